@@ -1,0 +1,58 @@
+"""Fair classification: estimators, metrics and an experiment runner."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names load on first use: scikit-learn takes a second to import, and `--help` needs none of it.
+_HOMES = {
+    "CaseBasedClassifier": "fairens.methods.case_based",
+    "Dataset": "fairens.datasets.dataset",
+    "FairRetClassifier": "fairens.methods.fairret",
+    "FairnessWarning": "fairens.errors",
+    "InputError": "fairens.errors",
+    "ParityClassifier": "fairens.methods.parity",
+    "ParityNeighborsClassifier": "fairens.methods.parity_neighbors",
+    "PrejudiceRemoverClassifier": "fairens.methods.prejudice_remover",
+    "SituationBoostClassifier": "fairens.methods.situation_boost",
+    "eo_scorer": "fairens.scorers",
+    "load": "fairens.workflows.model_file",
+    "load_dataset": "fairens.datasets.catalogue",
+    "run": "fairens.workflows.run",
+    "sd_scorer": "fairens.scorers",
+}
+__all__ = [*_HOMES, "metrics"]
+
+if TYPE_CHECKING:
+    from fairens import metrics as metrics
+    from fairens.datasets.catalogue import load_dataset as load_dataset
+    from fairens.datasets.dataset import Dataset as Dataset
+    from fairens.errors import FairnessWarning as FairnessWarning
+    from fairens.errors import InputError as InputError
+    from fairens.methods.case_based import CaseBasedClassifier as CaseBasedClassifier
+    from fairens.methods.fairret import FairRetClassifier as FairRetClassifier
+    from fairens.methods.parity import ParityClassifier as ParityClassifier
+    from fairens.methods.parity_neighbors import (
+        ParityNeighborsClassifier as ParityNeighborsClassifier,
+    )
+    from fairens.methods.prejudice_remover import (
+        PrejudiceRemoverClassifier as PrejudiceRemoverClassifier,
+    )
+    from fairens.methods.situation_boost import SituationBoostClassifier as SituationBoostClassifier
+    from fairens.scorers import eo_scorer as eo_scorer
+    from fairens.scorers import sd_scorer as sd_scorer
+    from fairens.workflows.model_file import load as load
+    from fairens.workflows.run import run as run
+
+
+def __getattr__(name: str) -> Any:
+    if name == "metrics":
+        return import_module("fairens.metrics")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fairens' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Datasets: the type, the bundled loaders, users' tables and the encoding."""

@@ -1,0 +1,67 @@
+"""What a loader returns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+
+import numpy as np
+import pandas as pd
+
+from fairens.groups import Flags, Groups, check_in_step
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows with features, a yes-or-no label and a group.
+
+    features: numeric columns are numbers and all others categories; NaN is a blank.
+    labels: True where the label is the positive one. Its name is the label column's.
+    groups: one column, or several to cross.
+    outcomes: the label's own words for negative and positive.
+    favourable: whether the positive label is the outcome that people want.
+    min_group: groups with fewer rows are left out of gaps and constraints.
+    notices: what the loader left out or filled in, as sentences for the report.
+    """
+
+    features: pd.DataFrame
+    labels: pd.Series
+    groups: pd.DataFrame | pd.Series
+    outcomes: tuple[str, str] = ("0", "1")
+    favourable: bool = True
+    min_group: int = 0
+    notices: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_in_step(features=self.features, labels=self.labels, groups=self.groups)
+        if set(np.unique(self.labels)) != {False, True}:
+            raise ValueError("a Dataset's labels must hold both True and False, and nothing else")
+
+    @cached_property
+    def positive(self) -> Flags:
+        return np.asarray(self.labels, dtype=bool)
+
+    @cached_property
+    def all_groups(self) -> Groups:
+        return Groups.of(self.groups)
+
+    @cached_property
+    def counted_groups(self) -> Groups:
+        return self.all_groups.at_least(self.min_group)
+
+    @cached_property
+    def checksum(self) -> str:
+        """A digest of everything that a trial's result can depend on."""
+        kinds = [(str(name), dtype.kind) for name, dtype in self.features.dtypes.items()]
+        settings = (kinds, self.all_groups.names, self.counted_groups.names, self.favourable)
+        digest = sha256(repr(settings).encode())
+        rows = pd.util.hash_pandas_object(self.features, index=False).to_numpy()
+        for column in (rows, self.positive, self.all_groups.codes):
+            digest.update(column.tobytes())
+        return digest.hexdigest()
+
+    def to_frame(self) -> pd.DataFrame:
+        """One table, with the label in its own words."""
+        groups = pd.DataFrame(self.groups)
+        words = self.labels.map(dict(zip((False, True), self.outcomes, strict=True)))
+        features = self.features.drop(columns=groups.columns, errors="ignore")
+        return pd.concat([features, groups, words], axis=1)

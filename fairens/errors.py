@@ -1,0 +1,33 @@
+"""What fairens raises and warns, and the wording that its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A mistake that the user can mend. The command line prints it alone and exits with 2."""
+
+
+class DataUnavailableError(InputError):
+    """A dataset that is not shipped could not be fetched."""
+
+
+class FairnessWarning(UserWarning):
+    """A fitted model missed its bound, or gives everyone the same answer."""
+
+
+def listing(values: Iterable[object], most: int = 12) -> str:
+    """Quote the values for a message, cutting a long list short."""
+    shown = [repr(str(value)) for value in values]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
+    """Say that a name is unknown, with the nearest valid one or else all of them."""
+    choices = list(valid)
+    nearest = get_close_matches(str(name), choices, n=1, cutoff=0.5)
+    if nearest:
+        return f"unknown {kind} {str(name)!r}; did you mean {nearest[0]!r}?"
+    advice = f"choose from {listing(choices, most=20)}" if choices else "there are none"
+    return f"unknown {kind} {str(name)!r}; {advice}"

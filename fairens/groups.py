@@ -1,0 +1,98 @@
+"""Group membership as integer codes, and the per-group rates that everything else builds on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+UNCOUNTED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Each row's place in `names`; `UNCOUNTED` rows enter no gap and no constraint."""
+
+    codes: Indices
+    names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, values: Any) -> Groups:
+        """Encode one column of group values, or cross several."""
+        if isinstance(values, Groups):
+            return values
+        if not isinstance(values, pd.DataFrame | pd.Series):
+            values = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+        columns = [column for _, column in pd.DataFrame(values).items()]
+        codes, names = np.zeros(len(values), dtype=np.intp), [""]
+        for place, column in enumerate(columns):
+            own_codes, own_values = pd.factorize(column, sort=True)
+            if (own_codes < 0).any():
+                raise ValueError("sensitive_features has blank values; leave those rows out")
+            width, joint = len(own_values), " & " if place else ""
+            codes, pairs = pd.factorize(codes * width + own_codes, sort=True)
+            names = [f"{names[pair // width]}{joint}{own_values[pair % width]}" for pair in pairs]
+        return cls(codes, tuple(names))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> Groups:
+        return Groups(self.codes[rows], self.names)
+
+    @property
+    def count(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def sizes(self) -> Indices:
+        return np.bincount(self.codes + 1, minlength=self.count + 1)[1:]
+
+    def totals(self, values: NDArray[Any]) -> Floats:
+        return np.bincount(self.codes + 1, values, self.count + 1)[1:].astype(float)
+
+    def rates(self, values: NDArray[Any]) -> Floats:
+        """Each group's mean of `values`; NaN for a group with no rows."""
+        with np.errstate(invalid="ignore"):
+            return self.totals(values) / self.sizes
+
+    def keeping(self, kept: Flags) -> Groups:
+        """The same rows with only the `kept` groups counted."""
+        new_codes = np.append(np.where(kept, np.cumsum(kept) - 1, UNCOUNTED), UNCOUNTED)
+        names = tuple(name for name, keep in zip(self.names, kept, strict=True) if keep)
+        return Groups(new_codes[self.codes], names)
+
+    def at_least(self, rows: int) -> Groups:
+        """Leave out smaller groups, unless fewer than two would remain."""
+        large = self.sizes >= rows
+        return self.keeping(large) if large.sum() >= 2 else self
+
+    def pooled(self, labels: Flags) -> Groups:
+        """Two groups: 1 for those whose positive rate is above the overall one, 0 for the rest."""
+        high = self.rates(labels) > labels[self.codes != UNCOUNTED].mean()
+        if not high.any():  # equal rates: the first row's group, so that names decide nothing
+            high[self.codes[self.codes != UNCOUNTED][0]] = True
+        return Groups(np.append(high.astype(np.intp), UNCOUNTED)[self.codes], ("low", "high"))
+
+
+def check_in_step(**arrays: Any) -> None:
+    """Raise, naming both, where two inputs differ in length or in their pandas index."""
+    sized = [(name, array) for name, array in arrays.items() if hasattr(array, "__len__")]
+    for place, (name, array) in enumerate(sized):
+        for other_name, other in sized[:place]:
+            both = f"{other_name} and {name}"
+            if len(array) != len(other):
+                raise ValueError(
+                    f"{both} have inconsistent numbers of samples: {len(other)} and {len(array)}"
+                )
+            indexed = all(isinstance(each, pd.Series | pd.DataFrame) for each in (array, other))
+            if indexed and not array.index.equals(other.index):
+                raise ValueError(f"{both} have different indexes; align them or pass arrays")

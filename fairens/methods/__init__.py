@@ -1,0 +1,1 @@
+"""Estimators. They know nothing of files, configs or the terminal."""

@@ -1,0 +1,1 @@
+"""From trials to tables, figures, verdicts and the page."""
