@@ -1,0 +1,116 @@
+"""A user's own table as a Dataset."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fairens.datasets.dataset import Dataset
+from fairens.errors import InputError
+from fairens.tables import (
+    Column,
+    check_groups,
+    complete_rows,
+    infer_features,
+    read_features,
+    read_groups,
+    read_outcome,
+    read_table,
+)
+
+FEWEST_ROWS = 10
+
+
+@dataclass(frozen=True)
+class TableSource:
+    """A file and the options that say how to read it, named as on the command line."""
+
+    path: Path
+    label: str
+    positive: str
+    group: tuple[str, ...]
+    favourable: str | None = None
+    drop: tuple[str, ...] = ()
+    types: Mapping[str, str] = field(default_factory=dict)
+    bands: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    keep_group: bool = False
+    min_group: int = 30
+    sheet: str | None = None
+    decimal: str | None = None
+
+
+def load_table(source: TableSource) -> tuple[Dataset, tuple[Column, ...]]:
+    """The rows that have a label and a group, and how each feature was read."""
+    table = read_table(source.path, sheet=source.sheet, decimal=source.decimal)
+    outcome = read_outcome(table, source.label, source.positive)
+    groups = read_groups(table, source.group, source.bands, source.types)
+    if outcome.column in groups:
+        raise InputError(f"column {outcome.column!r} cannot be both --label and --group")
+
+    complete, left_out = complete_rows(table, {outcome.column: outcome.values, **groups})
+    table, labels = table.rows(complete), outcome.values[complete].astype(bool)
+    groups = groups[complete].apply(lambda column: column.cat.remove_unused_categories())
+    if labels.nunique() < 2:
+        raise InputError(
+            f"column {outcome.column!r} is {outcome.words[int(labels.iloc[0])]!r} in every usable "
+            "row; a model needs examples of both outcomes"
+        )
+    small_groups = check_groups(groups, source.min_group)
+    if len(table) < FEWEST_ROWS:
+        raise InputError(
+            f"{source.path} has {len(table)} usable rows; training and testing a model "
+            f"takes at least {FEWEST_ROWS}"
+        )
+
+    hidden_groups = groups[[] if source.keep_group else groups.columns]
+    columns, unused = infer_features(
+        table,
+        exclude=[outcome.column, *source.drop, *hidden_groups],
+        types={**table.by_column(source.types), **dict.fromkeys(groups, "category")},
+        bands=source.bands,
+    )
+    if not columns:
+        advice = " ".join(unused) or "Add columns besides the label and the group."
+        raise InputError(f"{source.path} has no column that a model can learn from. {advice}")
+    features, blanks = read_features(table, columns)
+
+    favourable = source.favourable is None or outcome.is_positive(source.favourable)
+    wanted = f"The outcome {outcome.words[favourable]!r} is taken as the one that people want"
+    wanted += "; if it is not, use --favourable VALUE." if source.favourable is None else "."
+    leaks = _leaks(features, labels, hidden_groups)
+    notices = (*table.notices, *left_out, *small_groups, *unused, *blanks, *leaks, wanted)
+    return Dataset(
+        features, labels, groups, outcome.words, favourable, source.min_group, notices
+    ), columns
+
+
+def _leaks(features: pd.DataFrame, labels: pd.Series, groups: pd.DataFrame) -> Iterator[str]:
+    for name, feature in features.items():
+        if _gives_away(feature, labels) or _gives_away(feature.isna(), labels):
+            yield (
+                f"Column {name!r} gives the label {labels.name!r} away, so a model will look "
+                f"better than it is. Unless it is known beforehand, use --drop {name}."
+            )
+        for group, members in groups.items():
+            if _gives_away(feature, members):
+                yield (
+                    f"Column {name!r} gives the group {group!r} away, so a model can still tell "
+                    f"who is in which group. To prevent that, use --drop {name}."
+                )
+
+
+def _gives_away(feature: pd.Series, secret: pd.Series) -> bool:
+    """Whether the feature settles the secret, by few values or by thresholds on a number."""
+    known = feature.notna()
+    codes, secrets = pd.factorize(secret[known])
+    places, values = pd.factorize(feature[known], sort=True)
+    by_value = np.zeros(len(values), dtype=np.intp)
+    by_value[places] = codes
+    if len(secrets) < 2 or known.mean() < 0.5 or (by_value[places] != codes).any():
+        return False
+    # Values that never repeat settle anything, and prove nothing.
+    few_values = len(values) <= max(len(secrets), len(codes) / 10)
+    thresholds = np.count_nonzero(np.diff(by_value))
+    return few_values or (feature.dtype.kind == "f" and thresholds < len(secrets))

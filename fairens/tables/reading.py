@@ -1,0 +1,185 @@
+"""Opening users' files: delimited text, Excel and Parquet."""
+
+import csv
+import gzip
+import re
+import warnings
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from io import BytesIO, TextIOWrapper
+from itertools import islice
+from pathlib import Path
+from statistics import mode
+from typing import BinaryIO
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from charset_normalizer import from_bytes
+
+from fairens.errors import InputError, listing, unknown
+from fairens.tables.cells import fold
+from fairens.tables.layout import find_table
+from fairens.tables.table import Table
+from fairens.tables.writing import unguard
+
+MOST_BYTES = 500_000_000
+MOST_COLUMNS = 5_000
+MOST_CELLS = 100_000_000
+
+_OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".pdf")
+
+
+def read_table(path: Path, *, sheet: str | None = None, decimal: str | None = None) -> Table:
+    """Read a file in the format that its suffix names; any unknown suffix means text."""
+    suffix = path.suffix.lower()
+    workbook = suffix in (".xlsx", ".xlsm")
+    if suffix in _OTHER_FORMATS:
+        raise InputError(f"cannot read {path}: save it as .csv, .xlsx or .parquet")
+    if sheet is not None and not workbook:
+        raise InputError(f"--sheet is for Excel files, and {path} is not one")
+    try:
+        _check_limits(path, size=path.stat().st_size)
+        if workbook:
+            table = _read_workbook(path, sheet)
+        else:
+            table = _read_parquet(path) if suffix in (".parquet", ".pq") else _read_text(path)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"cannot read {path}: {getattr(error, 'strerror', None) or error}"
+        ) from error
+    if not len(table):
+        raise InputError(f"{path} has a header but no rows")
+    return replace(table, decimal=decimal)
+
+
+def _check_limits(path: Path, *, size: int = 0, rows: int = 0, columns: int = 0) -> None:
+    limits = [
+        (size > MOST_BYTES, f"{MOST_BYTES / 1e6:,.0f} MB unpacked"),
+        (columns > MOST_COLUMNS, f"{MOST_COLUMNS:,} columns"),
+        (rows * columns > MOST_CELLS, f"{MOST_CELLS:,} cells"),
+    ]
+    for exceeded, limit in limits:
+        if exceeded:
+            raise InputError(f"{path} is past the limit of {limit}; keep fewer rows or columns")
+
+
+def _read_text(path: Path) -> Table:
+    content = _as_utf8(path)
+    separator = _separator(content[:65_536].decode(errors="ignore"))
+    records = _records(path, content, separator)
+    lines: list[int] = []
+    batches, width = [], 0
+    # Batches keep few Python strings alive at once.
+    while batch := dict(islice(records, 500)):
+        lines += batch
+        width = max(width, *map(len, batch.values()))
+        _check_limits(path, rows=len(lines), columns=width)
+        batches.append(pa.array(list(batch.values()), pa.list_(pa.large_string())))
+    rows = pa.chunked_array(batches, pa.list_(pa.large_string()))
+    cells, widths = pc.list_flatten(rows).combine_chunks(), pc.list_value_length(rows).to_numpy()
+    starts = widths.cumsum() - widths
+    columns = (cells.take(pa.array(starts + place, mask=widths <= place)) for place in range(width))
+    grid = pd.DataFrame(
+        dict(enumerate(unguard(column.fill_null("").to_pandas()) for column in columns))
+    )
+    frame, notices = find_table(path, grid.set_axis(lines), widths)
+    return Table(frame, tuple(notices), separator=separator)
+
+
+def _as_utf8(path: Path) -> bytes:
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        content = file.read(MOST_BYTES + 1)
+    _check_limits(path, size=len(content))
+    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise InputError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text; save it as UTF-8")
+    return str(match).encode()
+
+
+def _separator(opening: str) -> str:
+    """Sniff the first line's punctuation and a usual one's: titles and quotes mislead the sniffer."""
+    lines = re.sub(r'"[^"]*"|[^",;\t|\r\n]+|"', "", opening).splitlines()
+    marks = [line for line in lines if line] or [","]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = ["\t", ";", ",", "|"]
+    return sniffer.sniff("\n".join([marks[0], *[mode(marks)] * 39]), ",;\t|").delimiter
+
+
+def _records(path: Path, content: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each record's cells, with the line on which it starts."""
+    text = TextIOWrapper(BytesIO(content), encoding="utf-8", newline="")
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            if cells:
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {line}: {error}; look for a stray quotation mark"
+        ) from error
+
+
+def _read_workbook(path: Path, wanted: str | None) -> Table:
+    try:
+        with ZipFile(path) as archive:
+            _check_limits(path, size=sum(part.file_size for part in archive.infolist()))
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            rows, notices = _sheet_rows(path, file, wanted)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl meets a damaged file with errors of every type
+        raise InputError(
+            f"{path} is damaged, locked or not an Excel file; save it again as .xlsx"
+        ) from error
+    grid = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
+    frame, skipped = find_table(path, grid, np.full(len(grid), grid.shape[1]))
+    return Table(frame, (*notices, *skipped))
+
+
+def _sheet_rows(
+    path: Path, file: BinaryIO, wanted: str | None
+) -> tuple[dict[int, tuple], list[str]]:
+    """The wanted sheet's rows by number, or those of the first visible sheet that has any."""
+    from openpyxl import load_workbook  # here, so that commands on other formats start sooner
+
+    sheets = load_workbook(file, read_only=True, data_only=True).worksheets
+    titles = [sheet.title for sheet in sheets]
+    if wanted is None:
+        sheets = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    elif not (sheets := [sheet for sheet in sheets if fold(sheet.title) == fold(wanted)]):
+        raise InputError(f"{path}: {unknown('sheet', wanted, titles)}")
+    for sheet in sheets:
+        sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
+        rows, width = {}, 0
+        for line, cells in enumerate(sheet.values, start=1):
+            width = max(width, len(cells))
+            _check_limits(path, rows=line, columns=width)
+            if cells.count(None) < len(cells):
+                rows[line] = cells
+        if rows:
+            notice = f"Read sheet {sheet.title!r}; --sheet NAME chooses among {listing(titles)}."
+            return rows, [notice] if len(sheets) > 1 else []
+    return {}, []
+
+
+def _read_parquet(path: Path) -> Table:
+    from pyarrow import parquet
+
+    try:
+        metadata = parquet.read_metadata(path)
+        size = sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
+        _check_limits(path, size=size, rows=metadata.num_rows, columns=metadata.num_columns)
+        # As dictionaries, repeated texts take no more room in memory than the file states.
+        with parquet.ParquetFile(path, read_dictionary=range(metadata.num_columns)) as file:
+            frame = file.read().to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    except InputError:
+        raise
+    except (pa.ArrowException, ValueError) as error:
+        raise InputError(f"{path} is damaged or not a Parquet file") from error
+    return Table.from_frame(frame.drop(columns="__index_level_0__", errors="ignore"))

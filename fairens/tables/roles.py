@@ -1,0 +1,140 @@
+"""The columns with a role: labels, predictions and groups."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairens.errors import InputError, listing
+from fairens.groups import Flags, Groups
+from fairens.tables.cells import Cells, category_key, is_identifier, show_number
+from fairens.tables.table import Table, counted, name_lines
+
+MOST_NUMBERED_GROUPS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A yes-or-no column. `words` are its own for negative and positive; "" if none occurs."""
+
+    column: str
+    values: pd.Series
+    words: tuple[str, str]
+
+    def is_positive(self, value: str) -> bool:
+        words = [word for word in self.words if word]
+        return words[_place(value, words, self.column)] == self.words[1]
+
+
+def read_outcome(table: Table, column: str, positive: str) -> Outcome:
+    """Read labels or predictions: True where positive, NA where blank."""
+    column = table.find(column)
+    categories = table.cells(column).named_categories()
+    words = list(categories.categories)
+    if len(words) > 2:
+        rarest = categories.value_counts().idxmin()
+        raise InputError(
+            f"column {column!r} must hold two values, but has {len(words):,}: {listing(words)} "
+            f"({rarest!r} is on {name_lines(table.frame.index[categories == rarest], most=3)})"
+        )
+    place = _place(positive, words, column)
+    flags = pd.arrays.BooleanArray(categories.codes == place, categories.isna())
+    negative = words[1 - place] if len(words) == 2 else ""
+    return Outcome(
+        column, pd.Series(flags, table.frame.index, name=column), (negative, words[place])
+    )
+
+
+def _place(value: str, words: Sequence[str], column: str) -> int:
+    keys, key = [category_key(word) for word in words], category_key(str(value))
+    if key not in keys:
+        found = f"holds {listing(words)}" if words else "is empty"
+        raise InputError(f"{value!r} never occurs in column {column!r}, which {found}")
+    return keys.index(key)
+
+
+def read_groups(
+    table: Table,
+    columns: Sequence[str],
+    bands: Mapping[str, Sequence[float]] = {},
+    types: Mapping[str, str] = {},
+) -> pd.DataFrame:
+    """Read each column as categories. One typed as a category may hold any number of them."""
+    bands, types = table.by_column(bands), table.by_column(types)
+    groups = {}
+    for name in map(table.find, columns):
+        cells = table.cells(name)
+        if name in bands:
+            groups[name] = cells.banded(
+                cells.numbers().values, bands[name]
+            ).remove_unused_categories()
+            continue
+        if types.get(name) != "category":
+            _refuse_too_many_groups(cells)
+        groups[name] = cells.named_categories()
+    return pd.DataFrame(groups, index=table.frame.index)
+
+
+def _refuse_too_many_groups(cells: Cells) -> None:
+    categories = cells.categories()
+    count, identifier = len(categories.categories), is_identifier(categories)
+    if cells.kind == "number" and (identifier or count > MOST_NUMBERED_GROUPS):
+        numbers = cells.numbers().values
+        above_lowest = numbers[numbers > np.nanmin(numbers)]
+        quartiles = np.nanquantile(numbers, [0.25, 0.5, 0.75], method="higher")
+        cuts = np.unique(quartiles.clip(min=min(above_lowest, default=0)))
+        raise InputError(
+            f"column {cells.name!r} holds {count:,} different numbers, too many to compare as "
+            f"groups; cut it with --bands {cells.option}={','.join(map(show_number, cuts))} "
+            f"(or, if they are codes, use --type {cells.option}=category)"
+        )
+    if identifier:
+        raise InputError(
+            f"column {cells.name!r} has {count:,} different values in {len(categories):,} rows, "
+            "like an identifier; choose a column that sorts the rows into a few groups"
+        )
+
+
+def complete_rows(table: Table, columns: Mapping[str, pd.Series]) -> tuple[Flags, list[str]]:
+    """The rows with no blank in any of the columns, and notices about the others."""
+    complete = np.ones(len(table), dtype=bool)
+    notices = []
+    for name, values in columns.items():
+        lost = complete & np.asarray(values.isna())
+        complete &= ~lost
+        if not complete.any():
+            raise InputError(f"no row is left once those with a blank in {name!r} are left out")
+        if lost.any():
+            lines = table.frame.index[lost]
+            notices.append(
+                f"Left out {len(lines):,} of {len(table):,} rows because {name!r} is blank "
+                f"({name_lines(lines)})."
+            )
+    return complete, notices
+
+
+def check_groups(groups: pd.DataFrame, min_group: int) -> list[str]:
+    """Refuse a single group, and say what becomes of the small ones."""
+    everyone = Groups.of(groups)
+    if everyone.count < 2:
+        raise InputError(
+            f"there is only one group in {listing(groups.columns)} ({listing(everyone.names)}); "
+            "a gap needs at least two, so choose another --group"
+        )
+    sizes = dict(zip(everyone.names, everyone.sizes, strict=True))
+    small = [
+        f"{name!r} ({counted(size, 'row')})" for name, size in sizes.items() if size < min_group
+    ]
+    if not small:
+        return []
+    if everyone.at_least(min_group).count == everyone.count:
+        return [
+            f"Fewer than two groups have at least {min_group:,} rows (--min-group), so every "
+            "group counts, however small, and the result is unreliable."
+        ]
+    rest = f" and {len(small) - 8:,} more" if len(small) > 8 else ""
+    return [
+        f"Groups with fewer than {min_group:,} rows (--min-group) are too small to judge, and are "
+        f"left out of gaps and constraints: {', '.join(small[:8])}{rest}."
+    ]
