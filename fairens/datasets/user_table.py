@@ -19,6 +19,7 @@ from fairens.tables import (
     read_outcome,
     read_table,
 )
+from fairens.tables.cells import as_option
 
 FEWEST_ROWS = 10
 
@@ -88,16 +89,17 @@ def load_table(source: TableSource) -> tuple[Dataset, tuple[Column, ...]]:
 
 def _leaks(features: pd.DataFrame, labels: pd.Series, groups: pd.DataFrame) -> Iterator[str]:
     for name, feature in features.items():
+        drop = f"--drop {as_option(name)}"
         if _gives_away(feature, labels) or _gives_away(feature.isna(), labels):
             yield (
                 f"Column {name!r} gives the label {labels.name!r} away, so a model will look "
-                f"better than it is. Unless it is known beforehand, use --drop {name}."
+                f"better than it is. Unless it is known beforehand, use {drop}."
             )
         for group, members in groups.items():
             if _gives_away(feature, members):
                 yield (
                     f"Column {name!r} gives the group {group!r} away, so a model can still tell "
-                    f"who is in which group. To prevent that, use --drop {name}."
+                    f"who is in which group. To prevent that, use {drop}."
                 )
 
 
@@ -112,5 +114,5 @@ def _gives_away(feature: pd.Series, secret: pd.Series) -> bool:
         return False
     # Values that never repeat settle anything, and prove nothing.
     few_values = len(values) <= max(len(secrets), len(codes) / 10)
-    thresholds = np.count_nonzero(np.diff(by_value))
+    thresholds = int(np.count_nonzero(np.diff(by_value)))
     return few_values or (feature.dtype.kind == "f" and thresholds < len(secrets))

@@ -27,9 +27,13 @@ def fold(text: str) -> str:
 
 def category_key(text: str) -> str:
     """What a value typed as an option is compared by."""
-    return spelling.plain_spelling(pa.array([fold(text).encode(errors="replace").decode()]))[
-        0
-    ].as_py()
+    folded = fold(text).encode(errors="replace").decode()  # a shell may pass on invalid bytes
+    return spelling.plain_spelling(pa.array([folded]))[0].as_py()
+
+
+def as_option(name: str) -> str:
+    """A column's name as it is typed in a shell."""
+    return name if name.replace("-", "_").isidentifier() else f'"{name}"'
 
 
 class Reading(NamedTuple):
@@ -45,6 +49,7 @@ class Cells:
 
     def __init__(self, column: pd.Series, decimal: str | None, separator: str | None) -> None:
         self.name, self.lines = str(column.name).strip(), column.index
+        self.option = as_option(self.name)
         self.decimal, self.separator = decimal, separator
         try:
             self.codes, values = pd.factorize(column, use_na_sentinel=False)
@@ -72,16 +77,13 @@ class Cells:
 
     @cached_property
     def _numbers_by_mark(self) -> dict[str, Floats]:
-        marks = self.decimal or ".,"
-        return {
-            mark: np.where(self.stored_as_number, np.nan, spelling.parse_numbers(self.texts, mark))
-            for mark in marks
-        }
+        typed_in = pc.if_else(self.stored_as_number, "", self.texts)
+        return {mark: spelling.parse_numbers(typed_in, mark) for mark in ".,"}
 
     @cached_property
     def numeric(self) -> Flags:
         readable = np.isfinite(list(self._numbers_by_mark.values())).any(axis=0)
-        return readable | self.stored_as_number | matching(self.texts, r"-?\d+[.,]\d+")
+        return readable | self.stored_as_number
 
     @cached_property
     def kind(self) -> str:
@@ -121,12 +123,12 @@ class Cells:
 
     def numbers(self, known_mark: str | None = None) -> Reading:
         """Read numbers. `known_mark` is the decimal mark that the training file used."""
-        hint = {",": ".", ";": ","}.get(self.separator or "")
-        if hint and not pc.any(pc.match_substring(self.texts, hint)).as_py():
-            # Only thousands are marked. That is usual in a comma file, and no proof elsewhere.
+        hint = {",": ".", ";": ","}.get(self.separator or "")  # the mark usual in such a file
+        if hint and not self._contains(hint):
+            # 1,234 among commas is as a rule a thousand; 1.234 among semicolons may be either.
             hint = known_mark or (hint if hint == "." else None)
         values, mark, notices = self._settle(
-            self._numbers_by_mark,
+            {mark: self._numbers_by_mark[mark] for mark in self.decimal or ".,"},
             known_mark,
             hint,
             "as the decimal mark",
@@ -146,11 +148,12 @@ class Cells:
     def days(self, known_order: str | None = None) -> Reading:
         """Read dates as days since 1970. `known_order` was stated, or used by the training file."""
         readings = {order: spelling.parse_days(self.texts, order) for order in spelling.DATE_ORDERS}
+        hint = "day-first" if self._contains(".") else None  # as in 31.01.2024
         advice = "write dates as 2024-01-31"
         values, order, notices = self._settle(
             readings,
             known_order,
-            None,
+            known_order or hint,
             "as the order",
             f"{advice}, or train with --type {self.option}=day-first or month-first",
         )
@@ -201,10 +204,8 @@ class Cells:
         names = [f"under {edges[0]}", *middle, f"{edges[-1]} and over"]
         return pd.cut(numbers, [-np.inf, *cuts, np.inf], right=False, labels=names)
 
-    @property
-    def option(self) -> str:
-        """The column's name as it is typed in a shell."""
-        return self.name if self.name.replace("-", "_").isidentifier() else f'"{self.name}"'
+    def _contains(self, mark: str) -> bool:
+        return bool(pc.any(pc.match_substring(self.texts, mark)).as_py())
 
     def _first(self, marked: Flags) -> str:
         row = marked[self.codes].argmax()
@@ -220,25 +221,21 @@ def _as_text(values: pd.Index) -> tuple[pa.Array, Flags]:
     """The values as trimmed text, and which of them were numbers, whose reading is in no doubt."""
     if isinstance(values, pd.CategoricalIndex):
         values = values.astype(object)
+    blank = np.asarray(values.isna())
     if values.dtype.kind in "iuf":
-        texts, numbers = pa.array(values.to_numpy(na_value=0)), ~values.isna()
+        texts, numbers = pa.array(values.to_numpy(na_value=0)), ~blank
     elif isinstance(values.dtype, pd.StringDtype):
-        texts, numbers = pa.array(values), np.zeros(len(values), dtype=bool)
+        texts, numbers = pa.array(values), np.zeros_like(blank)
     else:
         texts = pa.array([str(value) for value in values], pa.string())
-        kinds = int | float | Decimal | np.integer | np.floating
-        numbers = (
-            np.array(
-                [isinstance(each, kinds) and not isinstance(each, bool) for each in values], bool
-            )
-            & ~values.isna()
-        )
-    texts = (
-        pa.chunked_array(texts if isinstance(texts, pa.ChunkedArray) else [texts])
-        .combine_chunks()
-        .cast(pa.string())
-    )
-    return pc.utf8_trim_whitespace(pc.if_else(values.isna(), "", texts)), numbers
+        numbers = np.array([_is_number(value) for value in values], dtype=bool) & ~blank
+    texts = pa.chunked_array(texts).combine_chunks().cast(pa.string())
+    return pc.utf8_trim_whitespace(pc.if_else(blank, "", texts)), numbers
+
+
+def _is_number(value: object) -> bool:
+    kinds = int | float | Decimal | np.integer | np.floating
+    return isinstance(value, kinds) and not isinstance(value, bool)
 
 
 def show_number(number: float) -> str:

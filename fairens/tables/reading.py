@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from io import BytesIO, TextIOWrapper
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from statistics import mode
 from typing import BinaryIO
@@ -17,10 +17,10 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 
 from fairens.errors import InputError, listing, unknown
+from fairens.groups import Indices
 from fairens.tables.cells import fold
 from fairens.tables.layout import find_table
 from fairens.tables.table import Table
@@ -70,24 +70,26 @@ def _check_limits(path: Path, *, size: int = 0, rows: int = 0, columns: int = 0)
 def _read_text(path: Path) -> Table:
     content = _as_utf8(path)
     separator = _separator(content[:65_536].decode(errors="ignore"))
-    records = _records(path, content, separator)
+    grid, widths = _grid(path, _records(path, content, separator))
+    frame, notices = find_table(path, grid.apply(unguard), widths)
+    return Table(frame, tuple(notices), separator=separator)
+
+
+def _grid(path: Path, records: Iterator[tuple[int, list[str]]]) -> tuple[pd.DataFrame, Indices]:
+    """The records padded to one width, and the width of each."""
     lines: list[int] = []
     batches, width = [], 0
-    # Batches keep few Python strings alive at once.
-    while batch := dict(islice(records, 500)):
+    while batch := dict(islice(records, 500)):  # so that few Python strings are alive at once
         lines += batch
         width = max(width, *map(len, batch.values()))
         _check_limits(path, rows=len(lines), columns=width)
-        batches.append(pa.array(list(batch.values()), pa.list_(pa.large_string())))
-    rows = pa.chunked_array(batches, pa.list_(pa.large_string()))
-    cells, widths = pc.list_flatten(rows).combine_chunks(), pc.list_value_length(rows).to_numpy()
-    starts = widths.cumsum() - widths
-    columns = (cells.take(pa.array(starts + place, mask=widths <= place)) for place in range(width))
-    grid = pd.DataFrame(
-        dict(enumerate(unguard(column.fill_null("").to_pandas()) for column in columns))
-    )
-    frame, notices = find_table(path, grid.set_axis(lines), widths)
-    return Table(frame, tuple(notices), separator=separator)
+        batches.append(pa.array(list(batch.values()), pa.list_(pa.string())))
+    rows = pa.chunked_array(batches, pa.list_(pa.string())).combine_chunks()
+    batches.clear()
+    starts, widths = np.asarray(rows.offsets)[:-1], np.diff(rows.offsets)
+    columns = (rows.values.take(pa.array(starts + at, mask=widths <= at)) for at in range(width))
+    grid = pd.DataFrame({at: cells.fill_null("").to_pandas() for at, cells in enumerate(columns)})
+    return grid.set_axis(lines), widths
 
 
 def _as_utf8(path: Path) -> bytes:
@@ -96,17 +98,18 @@ def _as_utf8(path: Path) -> bytes:
     _check_limits(path, size=len(content))
     match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None:
-        raise InputError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text; save it as UTF-8")
+        raise InputError(f"{path} is not in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     return str(match).encode()
 
 
 def _separator(opening: str) -> str:
-    """Sniff the first line's punctuation and a usual one's: titles and quotes mislead the sniffer."""
+    """Sniff only the first and the commonest line's punctuation: titles and quotes mislead."""
     lines = re.sub(r'"[^"]*"|[^",;\t|\r\n]+|"', "", opening).splitlines()
     marks = [line for line in lines if line] or [","]
+    sample = [marks[0], *[mode(marks)] * 39]  # the sniffer wants nine lines in ten to agree
     sniffer = csv.Sniffer()
     sniffer.preferred = ["\t", ";", ",", "|"]
-    return sniffer.sniff("\n".join([marks[0], *[mode(marks)] * 39]), ",;\t|").delimiter
+    return sniffer.sniff("\n".join(sample), ",;\t|").delimiter
 
 
 def _records(path: Path, content: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -137,7 +140,9 @@ def _read_workbook(path: Path, wanted: str | None) -> Table:
         raise InputError(
             f"{path} is damaged, locked or not an Excel file; save it again as .xlsx"
         ) from error
-    grid = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
+    grid = pd.DataFrame(
+        dict(enumerate(zip_longest(*rows.values()))), index=list(rows), dtype=object
+    )
     frame, skipped = find_table(path, grid, np.full(len(grid), grid.shape[1]))
     return Table(frame, (*notices, *skipped))
 

@@ -35,6 +35,7 @@ def plain_spelling(texts: pa.Array) -> pa.Array:
     """Give 3, 03, 3.0 and 3,0 one spelling, and leave other text alone."""
     return rewrite(
         texts,
+        (r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1"),  # a date from Excel
         (r"^(-?\d+),(\d\d?|\d{4,})$", r"\1.\2"),
         (r"^(?:\+|(-))?0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?$", r"\1\2\3"),
     )
@@ -59,7 +60,7 @@ def parse_numbers(texts: pa.Array, mark: str) -> Floats:
     digits = rewrite(undressed.filter(valid), (gap, ""))
     numbers[np.flatnonzero(dressed)[valid]] = _floats(digits, mark)
     percent = np.array(pc.ends_with(texts, "%"), dtype=bool)
-    numbers[percent] = (numbers[percent] / 100).round(14)  # as a spreadsheet stores them
+    numbers[percent] /= 100  # as a spreadsheet stores them
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
@@ -73,13 +74,8 @@ def parse_days(texts: pa.Array, order: str) -> Floats:
     iso = matching(texts, f"{_YEAR_FIRST}([ t].*)?")
     days[iso] = _days(pc.utf8_upper(texts.filter(iso)), "ISO8601")
 
-    spaced = rewrite(texts, (_MONTH, r"\1"), (r"^(\d\d?)\.(\d\d?)\.", r"\1_\2_"), ("[-/., ]+", " "))
-    calendars = (
-        "%d %m %Y" if order == "day-first" else "%m %d %Y",
-        "%d_%m_%Y",
-        "%d %b %Y",
-        "%b %d %Y",
-    )
+    spaced = rewrite(texts, (_MONTH, r"\1"), ("[-/., ]+", " "))
+    calendars = ("%d %m %Y" if order == "day-first" else "%m %d %Y", "%d %b %Y", "%b %d %Y")
     local = matching(texts, DATE_SHAPE) & ~iso
     for calendar, clock in product(calendars, _CLOCKS):
         unread = local & np.isnan(days)

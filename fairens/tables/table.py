@@ -52,7 +52,9 @@ class Table:
         if len(matches) > 1:
             raise InputError(f"{name!r} could be column {matches[0]!r} or {matches[1]!r}")
         if not matches:
-            raise InputError(unknown("column", name, self.frame.columns))
+            # The notices tell of another sheet, or of a header taken for a title.
+            context = f" ({' '.join(self.notices)})" if self.notices else ""
+            raise InputError(unknown("column", name, self.frame.columns) + context)
         return matches[0]
 
     def by_column(self, settings: Mapping[str, Setting]) -> dict[str, Setting]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pyarrow import ArrowException
 
 from fairens.errors import InputError
 
@@ -24,7 +25,7 @@ def _needs_guard(texts: pd.Series) -> pd.Series:
 def _guard(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "biufmM":
         return column
-    texts = column.astype("str")
+    texts = column if column.dtype == "str" else column.map(str, na_action="ignore").astype("str")
     risky = _needs_guard(texts)
     return column.astype(object).mask(risky, "'" + texts) if risky.any() else column
 
@@ -53,14 +54,20 @@ def table_bytes(frame: pd.DataFrame, path: Path) -> bytes:
     if name.endswith(".parquet"):
         kinds = {column: pd.api.types.infer_dtype(cells) for column, cells in frame.items()}
         mixed = [column for column, kind in kinds.items() if kind in ("mixed", "mixed-integer")]
-        return frame.astype(dict.fromkeys(mixed, "str")).to_parquet(index=False)
+        try:
+            return frame.astype(dict.fromkeys(mixed, "str")).to_parquet(index=False)
+        except (ArrowException, OverflowError) as error:
+            raise InputError(f"cannot write {path}: {error}; write a .csv file instead") from error
     plain = name.removesuffix(".gz")
     if not plain.endswith((".csv", ".tsv")):
         raise InputError(
             f"cannot write {path}: end its name in .csv, .tsv, .csv.gz, .xlsx or .parquet"
         )
     separator = "\t" if plain.endswith(".tsv") else ","
-    text = spreadsheet_safe(frame).to_csv(index=False, sep=separator, lineterminator="\n").encode()
+    # With any other line end, a carriage return inside a cell is written without quotes.
+    text = (
+        spreadsheet_safe(frame).to_csv(index=False, sep=separator, lineterminator="\r\n").encode()
+    )
     return text if plain == name else gzip.compress(text, compresslevel=6, mtime=0)
 
 
