@@ -15,6 +15,7 @@ Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 UNCOUNTED = -1
+LOW, HIGH = 0, 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +54,16 @@ class Groups:
         return len(self.names)
 
     @cached_property
+    def counted(self) -> Flags:
+        return self.codes != UNCOUNTED
+
+    @cached_property
     def sizes(self) -> Indices:
         return np.bincount(self.codes + 1, minlength=self.count + 1)[1:]
+
+    @property
+    def shares(self) -> Floats:
+        return self.sizes / len(self)
 
     def totals(self, values: NDArray[Any]) -> Floats:
         return np.bincount(self.codes + 1, values, self.count + 1)[1:].astype(float)
@@ -75,12 +84,26 @@ class Groups:
         large = self.sizes >= rows
         return self.keeping(large) if large.sum() >= 2 else self
 
+    def among(self, rows: Flags) -> Groups:
+        """The same groups with only these rows counted."""
+        return Groups(np.where(rows, self.codes, UNCOUNTED), self.names)
+
+    def by_first_row(self) -> Groups:
+        """Renumber the groups present by their first rows, so that their names decide nothing."""
+        present = pd.unique(self.codes[self.counted])
+        new_codes = np.full(self.count + 1, UNCOUNTED)
+        new_codes[present] = np.arange(len(present))
+        return Groups(new_codes[self.codes], tuple(self.names[code] for code in present))
+
+    def high(self, labels: Flags) -> Flags:
+        """Which groups have a positive rate above the overall one; the first row's if none has."""
+        above = self.rates(labels) > labels[self.counted].mean()
+        return above if above.any() else np.arange(self.count) == self.codes[self.counted][0]
+
     def pooled(self, labels: Flags) -> Groups:
-        """Two groups: 1 for those whose positive rate is above the overall one, 0 for the rest."""
-        high = self.rates(labels) > labels[self.codes != UNCOUNTED].mean()
-        if not high.any():  # equal rates: the first row's group, so that names decide nothing
-            high[self.codes[self.codes != UNCOUNTED][0]] = True
-        return Groups(np.append(high.astype(np.intp), UNCOUNTED)[self.codes], ("low", "high"))
+        """Two groups, `LOW` and `HIGH`."""
+        sides = np.append(np.where(self.high(labels), HIGH, LOW), UNCOUNTED)
+        return Groups(sides[self.codes], ("low", "high"))
 
 
 def check_in_step(**arrays: Any) -> None:

@@ -1,0 +1,150 @@
+"""What every fairens estimator shares: the checks, the labels' names and the public methods."""
+
+import warnings
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field, InstanceOf
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metadata_routing import UNUSED
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from fairens.errors import FairnessWarning, listing
+from fairens.groups import Flags, Floats, Groups, check_in_step
+from fairens.neighbors import NeighborSearch
+from fairens.parameters import check_argument
+
+# A constructor's annotations are its rules: `fit` and the config reader both check against them.
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Strength = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Learner = InstanceOf[BaseEstimator]
+
+MOST_GROUPS = 200
+
+
+class FairClassifier(ClassifierMixin, BaseEstimator):
+    """A binary classifier that learns from groups and predicts without them.
+
+    A subclass writes `_fit` and `_margin`, on clean arrays with True as the positive label.
+    """
+
+    __metadata_request__fit: ClassVar = {"sensitive_features": True, "search": UNUSED}
+
+    # A parameter whose whole grid comes from one fit at its largest value, through `at(value)`.
+    shared_parameter: ClassVar[str | None] = None
+    pos_label: Any
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sensitive_features: Any = None,
+        *,
+        search: NeighborSearch | None = None,
+    ) -> Self:
+        """Learn from features, labels and each row's group (one column, or several to cross).
+
+        `search`, over the same `X`, lets several models share their neighbours.
+        """
+        self._check_parameters()
+        check_in_step(X=X, y=y, sensitive_features=sensitive_features)
+        features = self._check_features(X, reset=True)
+        labels = self._check_labels(y)
+        groups = self._check_groups(sensitive_features, len(labels))
+        if search is not None and not np.array_equal(search.cases, features):
+            raise ValueError("search must be over the same rows as X")
+        self._fit(features, labels, groups, search)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        return self._name(self.margin(X) > 0)
+
+    def margin(self, X: ArrayLike) -> Floats:
+        """A score, roughly from −1 to 1, that is above zero where `pos_label` is predicted."""
+        check_is_fitted(self)
+        return self._margin(self._check_features(X, reset=False))
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """The margin in scikit-learn's direction: above zero for `classes_[1]`."""
+        return self.margin(X) * (1 if self.positive_index_ else -1)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The margin on a scale from 0 to 1. A corrected score is not a calibrated probability."""
+        second = (1 + self.decision_function(X).clip(-1, 1)) / 2
+        return np.column_stack([1 - second, second])
+
+    @property
+    def shared_neighbors(self) -> int:
+        """How many neighbours this model would ask of a shared search."""
+        return 0
+
+    def _fit(self, X: Any, y: Flags, groups: Groups, search: NeighborSearch | None) -> None:
+        raise NotImplementedError
+
+    def _margin(self, X: Any) -> Floats:
+        raise NotImplementedError
+
+    def _name(self, positive: Flags) -> NDArray[Any]:
+        return self.classes_[np.where(positive, self.positive_index_, 1 - self.positive_index_)]
+
+    def _needs_groups(self) -> bool:
+        return True
+
+    def _check_parameters(self) -> None:
+        for name, value in self.get_params(deep=False).items():
+            check_argument(type(self), name, value)
+
+    def _check_features(self, X: Any, reset: bool) -> Any:
+        return validate_data(self, X, reset=reset, dtype=np.float64, order="C")
+
+    def _check_labels(self, y: Any) -> Flags:
+        if y is None:
+            raise ValueError("fit requires y to be passed, but the target y is None")
+        y = column_or_1d(y, warn=True)
+        if np.any(pd.isna(y)):
+            raise ValueError("y contains NaN or blank labels; leave those rows out")
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        if len(self.classes_) != 2:
+            found = "one class" if len(self.classes_) == 1 else f"{len(self.classes_)} classes"
+            raise ValueError(
+                f"Only binary classification is supported. y has {found}: {listing(self.classes_)}"
+            )
+        positive = self.classes_[1] if self.pos_label is None else self.pos_label
+        if positive not in self.classes_.tolist():
+            raise ValueError(f"pos_label {positive!r} is not among {listing(self.classes_)}")
+        self.positive_index_ = self.classes_.tolist().index(positive)
+        return y == positive
+
+    def _check_groups(self, sensitive_features: Any, rows: int) -> Groups:
+        if not self._needs_groups():
+            return Groups(np.zeros(rows, np.intp), ("all",))
+        if sensitive_features is None:
+            raise ValueError(
+                f"{type(self).__name__} needs each row's group: fit(X, y, sensitive_features=s). "
+                "In a Pipeline or a search, first call "
+                "sklearn.set_config(enable_metadata_routing=True)"
+            )
+        groups = Groups.of(sensitive_features).by_first_row()
+        if not 2 <= groups.count <= MOST_GROUPS:
+            raise ValueError(
+                f"sensitive_features must hold 2 to {MOST_GROUPS} groups, not {groups.count}"
+            )
+        return groups
+
+    def _warn_if_constant(self, decisions: Flags) -> None:
+        if decisions.all() or not decisions.any():
+            warn("the model is constant: it gives every training row the same prediction")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, FairnessWarning, stacklevel=2)

@@ -1,0 +1,75 @@
+"""Mitra, Mathew, Deepak P and Chakraborti, "Group Fairness in Case-Based Reasoning"."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from fairens.groups import Flags, Floats, Groups
+from fairens.methods.base import Count, Share
+from fairens.methods.case_weights import weigh_adaptation, weigh_cases
+from fairens.methods.label_flipping import flip_labels
+from fairens.methods.neighbor_base import NeighborClassifier
+from fairens.methods.voting import CaseBase
+from fairens.neighbors import NeighborSearch
+
+Intervention = Literal["label_flipping", "case_weighting", "weighted_adaptation"]
+
+
+class CaseBasedClassifier(NeighborClassifier):
+    """A vote of the k nearest cases, after any of the paper's interventions.
+
+    interventions: applied in order, each to the result of the last. With none this is plain
+        k-NN, and needs no groups.
+    budget: the largest share of labels that label flipping may change.
+    lam: λ of case weighting.
+
+    `labels_` and `weights_` hold the changed case base, and `n_flips_` counts the flips.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: Count = 5,
+        interventions: Sequence[Intervention] = (),
+        budget: Share = 0.02,
+        lam: Share = 0.1,
+        pos_label: Any = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.interventions = interventions
+        self.budget = budget
+        self.lam = lam
+        self.pos_label = pos_label
+
+    def _needs_groups(self) -> bool:
+        return bool(self.interventions)
+
+    def _fit(self, X: Floats, y: Flags, groups: Groups, search: NeighborSearch | None) -> None:
+        self._keep_cases(X, y, search)
+        self.n_flips_: int | None = None
+        if not self.interventions:
+            return
+        cases = CaseBase(y, self.weights_, groups, self.search_.among_cases(self.n_neighbors_))
+        for intervention in self.interventions:
+            if intervention == "label_flipping":
+                cases = flip_labels(cases, self.budget)
+                self.n_flips_ = cases.flips
+            elif intervention == "case_weighting":
+                cases = weigh_cases(cases, groups.pooled(y), self.lam)
+            else:
+                cases = weigh_adaptation(cases)
+        self.labels_, self.weights_ = cases.labels, cases.weights
+        self._warn_if_constant(cases.leave_one_out())
+
+
+def label_flipping(n_neighbors: Count = 5, budget: Share = 0.02) -> CaseBasedClassifier:
+    """k-NN after flipping the labels that narrow the gap most (LF)."""
+    return CaseBasedClassifier(n_neighbors, ("label_flipping",), budget=budget)
+
+
+def case_weighting(n_neighbors: Count = 5, lam: Share = 0.1) -> CaseBasedClassifier:
+    """k-NN that discounts cases at odds with their neighbours (CW)."""
+    return CaseBasedClassifier(n_neighbors, ("case_weighting",), lam=lam)
+
+
+def weighted_adaptation(n_neighbors: Count = 5) -> CaseBasedClassifier:
+    """k-NN that weighs each case by its label and group (WA)."""
+    return CaseBasedClassifier(n_neighbors, ("weighted_adaptation",))

@@ -1,0 +1,98 @@
+"""Blanzeisky, Smyth and Cunningham's FairRet, from its description by Mitra et al."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fairens.groups import Flags, Floats, Groups
+from fairens.methods.base import Count
+from fairens.methods.neighbor_base import NeighborClassifier
+from fairens.methods.voting import votes
+from fairens.metrics import METRICS, Tally
+from fairens.neighbors import NeighborSearch
+
+MOST_CASES, MOST_QUERIES = 5000, 2000
+INERTIA, ATTRACTION = 0.5, 1.5
+
+
+class FairRetClassifier(NeighborClassifier):
+    """k-NN with feature weights that keep the low group from being underestimated.
+
+    A particle swarm seeks weights that are good for both balanced accuracy and
+    |1 − underestimation|, on rows held out of a sample of the training data. Of its Pareto set,
+    the point with underestimation nearest 1 becomes `feature_weights_`.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: Count = 5,
+        random_state: int | None = 0,
+        n_particles: Count = 12,
+        n_steps: Count = 15,
+        pos_label: Any = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.random_state = random_state
+        self.n_particles = n_particles
+        self.n_steps = n_steps
+        self.pos_label = pos_label
+
+    @property
+    def shared_neighbors(self) -> int:
+        return 0  # its distances are its own
+
+    def _fit(self, X: Floats, y: Flags, groups: Groups, search: Any) -> None:
+        random = np.random.default_rng(self.random_state)
+        sample = random.permutation(len(X))[: MOST_CASES + MOST_QUERIES]
+        held_out = max(1, len(sample) * MOST_QUERIES // (MOST_CASES + MOST_QUERIES))
+        queries, cases = sample[:held_out], sample[held_out:]
+        case_rows, query_rows, query_groups = X[cases], X[queries], groups[queries]
+        high, k = groups.high(y), min(self.n_neighbors, len(cases))
+
+        def costs(weights: Floats) -> Floats:
+            stretch = np.sqrt(weights)
+            neighbors = NeighborSearch(case_rows * stretch).query(query_rows * stretch, k)
+            decisions = votes(y[cases], np.ones(len(cases)), neighbors) > 0
+            tally = Tally.of(y[queries], decisions, query_groups, high)
+            scores = [METRICS[name](tally) for name in ("underestimation", "balanced_accuracy")]
+            return np.nan_to_num(abs(1 - np.array(scores)))  # an undefined aim ranks no point
+
+        start = random.random((self.n_particles, X.shape[1]))
+        points, point_costs = pareto_swarm(costs, start, self.n_steps, random)
+        self.feature_weights_ = points[point_costs[:, 0].argmin()]
+        self._keep_cases(X * np.sqrt(self.feature_weights_), y, None)
+
+    def _nearest(self, X: Floats) -> Any:
+        return super()._nearest(X * np.sqrt(self.feature_weights_))
+
+
+def pareto_swarm(
+    costs: Callable[[Floats], Floats], positions: Floats, steps: int, random: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Minimise several costs over the unit cube; return the undominated points and their costs."""
+    velocities = np.zeros_like(positions)
+    own_best, own_costs = positions.copy(), np.array([costs(each) for each in positions])
+    front, front_costs = _undominated(own_best, own_costs)
+    for _ in range(steps):
+        leaders = front[random.integers(len(front), size=len(positions))]
+        own_pull, leader_pull = ATTRACTION * random.random((2, *positions.shape))
+        velocities *= INERTIA
+        velocities += own_pull * (own_best - positions) + leader_pull * (leaders - positions)
+        positions = (positions + velocities).clip(0, 1)
+        reached = np.array([costs(each) for each in positions])
+        moved_on = ~_dominates(own_costs, reached)
+        own_best[moved_on], own_costs[moved_on] = positions[moved_on], reached[moved_on]
+        front, front_costs = _undominated(
+            np.vstack([front, positions]), np.vstack([front_costs, reached])
+        )
+    return front, front_costs
+
+
+def _dominates(one: Floats, other: Floats) -> Any:
+    return (one <= other).all(axis=-1) & (one < other).any(axis=-1)
+
+
+def _undominated(points: Floats, costs: Floats) -> tuple[Floats, Floats]:
+    kept = ~_dominates(costs[:, None], costs[None]).any(axis=0)
+    return points[kept], costs[kept]

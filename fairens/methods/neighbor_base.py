@@ -1,0 +1,46 @@
+"""What the estimators that decide by their nearest cases share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from fairens.groups import Flags, Floats, Indices
+from fairens.methods.base import FairClassifier
+from fairens.methods.voting import votes
+from fairens.neighbors import NeighborSearch
+
+
+class NeighborClassifier(FairClassifier):
+    """Holds the training rows as cases. With too few for `n_neighbors`, all the others vote.
+
+    `original_labels_` are the cases' labels as given, and `labels_` those that they vote for.
+    """
+
+    n_neighbors: int
+
+    @property
+    def shared_neighbors(self) -> int:
+        return self.n_neighbors
+
+    def kneighbors(self, X: ArrayLike) -> Indices:
+        """Each row's nearest cases, as row numbers of the training data, nearest first."""
+        check_is_fitted(self)
+        return self._nearest(self._check_features(X, reset=False))
+
+    def vote_weights(self, neighbors: Indices) -> Floats:
+        """The weight of each of these neighbours in its row's vote."""
+        return self.weights_[neighbors]
+
+    def _keep_cases(self, X: Floats, y: Flags, search: NeighborSearch | None) -> None:
+        self.search_ = search or NeighborSearch(X)
+        self.n_neighbors_ = min(self.n_neighbors, len(X) - 1)
+        self.original_labels_ = self.labels_ = y
+        self.weights_ = np.ones(len(y))
+
+    def _nearest(self, X: Floats) -> Indices:
+        return np.ascontiguousarray(self.search_.query(X, self.n_neighbors_))
+
+    def _margin(self, X: Any) -> Floats:
+        return votes(self.labels_, self.weights_, self._nearest(X))

@@ -1,0 +1,60 @@
+"""Kamishima, Akaho and Sakuma, "Fairness-aware Learning through Regularization Approach"."""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit, rel_entr
+
+from fairens.groups import Flags, Floats, Groups
+from fairens.methods.base import FairClassifier, Strength
+
+
+class PrejudiceRemoverClassifier(FairClassifier):
+    """Logistic regression, penalised for what its predictions say about the group.
+
+    The original has a weight vector for each group. This has one, so it predicts without groups.
+
+    eta: the weight of the prejudice index.
+    lam: the weight of the L2 penalty, which leaves the intercept alone.
+    """
+
+    def __init__(self, eta: Strength = 30.0, lam: Strength = 1.0, pos_label: Any = None) -> None:
+        self.eta = eta
+        self.lam = lam
+        self.pos_label = pos_label
+
+    def _fit(self, X: Floats, y: Flags, groups: Groups, search: Any) -> None:
+        # Descend on standardised columns, so that their units cannot stall the search.
+        centre, spread = X.mean(axis=0), np.hypot(X.std(axis=0), np.sqrt(self.lam / len(X)))
+        spread[spread == 0] = 1
+        scaled = (X - centre) / spread
+
+        def objective(point: Floats) -> tuple[float, Floats]:
+            log_odds, weights = scaled @ point[:-1] + point[-1], point[:-1] / spread
+            p = expit(log_odds)
+            surprise = np.maximum(log_odds, 0) + np.log1p(np.exp(-abs(log_odds))) - y * log_odds
+            index, index_slope = prejudice_index(p, groups)
+            loss = surprise.sum() + self.eta * index + self.lam / 2 * weights @ weights
+            slope = p - y + self.eta * index_slope * p * (1 - p)
+            gradient = np.append(slope @ scaled + self.lam * weights / spread, slope.sum())
+            return loss / len(X), gradient / len(X)
+
+        options = {"maxiter": 5000, "ftol": 1e-12, "gtol": 1e-5}
+        start = np.zeros(X.shape[1] + 1)
+        best = minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
+        self.coef_ = best[:-1] / spread
+        self.intercept_ = float(best[-1] - centre @ self.coef_)
+        self._warn_if_constant(self._margin(X) > 0)
+
+    def _margin(self, X: Floats) -> Floats:
+        return 2 * expit(X @ self.coef_ + self.intercept_) - 1
+
+
+def prejudice_index(p: Floats, groups: Groups) -> tuple[float, Floats]:
+    """Σᵢ Σ_y p(y|xᵢ) ln(p̂(y|sᵢ) / p̂(y)), and its slope in each pᵢ."""
+    by_group = groups.rates(p).clip(1e-12, 1 - 1e-12)
+    overall = np.average(by_group, weights=groups.sizes)
+    index = groups.sizes @ (rel_entr(by_group, overall) + rel_entr(1 - by_group, 1 - overall))
+    # The terms from differentiating the two means cancel. Uncounted rows take the appended zero.
+    return index, np.append(logit(by_group) - logit(overall), 0)[groups.codes]

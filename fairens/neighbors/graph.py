@@ -1,0 +1,14 @@
+"""Neighbours as a sparse matrix, for sums over neighbourhoods."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+
+from fairens.groups import Indices
+
+
+def neighbor_graph(neighbors: Indices, weights: ArrayLike = 1.0) -> csr_array:
+    """A square matrix whose row i has the weights at the columns of i's neighbours."""
+    rows, k = neighbors.shape
+    entries = np.broadcast_to(weights, neighbors.shape).ravel()
+    return csr_array((entries, neighbors.ravel(), np.arange(rows + 1) * k), (rows, rows))

@@ -1,0 +1,75 @@
+"""A searchable set of cases, and one that remembers its answers for several methods to share."""
+
+from typing import Any
+
+import numpy as np
+
+from fairens.groups import Floats, Indices
+from fairens.neighbors.leaves import Singles, build_leaves, link_copies, spatial_order
+from fairens.neighbors.scan import BATCH, nearest
+
+
+class NeighborSearch:
+    """Finds row numbers of `cases`, nearest first."""
+
+    def __init__(self, cases: Floats) -> None:
+        self.cases = _as_matrix(cases)
+        self._centre = np.median(self.cases[:: 1 + len(self.cases) // 100], axis=0)
+        self._scale = 1 / max(1.0, self.cases.max(), -self.cases.min())
+        self._leaves = build_leaves(self.cases, self._rough(self.cases))
+
+    def query(self, rows: Floats, k: int) -> Indices:
+        rows = _as_matrix(rows)
+        if rows.shape[1] != self.cases.shape[1] or not 0 < k <= len(self.cases):
+            raise ValueError(f"cannot find {k} neighbours of {rows.shape} in {self.cases.shape}")
+        distinct, _, place = link_copies(rows)
+        rough = self._rough(rows[distinct])
+        order = spatial_order(rough, BATCH)
+        found = np.empty((len(distinct), k), np.intp)
+        for start in range(0, len(order), BATCH):
+            batch = order[start : start + BATCH]
+            found[batch] = nearest(
+                self._leaves, rows[distinct[batch]], rough[batch], self._scale, k
+            )
+        return found[place]
+
+    def among_cases(self, k: int) -> Indices:
+        """Each case's neighbours: never itself, though its duplicates count."""
+        found = self.query(self.cases, k + 1)
+        past_itself = np.logical_or.accumulate(found == np.arange(len(found))[:, None], axis=1)
+        return np.where(past_itself[:, :k], found[:, 1:], found[:, :k])
+
+    def _rough(self, rows: Floats) -> Singles:
+        # Clipping keeps a far query finite. It only shortens distances, so no candidate is lost.
+        rough = rows - self._centre
+        rough *= self._scale
+        return rough.clip(-1e15, 1e15, out=rough).astype(np.float32)
+
+    # Only the cases are stored, so the layout can change without breaking saved models.
+    def __getstate__(self) -> dict[str, Any]:
+        return {"cases": self.cases}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        NeighborSearch.__init__(self, state["cases"])
+
+
+class SharedSearch(NeighborSearch):
+    """Searches each set of rows once, for `reach` neighbours, and serves every smaller k."""
+
+    def __init__(self, cases: Floats, reach: int) -> None:
+        super().__init__(cases)
+        self._reach = min(reach + 1, len(cases))  # one more, for leaving a case itself out
+        self._answers: list[tuple[Floats, Indices]] = []
+
+    def query(self, rows: Floats, k: int) -> Indices:
+        for asked, found in self._answers:
+            if k <= found.shape[1] and np.array_equal(asked, rows):
+                return found[:, :k]
+        found = super().query(rows, max(k, self._reach))
+        self._answers.append((rows, found))
+        return found[:, :k]
+
+
+def _as_matrix(rows: Floats) -> Floats:
+    # One memory layout, so that numba compiles each loop once.
+    return np.require(rows, np.float64, ["C_CONTIGUOUS", "WRITEABLE"])

@@ -1,0 +1,88 @@
+"""The search's two inner loops, each over `LANES` points at once.
+
+numba will not keep an array of running sums in registers. Written with LLVM's vector type the
+sums stay there, and LLVM picks the widest instructions that the processor has.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+LANES = 64
+VECTOR = ir.VectorType(ir.FloatType(), LANES)
+ZEROS = ir.Constant(VECTOR, None)
+
+
+@intrinsic
+def lanes_within(typing: Any, leaf: Any, query: Any, limit: Any) -> Any:
+    """A bit for each point of `leaf[column, lane]` whose squared distance is within `limit`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        points, point = _arrays(context, builder, signature, values[:2])
+
+        def difference(column: Any, value: Any) -> Any:
+            return builder.fsub(builder.load(_lanes(builder, points, column), align=4), value)
+
+        distances = _sum_of_squares(builder, point, difference)
+        near = builder.fcmp_ordered("<=", distances, _repeat(builder, values[2]))
+        return builder.bitcast(near, ir.IntType(LANES))
+
+    return types.uint64(leaf, query, types.float32), emit
+
+
+@intrinsic
+def box_distances(typing: Any, lows: Any, highs: Any, query: Any, out: Any) -> Any:
+    """Fill `out[lane]` with the squared distance to the box from `lows` to `highs`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        low, high, point, result = _arrays(context, builder, signature, values)
+
+        def difference(column: Any, value: Any) -> Any:
+            nearest = value
+            for corner, beyond in ((low, ">"), (high, "<")):
+                edge = builder.load(_lanes(builder, corner, column), align=4)
+                nearest = builder.select(builder.fcmp_ordered(beyond, edge, nearest), edge, nearest)
+            return builder.fsub(nearest, value)
+
+        distances = _sum_of_squares(builder, point, difference)
+        builder.store(distances, builder.bitcast(result.data, VECTOR.as_pointer()), align=4)
+        return context.get_dummy_value()
+
+    return types.none(lows, highs, query, out), emit
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.true_bit)
+
+    return types.int64(types.uint64), emit
+
+
+def _sum_of_squares(builder: Any, point: Any, difference: Callable[[Any, Any], Any]) -> Any:
+    total = cgutils.alloca_once_value(builder, ZEROS)
+    with cgutils.for_range(builder, point.nitems) as loop:
+        value = _repeat(builder, builder.load(builder.gep(point.data, [loop.index])))
+        step = difference(loop.index, value)
+        square = builder.fmul(step, step, flags=["contract"])
+        builder.store(builder.fadd(builder.load(total), square, flags=["contract"]), total)
+    return builder.load(total)
+
+
+def _arrays(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    pairs = zip(signature.args, values, strict=False)
+    return [context.make_array(kind)(context, builder, value) for kind, value in pairs]
+
+
+def _lanes(builder: Any, array: Any, column: Any) -> Any:
+    start = builder.gep(array.data, [builder.mul(column, column.type(LANES))])
+    return builder.bitcast(start, VECTOR.as_pointer())
+
+
+def _repeat(builder: Any, scalar: Any) -> Any:
+    first = builder.insert_element(ZEROS, scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, ZEROS, ir.VectorType(ir.IntType(32), LANES)(None))
