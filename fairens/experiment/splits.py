@@ -1,9 +1,12 @@
 """Seeded splits. Split i depends on the seed and i alone."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from fairens.datasets.dataset import Dataset
 from fairens.groups import Indices
 
 
@@ -13,6 +16,23 @@ class Split(NamedTuple):
     train: Indices
     validation: Indices
     test: Indices
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How rows are split and encoded, which is the same for every method of an experiment."""
+
+    seed: int = 0
+    test: float = 0.2
+    validation: float = 0.0
+    stratify: bool = True
+    onehot: bool = True
+    standardise: bool = True
+
+    def split(self, dataset: Dataset, index: int) -> Split:
+        cells = 2 * dataset.all_groups.codes + dataset.positive
+        strata = pd.factorize(cells)[0] if self.stratify else np.zeros_like(cells)
+        return draw_split(strata, self.seed, index, test=self.test, validation=self.validation)
 
 
 def draw_split(

@@ -78,6 +78,10 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         return np.column_stack([1 - second, second])
 
     @property
+    def needs_groups(self) -> bool:
+        return True
+
+    @property
     def shared_neighbors(self) -> int:
         """How many neighbours this model would ask of a shared search."""
         return 0
@@ -90,9 +94,6 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
 
     def _name(self, positive: Flags) -> NDArray[Any]:
         return self.classes_[np.where(positive, self.positive_index_, 1 - self.positive_index_)]
-
-    def _needs_groups(self) -> bool:
-        return True
 
     def _check_parameters(self) -> None:
         for name, value in self.get_params(deep=False).items():
@@ -121,7 +122,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         return y == positive
 
     def _check_groups(self, sensitive_features: Any, rows: int) -> Groups:
-        if not self._needs_groups():
+        if not self.needs_groups:
             return Groups(np.zeros(rows, np.intp), ("all",))
         if sensitive_features is None:
             raise ValueError(

@@ -39,7 +39,8 @@ class CaseBasedClassifier(NeighborClassifier):
         self.lam = lam
         self.pos_label = pos_label
 
-    def _needs_groups(self) -> bool:
+    @property
+    def needs_groups(self) -> bool:
         return bool(self.interventions)
 
     def _fit(self, X: Floats, y: Flags, groups: Groups, search: NeighborSearch | None) -> None:

@@ -17,7 +17,6 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from charset_normalizer import from_bytes
 
 from fairens.errors import InputError, listing, unknown
 from fairens.groups import Indices
@@ -25,6 +24,7 @@ from fairens.tables.cells import fold
 from fairens.tables.layout import find_table
 from fairens.tables.table import Table
 from fairens.tables.writing import unguard
+from fairens.text import decode
 
 MOST_BYTES = 500_000_000
 MOST_COLUMNS = 5_000
@@ -96,10 +96,7 @@ def _as_utf8(path: Path) -> bytes:
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         content = file.read(MOST_BYTES + 1)
     _check_limits(path, size=len(content))
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise InputError(f"{path} is not in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return str(match).encode()
+    return decode(content, path).encode()
 
 
 def _separator(opening: str) -> str:

@@ -1,0 +1,20 @@
+description: Table II of Bhaskaruni, Hu and Lan, with our methods beside it.
+dataset: credit
+splits: {count: 50, test: 0.25}
+methods:
+  - {method: labels, label: Label}
+  - {method: logistic, label: LR}
+  - {method: prejudice_remover, label: FairLR}
+  - {method: bagging, label: Bagging}
+  - {method: adaboost, label: AdaBoost}
+  - method: situation_boost
+    label: SituationBoost
+    params: {update: published, n_neighbors: 15}
+  - method: situation_boost
+    label: Steered
+    params: {update: steered, n_neighbors: 15}
+    ours: true
+  - method: parity
+    label: Parity
+    params: {estimator: logistic}
+    ours: true

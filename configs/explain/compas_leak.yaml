@@ -1,0 +1,16 @@
+description: The source's event column nearly states the label. Here it is a feature.
+explains: {experiment: compas, change: the leaking event column}
+dataset: {name: compas, leak: true}
+splits: {count: 50, test: 0.2, validation: 0.1}
+methods:
+  - {method: labels, label: Label}
+  - {method: knn, label: Base}
+  - {method: fairret, label: FairRet}
+  - {method: label_flipping, label: LF}
+  - method: case_weighting
+    label: CW
+    tune:
+      lam: [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
+  - {method: weighted_adaptation, label: WA}
+  - {method: parity_knn, label: ParityKNN, ours: true}
+  - {method: parity, label: Parity, ours: true}

@@ -1,0 +1,18 @@
+description: Figure 4 of Bhaskaruni, Hu and Lan. Gap and error against the rounds, m.
+dataset: credit
+splits: {count: 50, test: 0.25}
+methods:
+  - method: situation_boost
+    label: SituationBoost
+    params: {update: published, n_neighbors: 15}
+    grid: &grid
+      n_estimators: [1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 75, 100]
+  - method: situation_boost
+    label: Literal
+    params: {update: literal, n_neighbors: 15}
+    grid: *grid
+  - method: situation_boost
+    label: Steered
+    params: {update: steered, n_neighbors: 15}
+    grid: *grid
+    ours: true
