@@ -88,13 +88,13 @@ def metric(compute: Callable[[Tally], Any]) -> Metric:
 @metric
 def sd(tally: Tally) -> float:
     """Statistical disparity: the highest group's rate of positive predictions less the lowest's."""
-    return np.ptp(tally.selection_rates)
+    return _range(tally.selection_rates)
 
 
 @metric
 def eo(tally: Tally) -> float:
     """Equal opportunity: the same gap among rows whose true label is positive."""
-    return np.ptp(tally.true_positive_rates)
+    return _range(tally.true_positive_rates)
 
 
 @metric
@@ -112,14 +112,14 @@ def eo_signed(tally: Tally) -> float:
 @metric
 def equalized_odds(tally: Tally) -> float:
     """The larger of the gaps in true-positive and false-positive rate."""
-    return np.maximum(np.ptp(tally.true_positive_rates), np.ptp(tally.false_positive_rates))
+    return np.maximum(_range(tally.true_positive_rates), _range(tally.false_positive_rates))
 
 
 @metric
 def impact_ratio(tally: Tally) -> float:
     """The lowest group's rate of the favourable outcome over the highest's."""
     rates = tally.selection_rates if tally.favourable else 1 - tally.selection_rates
-    return _ratio(rates.min(), rates.max())
+    return _ratio(rates.max() - _range(rates), rates.max())
 
 
 @metric
@@ -168,12 +168,16 @@ def measure(tally: Tally) -> dict[str, float]:
 
 def _mean_chance_gap(decisions: Indices) -> float:
     sizes, rate = np.sort(decisions.sum(axis=1)), _share(decisions.sum(axis=0))
-    if not sizes.all():
+    if len(sizes) < 2 or not sizes.all():
         return np.nan
     if len(sizes) == 2:
         return np.sqrt(2 / np.pi * rate * (1 - rate) * (1 / sizes).sum())
     draws = np.random.default_rng(0).binomial(sizes, rate, (2000, len(sizes)))
     return np.ptp(draws / sizes, axis=1).mean()
+
+
+def _range(rates: Floats) -> float:
+    return np.ptp(rates) if len(rates) > 1 else np.nan
 
 
 def _signed(rates: Floats, high: Flags) -> float:

@@ -23,6 +23,11 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
             draft.unlink()
 
 
+def table_name(path: Path) -> str:
+    """A data file's name without its suffixes, for naming what is made from it."""
+    return (path.with_suffix("") if path.suffix.lower() == ".gz" else path).stem
+
+
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Raise where an output is one of the inputs, under whatever name."""
     sources = [source for source in inputs if source.exists()]

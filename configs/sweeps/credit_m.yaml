@@ -12,6 +12,10 @@ methods:
     params: {update: literal, n_neighbors: 15}
     grid: *grid
   - method: situation_boost
+    label: LiteralSum
+    params: {update: literal, weight_scale: sum, n_neighbors: 15}
+    grid: *grid
+  - method: situation_boost
     label: Steered
     params: {update: steered, n_neighbors: 15}
     grid: *grid

@@ -72,6 +72,10 @@ class Encoder:
     def learn(cls, table: pd.DataFrame, *, onehot: bool, standardise: bool = True) -> Encoder:
         return cls([Feature.learn(column, onehot, standardise) for _, column in table.items()])
 
+    @property
+    def width(self) -> int:
+        return sum(feature.width for feature in self.features)
+
     def encode(self, table: pd.DataFrame) -> Floats:
         """`table` has the training table's columns, in the same order."""
         pairs = zip(self.features, table.items(), strict=True)

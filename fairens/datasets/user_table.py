@@ -1,8 +1,10 @@
 """A user's own table as a Dataset."""
 
+import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +22,7 @@ from fairens.tables import (
     read_table,
 )
 from fairens.tables.cells import as_option
+from fairens.tables.roles import favourable_outcome
 
 FEWEST_ROWS = 10
 
@@ -40,6 +43,12 @@ class TableSource:
     min_group: int = 30
     sheet: str | None = None
     decimal: str | None = None
+
+    def options(self) -> dict[str, Any]:
+        """The options that were stated, as plain lists and mappings."""
+        defaults = asdict(TableSource(self.path, "", "", ()))
+        stated = {name: value for name, value in asdict(self).items() if value != defaults[name]}
+        return json.loads(json.dumps(stated))
 
 
 def load_table(source: TableSource) -> tuple[Dataset, tuple[Column, ...]]:
@@ -77,9 +86,7 @@ def load_table(source: TableSource) -> tuple[Dataset, tuple[Column, ...]]:
         raise InputError(f"{source.path} has no column that a model can learn from. {advice}")
     features, blanks = read_features(table, columns)
 
-    favourable = source.favourable is None or outcome.is_positive(source.favourable)
-    wanted = f"The outcome {outcome.words[favourable]!r} is taken as the one that people want"
-    wanted += "; if it is not, use --favourable VALUE." if source.favourable is None else "."
+    favourable, wanted = favourable_outcome(source.favourable, outcome)
     leaks = _leaks(features, labels, hidden_groups)
     notices = (*table.notices, *left_out, *small_groups, *unused, *blanks, *leaks, wanted)
     return Dataset(

@@ -53,6 +53,11 @@ class Splits(Section):
     validation: float = Field(0.0, ge=0, lt=1)
     stratify: bool | None = None
 
+    @property
+    def overlap(self) -> float:
+        """Test rows over training rows, which corrects tests for the overlap between splits."""
+        return self.test / (1 - self.test - self.validation)
+
 
 class TableFile(Section):
     """A `dataset` with a path."""

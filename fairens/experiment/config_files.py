@@ -21,7 +21,9 @@ def find_config(name: str | Path) -> Path:
         return Path(name)
     bundled = bundled_configs()
     if str(name) not in bundled:
-        raise InputError(f"there is no file {name}, and it is an {unknown('config', name, bundled)}")
+        raise InputError(
+            f"there is no file {name}, and it is an {unknown('config', name, bundled)}"
+        )
     return bundled[str(name)]
 
 

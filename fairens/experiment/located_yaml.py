@@ -68,7 +68,9 @@ def to_yaml(data: Any) -> str:
             return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
     Dumper.add_representer(str, Dumper.represent_text)
-    return yaml.dump(data, None, Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    return yaml.dump(
+        data, None, Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None
+    )
 
 
 def _check_depth(text: str, located: Located) -> None:

@@ -58,8 +58,14 @@ class Plan:
     inputs: list[Path]
 
 
-def make_plan(located: Located, name: str, file: Path | None, splits: int | None = None) -> Plan:
-    """Check everything that can be checked before training, and load the data."""
+def make_plan(
+    located: Located,
+    name: str,
+    file: Path | None,
+    splits: int | None = None,
+    loaded: tuple[Dataset, tuple[Column, ...]] | None = None,
+) -> Plan:
+    """Check everything that can be checked before training, and load the data unless it is `loaded`."""
     config = read_config(located)
     rows = list(_rows(config, located))
     if splits is not None and not 1 <= splits <= MOST_SPLITS:
@@ -70,7 +76,7 @@ def make_plan(located: Located, name: str, file: Path | None, splits: int | None
     if own_table:
         table = _validated(TableFile, config.dataset, located, ("dataset",))
         source = table.source(file.parent if file else Path())
-        dataset, columns = load_table(source)
+        dataset, columns = loaded or load_table(source)
         inputs.append(source.path)
     else:
         dataset, columns = _load_named(config.dataset, located), ()

@@ -64,7 +64,9 @@ class Processes(Workers):
             self._pool = None
 
 
-def gather(executor: Executor, task: Any, dataset: Any, protocol: Protocol, pending: Pending) -> Any:
+def gather(
+    executor: Executor, task: Any, dataset: Any, protocol: Protocol, pending: Pending
+) -> Any:
     """Yield outcomes as they finish; return whether any split lost its worker."""
     futures = {
         executor.submit(task, dataset, protocol, index, settings): index

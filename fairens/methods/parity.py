@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.utils import get_tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from fairens.groups import Flags, Floats, Groups
 from fairens.methods.base import Learner, Share
@@ -43,11 +43,6 @@ class ParityClassifier(BaseParity):
         self.selection_rate = selection_rate
         self.pos_label = pos_label
 
-    def uncorrected_margin(self, X: Any) -> Floats:
-        """2·P(positive) − 1, before the correction."""
-        check_is_fitted(self)
-        return 2 * self.label_model_.chances(self._check_features(X, reset=False))[:, 1] - 1
-
     def _fit(self, X: Any, y: Flags, groups: Groups, search: Any) -> None:
         if self.estimator is not None and not hasattr(self.estimator, "predict_proba"):
             raise ValueError(f"{type(self.estimator).__name__} has no predict_proba")
@@ -72,6 +67,9 @@ class ParityClassifier(BaseParity):
             return margins
         leverage = self._leverage(eta, self.group_model_.chances(X))
         return margins - (leverage * self.multipliers_).sum(axis=1)
+
+    def _uncorrected(self, X: Any) -> Floats:
+        return 2 * self.label_model_.chances(X)[:, 1] - 1
 
     def _leverage(self, eta: Floats, membership: Floats) -> Floats:
         """P(g|x) / p_g, or P(g, y=1|x) / P(g, y=1) for equal opportunity."""

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 from copy import copy
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pydantic import Field
 from sklearn.utils.validation import check_is_fitted
 
-from fairens.groups import Flags, Groups
+from fairens.groups import Flags, Floats, Groups
 from fairens.methods.base import FairClassifier, warn
 from fairens.methods.parity_solver import Calibration, solve
 
@@ -48,6 +49,14 @@ class BaseParity(FairClassifier):
             accuracy = (model._decisions() == self.calibration_.labels).mean()
             points.append((model.max_gap, model.gap_, accuracy, model.bound_met_))
         return pd.DataFrame(points, columns=["max_gap", "gap", "accuracy", "bound_met"])
+
+    def uncorrected_margin(self, X: ArrayLike) -> Floats:
+        """2·P(positive) − 1: the margin before the correction."""
+        check_is_fitted(self)
+        return self._uncorrected(self._check_features(X, reset=False))
+
+    def _uncorrected(self, X: Any) -> Floats:
+        raise NotImplementedError
 
     def _constrained(self, y: Flags, groups: Groups) -> Groups:
         """The rows whose rates must agree: for equal opportunity, the positive ones."""

@@ -38,9 +38,6 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
         ranks = np.arange(self.n_neighbors_, 0, -1)
         return np.broadcast_to(ranks / ranks.sum(), neighbors.shape)
 
-    def uncorrected_margin(self, X: Any) -> Floats:
-        return self._mean(np.where(self.labels_, 1.0, -1.0), self.kneighbors(X))
-
     def _fit(self, X: Floats, y: Flags, groups: Groups, search: NeighborSearch | None) -> None:
         self._keep_cases(X, y, search)
         groups = self._constrained(y, groups)
@@ -60,6 +57,9 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
 
     def _margin(self, X: Floats) -> Floats:
         return self._mean(self.case_values_, self._nearest(X))
+
+    def _uncorrected(self, X: Floats) -> Floats:
+        return self._mean(np.where(self.labels_, 1.0, -1.0), self._nearest(X))
 
     def _mean(self, values: Floats, neighbors: Indices) -> Floats:
         return (values[neighbors] * self.vote_weights(neighbors)).sum(axis=1)

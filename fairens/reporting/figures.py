@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from fairens.experiment.plan import Row, show
+from fairens.goal import CRITERIA, FLOORS
 from fairens.reporting.canvas import COLOURS, GREY, canvas, caption, looks, to_svg
 from fairens.reporting.document import Picture
 from fairens.reporting.results import Results
 
 MOST_SPREADS = 16
 MOST_IN_LEGEND = 16
-GAP_NAMES = {"sd": "gap in selection rate (SD)", "eo": "gap in true-positive rate (EO)"}
-FLOORS = {"sd": "noise_floor", "eo": "eo_noise_floor"}
+GAP_NAMES = {name: f"gap in {rate} ({name.upper()})" for name, rate in CRITERIA.items()}
 
 
 def draw_figures(results: Results, gap: str = "sd", *, sweeps: bool = True) -> list[Picture]:
@@ -84,7 +84,9 @@ def _spread(results: Results, rows: list[Row], gap: str) -> Picture:
             axes.plot([gaps.mean()] * 2, [place - 0.35, place + 0.35], color="black")
         axes.set_yticks(range(len(rows)), [caption(row.name) for row in rows])
         axes.set(xlabel=GAP_NAMES[gap], xlim=(0, None), ylim=(len(rows) - 0.5, -0.5))
-        return Picture("spread.svg", "Each split's gap (dots) and their mean (bar).", to_svg(figure))
+        return Picture(
+            "spread.svg", "Each split's gap (dots) and their mean (bar).", to_svg(figure)
+        )
 
 
 def _series(rows: Sequence[Row], along: str | None = None) -> dict[str, list[Row]]:

@@ -18,7 +18,9 @@ _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>]|
 
 
 def to_markdown(document: Document) -> str:
-    blocks = map(_render, [*document.finding, *document.body, *document.details, *document.pictures])
+    blocks = map(
+        _render, [*document.finding, *document.body, *document.details, *document.pictures]
+    )
     return "\n\n".join([f"# {_escape(document.title)}", *blocks]) + "\n"
 
 

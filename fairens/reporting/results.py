@@ -1,5 +1,6 @@
 """An experiment's trials as tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -97,8 +98,7 @@ class Results:
 
     @property
     def overlap(self) -> float:
-        protocol = self.plan.protocol
-        return protocol.test / (1 - protocol.test - protocol.validation)
+        return self.plan.config.splits.overlap
 
     def beats_constant(self, row: Row) -> bool:
         return self.summaries[row]["accuracy_mean"] > self.constant_accuracy
@@ -141,7 +141,7 @@ class Results:
         return {f"{name}.csv": to_csv(table, parameters) for name, table in tables.items()}
 
 
-def to_csv(table: pd.DataFrame, as_written: list[str]) -> str:
+def to_csv(table: pd.DataFrame, as_written: Sequence[str] = ()) -> str:
     """Fractions to six places, empty where undefined. Columns in `as_written` are not rounded."""
     exact = {name: table[name].map(_as_written) for name in as_written if name in table}
     table = table.assign(**exact)

@@ -87,7 +87,9 @@ def notes(results: Results, row: Row) -> list[str]:
         found.append(f"{line['flips_mean']:.0f} flips")
     for name, lacking in (("sd", "test rows"), ("eo", "positive test rows")):
         if undefined := trials[name].isna().sum():
-            found.append(f"{name.upper()} undefined in {undefined} {of_all}: a group had no {lacking}")
+            found.append(
+                f"{name.upper()} undefined in {undefined} {of_all}: a group had no {lacking}"
+            )
     if failed := results.plan.splits - len(trials):
         found.append(f"{counted(failed, 'split')} failed")
     return found
@@ -104,8 +106,12 @@ def data_account(dataset: Dataset, columns: Sequence[Column]) -> list[Block]:
     header = ["group", "rows", f"labelled {dataset.outcomes[1]!r}"]
     blocks: list[Block] = [Heading("The data"), Grid(header, lines, range(1, 3))]
     if columns:
-        blocks.append(Grid(["column", "read as"], [[c.name, c.describe()] for c in columns]))
+        blocks.append(column_table(columns))
     return [*blocks, *section("What was left out or assumed", dataset.notices)]
+
+
+def column_table(columns: Sequence[Column]) -> Grid:
+    return Grid(["column", "read as"], [[column.name, column.describe()] for column in columns])
 
 
 def _finding(results: Results) -> list[Block]:
@@ -122,7 +128,9 @@ def _finding(results: Results) -> list[Block]:
         return [Paragraph(f"No method here is more accurate than {constant}.")]
     fairest = min(useful, key=lambda row: np.nan_to_num(useful[row]["sd_mean"], nan=2))
     sharpest = max(useful, key=lambda row: useful[row]["accuracy_mean"])
-    words = [f"The smallest gap between the groups' selection rates comes from {describe(fairest)}."]
+    words = [
+        f"The smallest gap between the groups' selection rates comes from {describe(fairest)}."
+    ]
     words.append(
         f"The most accurate is {'the same' if sharpest is fairest else describe(sharpest)}. "
         f"Only methods that beat {constant} are considered."
@@ -140,7 +148,11 @@ def _intervals(results: Results) -> list[Block]:
     shown = {"sd_signed": "signed SD", "eo_signed": "signed EO"} if two_groups else {}
     shown["accuracy"] = "accuracy"
     lines = [
-        [row.name, *(estimate(line, name) for name in shown), fraction(line["balanced_accuracy_mean"])]
+        [
+            row.name,
+            *(estimate(line, name) for name in shown),
+            fraction(line["balanced_accuracy_mean"]),
+        ]
         for row, line in results.summaries.items()
     ]
     header = ["method", *shown.values(), "balanced accuracy"]

@@ -14,6 +14,10 @@ from fairens.tables.table import Table, counted, name_lines
 MOST_NUMBERED_GROUPS = 20
 
 
+class ValueNotFoundError(InputError):
+    """A value given as an option is not in its column."""
+
+
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """A yes-or-no column. `words` are its own for negative and positive; "" if none occurs."""
@@ -27,8 +31,11 @@ class Outcome:
         return words[_place(value, words, self.column)] == self.words[1]
 
 
-def read_outcome(table: Table, column: str, positive: str) -> Outcome:
-    """Read labels or predictions: True where positive, NA where blank."""
+def read_outcome(table: Table, column: str, positive: str, like: Outcome | None = None) -> Outcome:
+    """Read labels or predictions: True where positive, NA where blank.
+
+    A model may select nobody. The labels, as `like`, then show that `positive` is no slip.
+    """
     column = table.find(column)
     categories = table.cells(column).named_categories()
     words = list(categories.categories)
@@ -38,6 +45,8 @@ def read_outcome(table: Table, column: str, positive: str) -> Outcome:
             f"column {column!r} must hold two values, but has {len(words):,}: {listing(words)} "
             f"({rarest!r} is on {name_lines(table.frame.index[categories == rarest], most=3)})"
         )
+    if like and list(map(category_key, words)) == [category_key(like.words[0])]:
+        words.append(like.words[1])
     place = _place(positive, words, column)
     flags = pd.arrays.BooleanArray(categories.codes == place, categories.isna())
     negative = words[1 - place] if len(words) == 2 else ""
@@ -46,11 +55,23 @@ def read_outcome(table: Table, column: str, positive: str) -> Outcome:
     )
 
 
+def favourable_outcome(stated: str | None, *outcomes: Outcome) -> tuple[bool, str]:
+    """Whether people want the positive outcome, and a notice. Any column's words may state it."""
+    favourable, advice = True, "; if it is not, use --favourable VALUE"
+    if stated is not None:
+        knowing = (
+            each for each in outcomes if category_key(stated) in map(category_key, each.words)
+        )
+        favourable, advice = next(knowing, outcomes[0]).is_positive(stated), ""
+    wanted = outcomes[0].words[favourable] or stated
+    return favourable, f"The outcome {wanted!r} is taken as the one that people want{advice}."
+
+
 def _place(value: str, words: Sequence[str], column: str) -> int:
     keys, key = [category_key(word) for word in words], category_key(str(value))
     if key not in keys:
         found = f"holds {listing(words)}" if words else "is empty"
-        raise InputError(f"{value!r} never occurs in column {column!r}, which {found}")
+        raise ValueNotFoundError(f"{value!r} never occurs in column {column!r}, which {found}")
     return keys.index(key)
 
 

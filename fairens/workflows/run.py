@@ -1,12 +1,13 @@
 """Running configs and writing their results."""
 
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, astuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, astuple, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from fairens.errors import DataUnavailableError, InputError
 from fairens.experiment.config_files import find_config, read_config_file
 from fairens.experiment.fingerprint import PACKAGE, digest, environment, source_digest
 from fairens.experiment.located_yaml import Located
@@ -22,6 +23,44 @@ from fairens.reporting.results import Results
 from fairens.reporting.run_report import run_report
 
 TABLES = ("trials.csv", "summary.csv", "comparisons.csv", "summary.md")
+
+
+@dataclass(frozen=True)
+class Job:
+    """A plan, and how its results are presented in `out / plan.name`."""
+
+    plan: Plan
+    out: Path
+    report: Callable[[Results, list[Picture]], Document] = run_report
+    figure_options: Mapping[str, Any] = field(default_factory=dict)
+    extra_files: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def page(self) -> Path:
+        return self.out / self.plan.name / "report.html"
+
+    def run(self, workers: Workers, progress: Progress | None = None) -> tuple[Results, Document]:
+        folder = self.page.parent
+        outputs = [self.out, *(folder / name for name in (*TABLES, *self.extra_files))]
+        refuse_overwriting(outputs, self.plan.inputs)
+        store = Store(self.out)
+        results = Results(self.plan, run_plan(self.plan, workers, store, progress))
+
+        files = results.csv_files()
+        pictures = _figures(results, files["trials.csv"], store, self.figure_options)
+        document = self.report(results, pictures)
+        files |= {
+            "summary.md": to_markdown(document),
+            "report.html": to_html(document),
+            "manifest.json": _manifest(self.plan),
+            **{picture.file_name: picture.svg for picture in pictures},
+            **self.extra_files,
+        }
+        write_files({folder / name: content for name, content in files.items()})
+        for figure in [*folder.glob("sweep-*.svg"), *folder.glob("spread.svg")]:
+            if figure.name not in files:  # left by a grid that the config no longer has
+                figure.unlink(missing_ok=True)
+        return results, document
 
 
 def run(
@@ -41,7 +80,7 @@ def run(
     with open_workers(jobs, scheduler) as workers:
         if out is None:
             return Results(plan, run_plan(plan, workers, Store(None), None))
-        return run_and_write(plan, workers, Path(out))[0]
+        return Job(plan, Path(out)).run(workers)[0]
 
 
 def load_plan(config: str | Path | Mapping[str, Any], splits: int | None = None) -> Plan:
@@ -52,37 +91,23 @@ def load_plan(config: str | Path | Mapping[str, Any], splits: int | None = None)
     return make_plan(read_config_file(path), path.stem, path, splits)
 
 
-def run_and_write(
-    plan: Plan,
-    workers: Workers,
-    out: Path,
-    progress: Progress | None = None,
-    *,
-    report: Callable[[Results, list[Picture]], Document] = run_report,
-    figure_options: Mapping[str, Any] = {},
-    extra_files: Mapping[str, str] = {},
-) -> tuple[Results, Document]:
-    """Write the tables, figures, page and manifest in `out / plan.name`."""
-    folder = out / plan.name
-    refuse_overwriting([folder / name for name in (*TABLES, *extra_files)], plan.inputs)
-    store = Store(out)
-    results = Results(plan, run_plan(plan, workers, store, progress))
-
-    files = results.csv_files()
-    pictures = _figures(results, files["trials.csv"], store, figure_options)
-    document = report(results, pictures)
-    files |= {picture.file_name: picture.svg for picture in pictures}
-    files |= {
-        "summary.md": to_markdown(document),
-        "report.html": to_html(document),
-        "manifest.json": _manifest(plan),
-        **extra_files,
-    }
-    write_files({folder / name: content for name, content in files.items()})
-    for figure in [*folder.glob("sweep-*.svg"), *folder.glob("spread.svg")]:
-        if figure.name not in files:  # of a grid that the config no longer has
-            figure.unlink(missing_ok=True)
-    return results, document
+def plan_jobs(
+    configs: Sequence[str], out: Path, splits: int | None, *, skip_unavailable: bool = False
+) -> tuple[list[Job], list[str]]:
+    """Check every config before any runs. Return the jobs, and notices of those left out."""
+    jobs: dict[str, Job] = {}
+    left_out = []
+    for config in dict.fromkeys(configs):
+        try:
+            job = Job(load_plan(config, splits), out)
+        except DataUnavailableError as error:
+            if not skip_unavailable:
+                raise
+            left_out.append(f"Left out {config}: {error}")
+            continue
+        if jobs.setdefault(job.plan.name, job) is not job:
+            raise InputError(f"two configs are named {job.plan.name!r}, and would share a folder")
+    return list(jobs.values()), left_out
 
 
 def _figures(

@@ -1,0 +1,3 @@
+from fairens.cli import main
+
+main()

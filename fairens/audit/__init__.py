@@ -1,0 +1,1 @@
+"""Measuring the gap in decisions from any source."""

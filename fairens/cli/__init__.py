@@ -1,0 +1,58 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import fairens
+from fairens.cli import experiments, own_data
+from fairens.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (own_data.audit, own_data.compare, own_data.fit, own_data.predict):
+    app.command()(command)
+for command in (experiments.run, experiments.verify, experiments.export):  # type: ignore[assignment]
+    app.command()(command)
+app.command("list")(experiments.list_everything)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"fairens {fairens.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find and close the gap between groups in yes-or-no decisions.
+
+    Exits with 0 on success, 1 where trials or a check failed, and 2 on a mistake in the input.
+
+    \b
+    Example:
+      fairens export census --out census.csv
+      fairens compare census.csv --label income --positive ">50K" --group sex
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):  # a legacy console may lack ±, λ or a user's letters
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="fairens")
+    except InputError as error:
+        from fairens.cli.terminal import notify
+
+        notify([f"error: {error}"])
+        sys.exit(2)

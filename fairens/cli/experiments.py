@@ -1,0 +1,109 @@
+"""The commands for configs, the papers and the bundled data."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from fairens.cli import options as o
+
+if TYPE_CHECKING:
+    from fairens.experiment.workers import Workers
+    from fairens.workflows.run import Job
+
+
+def run(
+    configs: Annotated[
+        list[str], Argument(metavar="CONFIG...", help="YAML files, or bundled configs' names.")
+    ],
+    out: o.Folder = Path("results"),
+    splits: o.Splits = None,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    skip_unavailable: Annotated[
+        bool, Option("--skip-unavailable", help="Go on where a dataset cannot be downloaded.")
+    ] = False,
+) -> None:
+    """Run experiments. A second run does only what is left.
+
+    \b
+    Example:
+      fairens run crime credit --splits 10
+    """
+    from fairens.cli.terminal import notify
+    from fairens.experiment.runner import open_workers
+    from fairens.workflows.run import plan_jobs
+
+    planned, left_out = plan_jobs(configs, out, splits, skip_unavailable=skip_unavailable)
+    with open_workers(jobs, scheduler) as workers:
+        passed = [carry_out(job, workers) for job in planned]
+    notify(left_out)
+    raise Exit(not all(passed))
+
+
+def carry_out(job: "Job", workers: "Workers") -> bool:
+    """Run a job under a progress bar and show its results. False where a trial failed."""
+    from fairens.cli.terminal import notify, progress_bar, show
+
+    plan = job.plan
+    notify(f"Column {column.name!r}: {column.describe()}" for column in plan.columns)
+    notify(plan.dataset.notices)
+    with progress_bar() as progress:
+        results, document = job.run(workers, progress)
+    computed = results.outcome.computed
+    reused = len(plan.rows) * plan.splits - computed
+    notify(sorted(results.outcome.warnings))
+    notify([f"{plan.name}: {computed:,} trials computed, {reused:,} reused. See {job.page}"])
+    show(document)
+    notify(results.failures)
+    return not results.failures
+
+
+def verify(
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="Results of `run`.")] = Path("results"),
+) -> None:
+    """Judge every published number and conclusion. Exits with 1 where a match is lost.
+
+    \b
+    Example:
+      fairens run crime && fairens verify
+    """
+    from fairens.cli.terminal import notify, show
+    from fairens.workflows.verify import verify
+
+    document, intact = verify(folder)
+    show(document)
+    notify([f"For why cells differ, see {folder / 'report.html'}"])
+    raise Exit(not intact)
+
+
+def export(
+    dataset: Annotated[str, Argument(metavar="DATASET", help="See `fairens list`.")],
+    out: Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet file.")],
+) -> None:
+    """Write a dataset out as a table, in its original words.
+
+    \b
+    Example:
+      fairens export census --out census.csv
+    """
+    from fairens.datasets.catalogue import load_dataset
+    from fairens.outputs import write_files
+    from fairens.tables import table_bytes
+
+    table = load_dataset(dataset).to_frame()
+    write_files({out: table_bytes(table, out)})
+    print(f"Wrote {len(table):,} rows to {out}; the label is {table.columns[-1]!r}.")
+
+
+def list_everything() -> None:
+    """List the datasets, the methods with their parameters, and the bundled configs.
+
+    \b
+    Example:
+      fairens list
+    """
+    from fairens.cli.terminal import show_blocks
+    from fairens.workflows.listing import listing
+
+    show_blocks(listing())

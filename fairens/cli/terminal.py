@@ -1,0 +1,90 @@
+"""Documents, notices and progress in the terminal. Results go to stdout, and the rest to stderr."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from fairens.reporting.document import Block, Bullets, Command, Document, Grid, Heading, Paragraph
+
+PIPED_WIDTH = 160
+
+
+def show(document: Document) -> None:
+    show_blocks([Heading(document.title), *document.body, *document.finding])
+
+
+def show_blocks(blocks: Iterable[Block]) -> None:
+    console = Console(width=None if sys.stdout.isatty() else PIPED_WIDTH)
+    for block in blocks:
+        match block:
+            case Heading(text):
+                console.print(Text(_harmless(text), style="bold"))
+            case Paragraph(text):
+                console.print(Text(_harmless(text)), soft_wrap=not console.is_terminal)
+            case Command(text):
+                console.print(Text(f"  {_harmless(text)}"), soft_wrap=True)
+            case Bullets(items):
+                console.print(*(Text(f"- {_harmless(item)}") for item in items), sep="\n")
+            case Grid():
+                console.print(_table(block))
+        console.print()
+
+
+def notify(notices: Iterable[str]) -> None:
+    for notice in notices:
+        print(_harmless(notice), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("trials"),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    bar = progress.Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
+    task = bar.add_task("")
+
+    def update(name: str, done: int, total: int) -> None:
+        bar.update(task, description=_harmless(name), completed=done, total=total)
+        bar.start()
+
+    try:
+        yield update
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def _table(grid: Grid) -> Table:
+    # A column of figures keeps its width, so that words wrap first.
+    columns = (
+        Column(
+            Text(_harmless(title)), justify="right", overflow="fold", min_width=_widest(grid, at)
+        )
+        if at in grid.numeric
+        else Column(Text(_harmless(title)), overflow="fold")
+        for at, title in enumerate(grid.header)
+    )
+    table = Table(
+        *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
+    )
+    for row in grid.rows:
+        table.add_row(*(Text(_harmless(cell)) for cell in row))
+    return table
+
+
+def _widest(grid: Grid, at: int) -> int:
+    return max((len(row[at]) for row in grid.rows), default=0)
+
+
+def _harmless(text: str) -> str:
+    """Control characters in a user's table could otherwise redraw the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)

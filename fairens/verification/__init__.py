@@ -1,0 +1,1 @@
+"""The published cells and conclusions, judged against our results."""

@@ -1,0 +1,59 @@
+"""What each config in configs/explain does to the published rows that it concerns."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from fairens.experiment.config import Config
+from fairens.experiment.config_files import bundled_configs
+from fairens.experiment.plan import show
+from fairens.experiment.setting import points
+from fairens.verification.cells import judge, published
+from fairens.verification.evidence import Evidence, MissingError, bundled, recorded
+
+ATTEMPT = ["config", "change", "kind", "variant"]
+COLUMNS = ["experiment", "method", *ATTEMPT, "metric", "value", "ours", "verdict", "source"]
+
+
+def try_explanations(evidence: Evidence) -> pd.DataFrame:
+    """Every attempt at every cell. A config that was not run here has its recorded figures."""
+    tables = []
+    for name, path in bundled_configs().items():
+        if path.parent.name == "explain":
+            try:
+                lines = list(_attempts(name, bundled(name), evidence))
+                tables.append(pd.DataFrame(lines, columns=COLUMNS))
+            except MissingError:
+                earlier = recorded("explanations").astype({"ours": float})
+                tables.append(earlier[earlier["config"] == name].assign(source="recorded"))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _attempts(name: str, config: Config, evidence: Evidence) -> Iterator[tuple[object, ...]]:
+    assert config.explains
+    experiment, kind = config.explains.experiment, "guess" if config.explains.guess else "known"
+    cells = published()[published()["experiment"] == experiment]
+    for entry in config.methods:
+        for point in points(entry.grid):
+            variant = ", ".join(f"{key}={show(value)}" for key, value in point.items())
+            for cell in cells[cells["method"] == entry.label].itertuples():
+                result = judge(cell, evidence.values(name, cell.method, cell.metric, **point))
+                attempt = name, config.explains.change, kind, variant
+                outcome = cell.metric, cell.value, result.ours, result.verdict, "this run"
+                yield experiment, cell.method, *attempt, *outcome
+
+
+def best_attempt(attempts: pd.DataFrame, differing: set[str]) -> pd.DataFrame:
+    """Of one row's attempts, that which matches most cells: a known cause first, then the nearest.
+
+    Many are tried, so one cell may match by luck; matching the whole row counts for more.
+    """
+
+    def rank(attempt: pd.DataFrame) -> tuple[object, ...]:
+        matched = set(attempt.loc[attempt["verdict"] == "match", "metric"])
+        rates = attempt[attempt["metric"] != "flips"]
+        distance = (rates["ours"] - rates["value"].astype(float)).abs().sum()
+        guess = attempt["kind"].iloc[0] == "guess"
+        return not matched & differing, -len(matched), bool(matched & differing) and guess, distance
+
+    return min((attempt for _, attempt in attempts.groupby(ATTEMPT, sort=False)), key=rank)

@@ -1,0 +1,41 @@
+"""What is installed."""
+
+from inspect import Parameter, getdoc
+
+from fairens.errors import InputError
+from fairens.experiment.config_files import FOLDER, bundled_configs
+from fairens.parameters import parameters_of
+from fairens.plugins import DATASETS, METHODS, Registry
+from fairens.reporting.document import Block, Grid, Heading
+
+
+def listing() -> list[Block]:
+    folders: dict[str, list[str]] = {}
+    for name, path in bundled_configs().items():
+        kind = "experiments" if path.parent == FOLDER else path.parent.name
+        folders.setdefault(kind, []).append(name)
+    return [
+        Heading("Datasets"),
+        _plugins(DATASETS),
+        Heading("Methods"),
+        _plugins(METHODS),
+        Heading("Configs"),
+        Grid(["kind", "names"], [[kind, ", ".join(names)] for kind, names in folders.items()]),
+    ]
+
+
+def _plugins(registry: Registry) -> Grid:
+    lines = []
+    for name in registry.entries:
+        try:
+            plugin = registry.load(name)
+        except InputError as error:
+            lines.append([name, str(error), ""])
+            continue
+        parameters = [
+            each.name if each.default is Parameter.empty else f"{each.name}={each.default}"
+            for each in parameters_of(plugin).values()
+            if each.name not in ("pos_label", "random_state")  # the runner sets these
+        ]
+        lines.append([name, (getdoc(plugin) or "").partition("\n")[0], ", ".join(parameters)])
+    return Grid(["name", "what it is", "parameters"], lines)
