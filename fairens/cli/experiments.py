@@ -97,7 +97,7 @@ def export(
 
 
 def list_everything() -> None:
-    """List the datasets, the methods with their parameters, and the bundled configs.
+    """List the datasets, methods, parameters and bundled configs.
 
     \b
     Example:

@@ -76,7 +76,8 @@ class TableFile(Section):
     decimal: Literal[".", ","] | None = None
 
     def source(self, folder: Path) -> TableSource:
-        return TableSource(**self.model_dump() | {"path": folder / Path(self.path).expanduser()})
+        options = self.model_dump(exclude={"path"})
+        return TableSource(folder / Path(self.path).expanduser(), **options)
 
 
 class Explains(Section):

@@ -76,6 +76,7 @@ def to_yaml(data: Any) -> str:
 def _check_depth(text: str, located: Located) -> None:
     """PyYAML composes by recursion, so the depth is checked on its flat stream of events."""
     depth = 0
+    event: Any
     for event in yaml.parse(text, yaml.BaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)

@@ -65,7 +65,7 @@ def make_plan(
     splits: int | None = None,
     loaded: tuple[Dataset, tuple[Column, ...]] | None = None,
 ) -> Plan:
-    """Check everything that can be checked before training, and load the data unless it is `loaded`."""
+    """Check all that can be checked before training; load the data unless it is `loaded`."""
     config = read_config(located)
     rows = list(_rows(config, located))
     if splits is not None and not 1 <= splits <= MOST_SPLITS:

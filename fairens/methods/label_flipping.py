@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from fairens.groups import Flags, Floats, Indices
 from fairens.methods.voting import CaseBase, vote
@@ -27,6 +28,7 @@ def flip_labels(cases: CaseBase, budget: float) -> CaseBase:
     return replace(cases, labels=labels, flips=cases.flips + flips)
 
 
+Effects = NDArray[np.int32]  # [group, case]: what flipping the case adds to the count selected
 Cases = tuple[Flags, Floats, Indices, Indices]  # labels, weights, neighbours, groups
 
 
@@ -49,7 +51,7 @@ def _flip(cases: Cases, voters: Indices, starts: Indices, one_row: Floats, most:
 
 
 @njit(cache=True, nogil=True)
-def _count(cases: Cases, rows: Indices, sign: int, selected: Floats, effects: Indices) -> None:
+def _count(cases: Cases, rows: Indices, sign: int, selected: Floats, effects: Effects) -> None:
     """Add or take back these rows' decisions, and what each neighbour's flip would do to them."""
     labels, weights, neighbors, groups = cases
     for row in rows:
@@ -66,7 +68,7 @@ def _count(cases: Cases, rows: Indices, sign: int, selected: Floats, effects: In
 
 
 @njit(cache=True, nogil=True)
-def _best_flip(selected: Floats, effects: Indices, one_row: Floats) -> int:
+def _best_flip(selected: Floats, effects: Effects, one_row: Floats) -> int:
     """The first case whose flip lowers the gap most, or −1."""
     rates = selected * one_row
     best, best_gap = -1, np.ptp(rates)

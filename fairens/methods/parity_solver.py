@@ -65,17 +65,18 @@ def solve(data: Calibration, max_gap: float, selection_rate: float | None = None
         excess = np.where(steerable, gaps - targets - one_row, 0)
         high, low = divmod(int(excess.argmax()), len(sizes))
         if excess[high, low] <= 1e-12:
-            return tried[-1]
+            break
 
         affordable = HIGHEST_PRICE - max(multipliers[high], -multipliers[low])
-        step = _line_search(data, scores, rates, high, low, targets[high, low], affordable)
+        window = targets[high, low], -max_gap - one_row[high, low]
+        step = _line_search(data, scores, rates, (high, low), window, affordable)
         steerable[high, low] = step > 0
         # A multiplier that reaches zero changes its group's target, so the step ends there.
         step = min([step, *(m for m in (-multipliers[high], multipliers[low]) if m > 0)])
         multipliers[high] += step
         multipliers[low] -= step
 
-    # Blocks of equal scores can make the steps circle. Take the latest good one.
+    # Rows that score alike move as a block, which can step over the optimum and back.
     return min(reversed(tried), key=lambda correction: 0 if correction.met else correction.gap)
 
 
@@ -83,12 +84,12 @@ def _line_search(
     data: Calibration,
     scores: Floats,
     rates: Floats,
-    high: int,
-    low: int,
-    target: float,
+    pair: tuple[int, int],
+    window: tuple[float, float],
     affordable: float,
 ) -> float:
-    """How far to raise λ_high and lower λ_low, for their gap to fall to `target`."""
+    """How far to raise λ_high and lower λ_low, for their gap to fall just inside the window."""
+    (high, low), (target, floor) = pair, window
     codes, sizes = data.groups.codes, data.groups.sizes
     slope = data.leverage[:, high] - data.leverage[:, low]
     moving = np.where(scores > 0, slope > 0, slope < 0) & ((codes == high) | (codes == low))
@@ -110,6 +111,8 @@ def _line_search(
     end = int(crossed.argmax()) if crossed.any() else len(excess) - 1
     not_worth_it = (excess <= noise) & (np.append(steps[1:], np.inf) > affordable)
     end = min(end, int(not_worth_it.argmax())) if not_worth_it.any() else end
+    if target > 0 and floor <= target + excess[end] <= target:
+        return float(steps[end])
     return float(steps[np.abs(excess[: end + 1]).argmin()])
 
 

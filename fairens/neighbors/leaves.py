@@ -35,7 +35,12 @@ def _in_lanes(rows: Singles) -> Singles:
     """Regroup as [block, column, lane]. Spare lanes hold NaN, which is within no limit."""
     padded = np.full((len(rows) + -len(rows) % LANES, rows.shape[1]), np.nan, np.float32)
     padded[: len(rows)] = rows
-    return np.ascontiguousarray(padded.reshape(-1, LANES, rows.shape[1]).transpose(0, 2, 1))
+    blocks = padded.reshape(-1, LANES, rows.shape[1]).transpose(0, 2, 1)
+    # Start on a 64-byte cache line, or each wide load would straddle two.
+    spare = np.empty(blocks.size + 16, np.float32)
+    aligned = spare[-spare.ctypes.data % 64 // 4 :][: blocks.size].reshape(blocks.shape)
+    aligned[:] = blocks
+    return aligned
 
 
 @njit(cache=True, nogil=True)
@@ -43,7 +48,7 @@ def link_copies(rows: Floats) -> tuple[Indices, Indices, Indices]:
     """Return the distinct rows, each row's next copy, and each row's place among the distinct."""
     bits = rows.view(np.uint64)
     size, width = rows.shape
-    slots = 2 * size + 1
+    slots = 2 ** int(np.log2(size + 1) + 2)
     latest = np.full(slots, -1)  # a hash table of the latest row with each set of values
     distinct, next_copy, place = np.empty(size, np.intp), np.full(size, -1), np.empty(size, np.intp)
     count = 0
@@ -52,9 +57,9 @@ def link_copies(rows: Floats) -> tuple[Indices, Indices, Indices]:
         for column in range(width):
             key = (key ^ bits[row, column]) * np.uint64(0x9E3779B97F4A7C15)
             key ^= key >> np.uint64(32)
-        slot = np.intp(key % np.uint64(slots))
+        slot = np.intp(key) & (slots - 1)
         while latest[slot] >= 0 and not _same(bits[latest[slot]], bits[row]):
-            slot = (slot + 1) % slots
+            slot = (slot + 1) & (slots - 1)
         if latest[slot] < 0:
             distinct[count], place[row] = row, count
             count += 1
@@ -88,17 +93,18 @@ def spatial_order(rows: Singles, run: int) -> Indices:
 
 @njit(cache=True, nogil=True)
 def _widest_column(rows: Singles, part: Indices) -> Singles:
-    """The values of the column that varies most over these rows."""
+    """The values of the column that varies most over a sample of these rows."""
     width = rows.shape[1]
     total, squares = np.zeros(width), np.zeros(width)
-    for row in part:
+    sample = part[:: 1 + len(part) // 64]
+    for row in sample:
         for column in range(width):
             step = rows[row, column] - rows[part[0], column]
             total[column] += step
             squares[column] += step * step
     widest, most = 0, 0.0
     for column in range(width):
-        spread = squares[column] - total[column] * total[column] / len(part)
+        spread = squares[column] - total[column] * total[column] / len(sample)
         if spread > most:
             widest, most = column, spread
     values = np.empty(len(part), np.float32)

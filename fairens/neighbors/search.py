@@ -28,9 +28,7 @@ class NeighborSearch:
         found = np.empty((len(distinct), k), np.intp)
         for start in range(0, len(order), BATCH):
             batch = order[start : start + BATCH]
-            found[batch] = nearest(
-                self._leaves, rows[distinct[batch]], rough[batch], self._scale, k
-            )
+            found[batch] = nearest(self._leaves, rows[distinct[batch]], rough[batch], k)
         return found[place]
 
     def among_cases(self, k: int) -> Indices:
@@ -41,9 +39,11 @@ class NeighborSearch:
 
     def _rough(self, rows: Floats) -> Singles:
         # Clipping keeps a far query finite. It only shortens distances, so no candidate is lost.
-        rough = rows - self._centre
-        rough *= self._scale
-        return rough.clip(-1e15, 1e15, out=rough).astype(np.float32)
+        shifted, width = rows - self._centre, rows.shape[1]
+        shifted *= self._scale
+        rough = np.zeros((len(rows), width + width % 2), np.float32)
+        shifted.clip(-1e15, 1e15, out=rough[:, :width])
+        return rough
 
     # Only the cases are stored, so the layout can change without breaking saved models.
     def __getstate__(self) -> dict[str, Any]:

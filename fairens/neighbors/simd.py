@@ -1,7 +1,8 @@
 """The search's two inner loops, each over `LANES` points at once.
 
 numba will not keep an array of running sums in registers. Written with LLVM's vector type the
-sums stay there, and LLVM picks the widest instructions that the processor has.
+sums stay there, and LLVM picks the widest instructions that the processor has. Rows must have
+an even number of columns.
 """
 
 from collections.abc import Callable
@@ -16,25 +17,27 @@ LANES = 64
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 ZEROS = ir.Constant(VECTOR, None)
 
+_instruction: Any = intrinsic  # callers leave out the first argument, which its types do not say
 
-@intrinsic
-def lanes_within(typing: Any, leaf: Any, query: Any, limit: Any) -> Any:
-    """A bit for each point of `leaf[column, lane]` whose squared distance is within `limit`."""
+
+@_instruction
+def lanes_within(typing: Any, leaf: Any, query: Any, limit: Any, out: Any) -> Any:
+    """Fill `out` with squared distances to `leaf[column, lane]`; set a bit for each within limit."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        points, point = _arrays(context, builder, signature, values[:2])
+        points, point, _, result = _arrays(context, builder, signature, values)
 
         def difference(column: Any, value: Any) -> Any:
             return builder.fsub(builder.load(_lanes(builder, points, column), align=4), value)
 
-        distances = _sum_of_squares(builder, point, difference)
+        distances = _sum_of_squares(builder, point, difference, result)
         near = builder.fcmp_ordered("<=", distances, _repeat(builder, values[2]))
         return builder.bitcast(near, ir.IntType(LANES))
 
-    return types.uint64(leaf, query, types.float32), emit
+    return types.uint64(leaf, query, types.float32, out), emit
 
 
-@intrinsic
+@_instruction
 def box_distances(typing: Any, lows: Any, highs: Any, query: Any, out: Any) -> Any:
     """Fill `out[lane]` with the squared distance to the box from `lows` to `highs`."""
 
@@ -48,14 +51,13 @@ def box_distances(typing: Any, lows: Any, highs: Any, query: Any, out: Any) -> A
                 nearest = builder.select(builder.fcmp_ordered(beyond, edge, nearest), edge, nearest)
             return builder.fsub(nearest, value)
 
-        distances = _sum_of_squares(builder, point, difference)
-        builder.store(distances, builder.bitcast(result.data, VECTOR.as_pointer()), align=4)
+        _sum_of_squares(builder, point, difference, result)
         return context.get_dummy_value()
 
     return types.none(lows, highs, query, out), emit
 
 
-@intrinsic
+@_instruction
 def lowest_bit(typing: Any, bits: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], cgutils.true_bit)
@@ -63,19 +65,31 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
     return types.int64(types.uint64), emit
 
 
-def _sum_of_squares(builder: Any, point: Any, difference: Callable[[Any, Any], Any]) -> Any:
-    total = cgutils.alloca_once_value(builder, ZEROS)
-    with cgutils.for_range(builder, point.nitems) as loop:
-        value = _repeat(builder, builder.load(builder.gep(point.data, [loop.index])))
-        step = difference(loop.index, value)
-        square = builder.fmul(step, step, flags=["contract"])
-        builder.store(builder.fadd(builder.load(total), square, flags=["contract"]), total)
-    return builder.load(total)
+def _sum_of_squares(
+    builder: Any, point: Any, difference: Callable[[Any, Any], Any], result: Any
+) -> Any:
+    """Even and odd columns have a sum each, so that no addition waits for the one before."""
+    totals = [cgutils.alloca_once_value(builder, ZEROS) for _ in range(2)]
+    number = point.nitems.type
+    with cgutils.for_range_slice(builder, number(0), point.nitems, number(2)) as (even, _):
+        for column, total in zip((even, builder.add(even, number(1))), totals, strict=True):
+            value = _repeat(builder, builder.load(builder.gep(point.data, [column])))
+            step = difference(column, value)
+            square = builder.fmul(step, step, flags=["contract"])
+            builder.store(builder.fadd(builder.load(total), square, flags=["contract"]), total)
+    distances = builder.fadd(*map(builder.load, totals))
+    builder.store(distances, builder.bitcast(result.data, VECTOR.as_pointer()), align=4)
+    return distances
 
 
 def _arrays(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    pairs = zip(signature.args, values, strict=False)
-    return [context.make_array(kind)(context, builder, value) for kind, value in pairs]
+    pairs = zip(signature.args, values, strict=True)
+    return [
+        context.make_array(kind)(context, builder, value)
+        if isinstance(kind, types.Array)
+        else value
+        for kind, value in pairs
+    ]
 
 
 def _lanes(builder: Any, array: Any, column: Any) -> Any:

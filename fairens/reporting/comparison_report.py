@@ -53,7 +53,11 @@ def comparison_report(
         )
     if not results.beats_constant(choice):
         words.append(f"At this selection rate it is less accurate than {constant}.")
-    finding = [*map(Paragraph, words), Paragraph("To fit it:"), Command(command(choice.setting))]
+    finding: list[Block] = [
+        *map(Paragraph, words),
+        Paragraph("To fit it:"),
+        Command(command(choice.setting)),
+    ]
     body = [*document.body, *_who_gains(results, plain, choice)]
     return replace(document, finding=finding, body=body)
 

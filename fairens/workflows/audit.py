@@ -25,12 +25,12 @@ def audit(
     within = {}
     if parts := read.parts:
         within = {name: gaps.among(parts.codes == at) for at, name in enumerate(parts.names)}
-    unlike, notices = None, []
+    unlike, notices = None, list(read.notices)
     if situation:
         from fairens.audit.unlike_rows import unlike_rows  # a plain audit need not load numba
 
-        unlike, notices = unlike_rows(read, source, *situation)
-    notices = [*read.notices, *notices]
+        unlike, on_likeness = unlike_rows(read, source, *situation)
+        notices += on_likeness
     return Findings(source.path.name, read.words, gaps, criterion, max_gap, within, unlike, notices)
 
 

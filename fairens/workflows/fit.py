@@ -70,7 +70,7 @@ def fit(
     model = Model(columns, bench.encoder(estimator), estimator, dataset.outcomes, lines)
     write_files({out: model_bytes(model)})
 
-    body = [column_table(columns), Heading("On a 20% hold-out"), _table(scores)]
+    body: list[Block] = [column_table(columns), Heading("On a 20% hold-out"), _table(scores)]
     finding = _finding(scores, method, f"plain {plain.method}", goal)
     finding.append(Paragraph(f"Refitted on all {len(dataset.labels):,} rows and saved as {out}."))
     return Document(f"{method} on {source.path.name}", finding, [], body), notices

@@ -49,7 +49,10 @@ class Model:
 
     def _decide(self, X: Floats, explain: bool) -> pd.DataFrame:
         scores = self.scores(X)
-        columns = {"prediction": np.take(self.outcomes, scores > 0.5), "score": scores.round(6)}
+        columns: dict[str, Any] = {
+            "prediction": np.take(self.outcomes, scores > 0.5),
+            "score": scores.round(6),
+        }
         if explain and isinstance(self.estimator, BaseParity):
             columns["score_before_correction"] = (
                 (1 + self.estimator.uncorrected_margin(X)) / 2

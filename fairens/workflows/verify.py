@@ -25,7 +25,7 @@ def verify(folder: Path) -> tuple[Document, bool]:
 
     matched_before = recorded("reproduction").query("verdict == 'match'")[KEY]
     lost = [
-        f"{cell.experiment} {cell.method} {cell.metric}: published {cell.value}, now {cell.ours:.4f}"
+        f"{cell.experiment} {cell.method} {cell.metric} is {cell.ours:.4f}, not {cell.value}"
         for cell in cells.query("verdict == 'differs'").merge(matched_before).itertuples()
     ]
     document = verification_report(
