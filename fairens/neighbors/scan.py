@@ -1,5 +1,7 @@
 """The search itself. Single precision proposes candidates; double precision decides."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -92,7 +94,7 @@ def _scan(
 
 
 @njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
-def _insert(ascending: Singles, value: float) -> None:
+def _insert(ascending: Singles, value: Any) -> None:
     """Put a value in its place and drop the greatest, with no branch to mispredict."""
     before = np.float32(0)
     for rank in range(len(ascending)):

@@ -22,7 +22,7 @@ _instruction: Any = intrinsic  # callers leave out the first argument, which its
 
 @_instruction
 def lanes_within(typing: Any, leaf: Any, query: Any, limit: Any, out: Any) -> Any:
-    """Fill `out` with squared distances to `leaf[column, lane]`; set a bit for each within limit."""
+    """Fill `out` with squared distances to `leaf[column, lane]`; flag those within `limit`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         points, point, _, result = _arrays(context, builder, signature, values)

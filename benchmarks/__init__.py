@@ -1,0 +1,1 @@
+"""Timings against plain scikit-learn and fairlearn. Run with `make bench`."""

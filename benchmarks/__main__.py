@@ -1,0 +1,22 @@
+"""python -m benchmarks [SUITE...]: time the suites, and write benchmarks/results/<suite>.md."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import machine
+from fairens.outputs import write_files
+from fairens.reporting.document import Document, Paragraph, Picture
+from fairens.reporting.markdown import to_markdown
+
+SUITES = ("targets", "fairlearn_curves", "methods", "commands", "runs")
+RESULTS = Path(__file__).parent / "results"
+
+for name in sys.argv[1:] or SUITES:
+    suite = import_module(f"benchmarks.{name}")
+    title, _, method = suite.__doc__.partition("\n\n")
+    blocks = [Paragraph(method), Paragraph(machine()), *suite.measure()]
+    text = to_markdown(Document(title.rstrip("."), [], [], blocks))
+    pictures = {RESULTS / each.file_name: each.svg for each in blocks if isinstance(each, Picture)}
+    write_files({RESULTS / f"{name}.md": text, **pictures})
+    print(text, flush=True)

@@ -1,0 +1,80 @@
+"""Timing a function or a whole process."""
+
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, NamedTuple
+
+import psutil
+from threadpoolctl import threadpool_info
+
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+FAIRENS = [sys.executable, "-m", "fairens"]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def best_time(work: Callable[[], Any], budget: float = 2.0) -> float:
+    """The quickest of as many runs as fit in the budget, and at least one."""
+    times: list[float] = []
+    while sum(times) < budget and len(times) < 200:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def run_process(words: Sequence[Any], cwd: Any = None, *, one_thread: bool = True) -> Cost:
+    """Wall time, and the most memory that the process and its children held at once."""
+    variables = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    with TemporaryFile("w+") as out, TemporaryFile("w+") as err:
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(
+            list(map(str, words)),
+            cwd=cwd,
+            env=variables | (ONE_THREAD if one_thread else {}),
+            stdout=out,
+            stderr=err,
+        )
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children()]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+            time.sleep(0.02)
+        seconds = time.perf_counter() - start
+        out.seek(0), err.seek(0)
+        if process.returncode:
+            raise subprocess.SubprocessError(f"{words} failed: {err.read()}")
+        return Cost(seconds, peak / 1e6, out.read())
+
+
+def seconds(value: float) -> str:
+    return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:,.{int(value < 100)}f} s"
+
+
+def times(plain: float, ours: float) -> str:
+    return f"{plain / ours:.1f}×"
+
+
+def machine() -> str:
+    import scipy.linalg  # noqa: F401  (loads the BLAS that the next line reports)
+
+    kernel = next(
+        pool.get("architecture") for pool in threadpool_info() if pool["user_api"] == "blas"
+    )
+    names = ("scikit-learn", "fairlearn", "numba", "numpy")
+    return (
+        f"{os.cpu_count()} {platform.machine()} cores, BLAS kernel {kernel}, Python "
+        f"{platform.python_version()}, {', '.join(f'{name} {version(name)}' for name in names)}."
+    )

@@ -1,0 +1,25 @@
+"""python -m benchmarks.plain_commands audit|fit|predict TABLE: the same job with fairlearn."""
+
+import pickle
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+job, table = sys.argv[1], pd.read_csv(sys.argv[2])
+y, group, X = table["income"] == ">50K", table["sex"], table.drop(columns=["income", "sex"])
+X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
+
+if job == "audit":
+    from fairlearn import metrics
+
+    names = ("count", "selection_rate", "true_positive_rate", "false_positive_rate")
+    rates = {name: getattr(metrics, name) for name in names}
+    print(metrics.MetricFrame(metrics=rates, y_true=y, y_pred=y, sensitive_features=group).by_group)
+elif job == "fit":
+    from benchmarks.plain import fairlearn
+
+    Path("plain.pickle").write_bytes(pickle.dumps(fairlearn(X, y, group)))
+else:
+    predict = pickle.loads(Path("plain.pickle").read_bytes())
+    table.assign(prediction=predict(X)).to_csv("plain.csv", index=False)

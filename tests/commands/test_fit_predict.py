@@ -1,0 +1,148 @@
+import re
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fairens
+import support
+from fairens.plugins import METHODS
+from support import LOANS
+
+FIT, PREDICT = f"fit {LOANS} --out m.fairens", "predict m.fairens new.csv --out decided.csv"
+SAVABLE = [name for name in METHODS.entries if name not in ("labels", "knn_reading")]
+
+
+def predict(cli, table, options=""):
+    table.to_csv("new.csv", index=False)
+    result = cli(f"{PREDICT} {options}")
+    assert result.code == 0, result.err
+    return pd.read_csv("decided.csv")
+
+
+@pytest.mark.parametrize("method", SAVABLE)
+def test_a_row_gets_the_same_answer_before_saving_after_loading_and_in_any_batch(
+    cli, loans, method, monkeypatch
+):
+    from fairens.workflows import fit
+
+    made, model_bytes = [], fit.model_bytes
+    monkeypatch.setattr(fit, "model_bytes", lambda model: made.append(model) or model_bytes(model))
+    assert cli(f"{FIT} --method {method}").code == 0
+    new = support.loans(40, seed=1).drop(columns=["sex", "decision"])
+    new.loc[0, "trade"], new.loc[1, "income"] = "unseen", np.nan
+    before, loaded = made[0].decide(new), fairens.load("m.fairens")
+    assert loaded.decide(new).equals(before)
+    assert pd.concat(loaded.decide(new.iloc[[row]]) for row in range(8)).equals(before[:8])
+    shuffled = predict(cli, new.iloc[::-1, ::-1].assign(extra="x"))
+    assert list(shuffled) == ["trade", "savings", "income", "extra", "prediction", "score"]
+    assert shuffled["prediction"].tolist()[::-1] == before["prediction"].tolist()
+    assert ((before["score"] > 0.5) <= (before["prediction"] == "approved")).all()
+
+
+def test_the_default_closes_the_gap_on_new_rows_and_says_what_it_cost(cli):
+    support.loans(4000).to_csv("loans.csv", index=False)
+    result = cli(FIT)
+    assert re.search(r"plain gradient_boosting +0\.[23].*\nparity +0\.0", result.out)
+    decided = predict(cli, support.loans(8000, seed=1), "--explain")
+    by_sex = (decided[["score", "score_before_correction"]] > 0.5).groupby(decided["sex"]).mean()
+    assert np.ptp(by_sex["score"]) < 0.06 < 0.2 < np.ptp(by_sex["score_before_correction"])
+    assert (decided["prediction"] == decided["decision"]).mean() > 0.72
+    assert not hasattr(fairens.load("m.fairens").estimator, "calibration_")
+
+
+def test_labels_come_back_in_their_own_words(cli, loans):
+    loans.replace({"approved": "3", "denied": "7"}).to_csv("loans.csv", index=False)
+    assert cli(f"{FIT.replace('approved', '3')} --method logistic").code == 0
+    decided = predict(cli, loans)
+    assert ((decided["prediction"] == 3) == (decided["decision"] == "approved")).mean() > 0.8
+
+
+def test_explain_names_the_neighbours_lines_labels_and_flips(cli, loans):
+    loans.assign(note=[f"private remark {n}" for n in range(600)]).to_csv("loans.csv", index=False)
+    result = cli(f"{FIT} --method label_flipping --param n_neighbors=3")
+    assert "contains the 600 training rows" in result.err
+    with ZipFile("m.fairens") as archive:
+        content = b"".join(map(archive.read, archive.namelist()))
+    assert (b"building" in content, b"private" in content, b"female" in content) == (1, 0, 0)
+
+    pattern, flips = r"line (\d+): (\w+)(?: \(flipped from (\w+)\))?, weight 1", set()
+    for row in predict(cli, loans, "--explain").itertuples():
+        cited = re.findall(pattern, row.neighbors)
+        assert int(cited[0][0]) == row.Index + 2
+        assert [label for _, label, _ in cited].count(row.prediction) >= 2
+        for line, label, original in cited:
+            assert loans["decision"][int(line) - 2] == (original or label)
+            flips |= {line} if original else set()
+    assert len(flips) == 12
+
+
+def test_parity_knn_explains_its_score_by_its_cases(cli, loans):
+    cli(f"{FIT} --method parity_knn --param n_neighbors=10")
+    for row in predict(cli, loans[:5], "--explain").itertuples():
+        values, weights = np.array(
+            re.findall(r"value (\S+), weight ([\d.]+)", row.neighbors), float
+        ).T
+        assert np.clip((1 + values @ weights) / 2, 0, 1) == pytest.approx(row.score, abs=2e-3)
+
+
+def test_a_missing_feature_or_kept_group_is_refused_by_name(cli, loans):
+    cli(f"{FIT} --keep-group --param estimator=logistic")
+    for column in ("sex", "income"):
+        loans.drop(columns=column).to_csv("new.csv", index=False)
+        result = cli(PREDICT)
+        assert (result.code, f"needs column {column!r}" in result.err) == (2, True)
+
+
+def test_users_columns_are_never_overwritten_or_run_as_formulas(cli, loans):
+    loans.rename(columns={"savings": "score"}).replace({"approved": "=1+1"}).to_csv(
+        "loans.csv", index=False
+    )
+    cli(f"{FIT.replace('approved', '=1+1')} --method logistic")
+    decided = predict(cli, pd.read_csv("loans.csv"))
+    assert decided["score"].equals(loans["savings"])
+    assert decided["model_score"].between(0, 1).all()
+    assert set(decided["prediction"]) == {"'=1+1", "denied"}
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (f"fit {LOANS} --out ./loans.csv", "is an input"),
+        ("predict m.fairens loans.csv --out loans.csv", "is an input"),
+        (f"compare {LOANS} --out loans.csv", "is an input"),
+        (f"{FIT} --method labels", "cannot be saved"),
+        (f"{FIT} --method parrity", "did you mean 'parity'"),
+        (f"{FIT} --param max_gapp=1", "did you mean 'max_gap'"),
+        (f"{FIT} --param max_gap", "NAME=VALUE"),
+        (f"{FIT} --method knn --selection-rate 0.1", "is for parity"),
+        (f"{FIT} --criterion odds", "'sd', 'eo'"),
+        (f"{FIT} --bands income=a", "rising numbers"),
+    ],
+)
+def test_mistakes_are_refused_and_lose_nothing(cli, loans, line, words):
+    before = Path("loans.csv").read_bytes()
+    result = cli(line)
+    assert (result.code, words in result.err.splitlines()[-1]) == (2, True)
+    assert [path.name for path in Path().iterdir()] == ["loans.csv"]
+    assert Path("loans.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda table: table.to_csv("t.csv", sep=";", decimal=",", encoding="utf-16", index=False),
+        lambda table: table.to_excel("t.xlsx", startrow=2, index=False),
+        lambda table: table.to_parquet("t.parquet"),
+        lambda table: table.map(lambda cell: f" {cell} ".upper()).to_csv("t.tsv.gz", sep="\t"),
+    ],
+)
+def test_however_the_table_is_saved_the_model_is_the_same(cli, loans, save):
+    cli(f"{FIT} --param estimator=logistic")
+    clean = fairens.load("m.fairens").decide(loans)["score"]
+    save(loans)
+    [path] = Path().glob("t.*")
+    assert cli(f"{FIT.replace('loans.csv', path.name)} --param estimator=logistic").code == 0
+    assert fairens.load("m.fairens").decide(loans)["score"].equals(clean)

@@ -1,0 +1,62 @@
+import subprocess
+import sys
+
+import pandas as pd
+
+import support
+from support import ROOT, command
+
+FAULTY = """
+import os
+from sklearn.dummy import DummyClassifier
+
+class Vandal(DummyClassifier):
+    def fit(self, X, y):
+        X[:] = 0
+        return super().fit(X, y)
+
+class Crash(DummyClassifier):
+    def fit(self, X, y):
+        os._exit(1)
+"""
+
+
+def test_the_example_package_adds_a_dataset_and_a_peer(tmp_path):
+    install = [
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "--target",
+    ]
+    subprocess.run(
+        [sys.executable, *install, tmp_path / "site", ROOT / "examples/plugin"], check=True
+    )
+    config = ROOT / "examples/plugin/hiring.yaml"
+    result = command(
+        "run", config, "--splits", 2, "--jobs", 1, cwd=tmp_path, PYTHONPATH=tmp_path / "site"
+    )
+    assert result.returncode == 0, result.stderr
+    gaps = pd.read_csv(tmp_path / "results/hiring/summary.csv", index_col="method")["sd_mean"]
+    assert gaps[["exponentiated_gradient", "parity"]].max() < 0.1 < 0.2 < gaps["logistic"]
+
+
+def test_a_faulty_plugin_is_named_and_harms_nothing_else(tmp_path):
+    methods = {"broken": "absent:Model", "vandal": "trial_plugin:Vandal", "knn": "absent:Model"}
+    site = support.install_methods(tmp_path / "site", FAULTY, crash="trial_plugin:Crash", **methods)
+    listed = command("list", cwd=tmp_path, PYTHONPATH=site)
+    assert (listed.returncode, "plugin 'broken'" in listed.stdout) == (0, True)
+    assert all(word in listed.stdout for word in ("census_lam", "max_gap=0.0", "exemplar"))
+
+    for name, rows in [("crash", "crash"), ("beside", "vandal, knn"), ("broken", "broken")]:
+        (tmp_path / f"{name}.yaml").write_text(f"dataset: crime\nmethods: [{rows}]")
+    refused = command("run", "broken.yaml", cwd=tmp_path, PYTHONPATH=site)
+    assert (refused.returncode, "'broken' (absent:Model) is broken" in refused.stderr) == (2, True)
+    words = ["run", "crash.yaml", "beside.yaml", "--splits", 2, "--jobs", 2]
+    result = command(*words, cwd=tmp_path, PYTHONPATH=site)
+    assert (result.returncode, "Traceback" in result.stderr) == (1, False)
+    assert "crash failed on split 0, 1: its worker stopped" in result.stderr
+    summary = pd.read_csv(tmp_path / "results/beside/summary.csv", index_col="method")
+    assert summary.loc["knn", "balanced_accuracy_mean"] > 0.65

@@ -1,0 +1,141 @@
+import os
+import re
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+
+import support
+from fairens.experiment import fingerprint
+from support import FAIRENS, command, tables_in, wait_for
+
+STUDY = """
+dataset: {path: loans.csv, label: decision, positive: approved, group: sex}
+splits: {count: 4, test: 0.2}
+methods: [logistic, {method: knn, params: {n_neighbors: 5}}]
+"""
+STORE = Path("results/.store/trials.sqlite")
+
+
+@pytest.fixture
+def computed(cli, loans):
+    """Run the study once; then give a function that reruns it and counts the trials computed."""
+
+    def run(text=STUDY, options=""):
+        Path("study.yaml").write_text(text)
+        result = cli(f"run study.yaml --jobs 1 {options}")
+        assert result.code == 0
+        return int(re.search(r"(\d+) trials computed", result.err)[1])
+
+    assert run() == 12
+    return run
+
+
+def test_only_what_is_new_is_computed(computed):
+    before = tables_in(Path("results/study"))
+    assert computed() == 0
+    assert tables_in(Path("results/study")) == before
+    assert computed(options="--splits 5") == 3
+    assert computed(STUDY.replace("[logistic", "[label_flipping, logistic")) == 4
+    assert computed(STUDY.replace("knn,", "knn, label: Renamed,")) == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("n_neighbors: 5", "n_neighbors: 7", 4),
+        ("test: 0.2", "test: 0.3", 12),
+        ("methods", "seed: 1\nmethods", 12),
+        ("methods", "encoding: ordinal\nmethods", 12),
+        ("positive: approved", "positive: denied", 12),
+        ("group: sex", "group: sex, favourable: denied", 12),
+        ("group: sex", "group: sex, drop: savings", 12),
+    ],
+)
+def test_a_changed_setting_is_never_served_stale(computed, old, new, expected):
+    assert computed(STUDY.replace(old, new)) == expected
+
+
+def test_changed_data_code_or_libraries_are_never_served_stale(computed, loans, monkeypatch):
+    loans.loc[5, "savings"] += 0.01
+    loans.to_csv("loans.csv", index=False)
+    assert computed() == 12
+    monkeypatch.setattr(fingerprint, "_version", lambda name: "99")
+    assert computed() == 12
+    Path("code").mkdir()
+    Path("code/method.py").write_text("edited = True")
+    monkeypatch.setattr(fingerprint, "PACKAGE", Path("code").resolve())
+    assert computed() == 12
+
+
+def test_an_edited_plugin_is_never_served_stale(tmp_path):
+    (tmp_path / "study.yaml").write_text("dataset: compas\nmethod: mine\nsplits: {count: 1}")
+    source = "from sklearn.linear_model import LogisticRegression as L\nmine = lambda: L(C={})"
+    for penalty in (1, 0.001):
+        site = support.install_methods(
+            tmp_path / "site", source.format(penalty), mine="trial_plugin:mine"
+        )
+        result = command("run", "study.yaml", cwd=tmp_path, PYTHONPATH=site)
+    assert "1 trials computed, 1 reused" in result.stderr
+
+
+@pytest.mark.parametrize("damage", ["garbage", "truncated", "altered"])
+def test_a_damaged_store_is_rebuilt(computed, damage):
+    before = tables_in(Path("results/study"))
+    if damage == "altered":
+        with closing(sqlite3.connect(STORE)) as db, db:
+            db.execute("UPDATE work SET value = replace(value, '0.', '0.1')")
+    else:
+        STORE.write_bytes(b"nonsense" * 500 if damage == "garbage" else STORE.read_bytes()[:5000])
+    assert (computed(), computed()) == (12, 0)
+    assert tables_in(Path("results/study")) == before
+
+
+def test_two_runs_into_one_folder(computed):
+    line = [*FAIRENS, "run", "study.yaml", "--jobs", "1", "--splits", "30", "--out", "both"]
+    runs = [subprocess.Popen(line, stdout=subprocess.DEVNULL) for _ in range(2)]
+    computed(options="--splits 30")
+    assert [run.wait() for run in runs] == [0, 0]
+    assert tables_in(Path("both/study")) == tables_in(Path("results/study"))
+    assert computed(options="--splits 30 --out both") == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize("how", ["ctrl-c", "kill"])
+def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_bytes(tmp_path, loans, how):
+    (tmp_path / "study.yaml").write_text(STUDY.replace("logistic", "gated").replace("4,", "6,"))
+    site = support.install_methods(tmp_path / "site", support.GATED, gated="trial_plugin:Gated")
+    variables = {"PYTHONPATH": str(site), "GATE": str(tmp_path)}
+    run = subprocess.Popen(
+        [*FAIRENS, "run", "study.yaml", "--jobs", "2"],
+        cwd=tmp_path,
+        env=os.environ | variables,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
+    )
+
+    def stored():
+        with closing(sqlite3.connect(tmp_path / STORE)) as db:
+            return db.execute("SELECT count(*) FROM work").fetchone()[0]
+
+    wait_for(lambda: len(list(tmp_path.glob("started/*"))) >= 3 and stored())
+    children = psutil.Process(run.pid).children(recursive=True)
+    os.killpg(run.pid, signal.SIGINT) if how == "ctrl-c" else run.kill()
+    errors = run.communicate(timeout=30)[1]
+    assert children
+    assert run.returncode == (130 if how == "ctrl-c" else -signal.SIGKILL)
+    assert b"Traceback" not in errors
+    wait_for(lambda: not any(c.is_running() and c.status() != "zombie" for c in children), 30)
+
+    kept = stored()
+    (tmp_path / "open").touch()
+    resumed = command("run", "study.yaml", "--jobs", 1, cwd=tmp_path, **variables)
+    assert f"{18 - kept} trials computed, {kept} reused" in resumed.stderr
+    command("run", "study.yaml", "--jobs", 1, "--out", "fresh", cwd=tmp_path, **variables)
+    assert tables_in(tmp_path / "results/study") == tables_in(tmp_path / "fresh/study")

@@ -1,0 +1,102 @@
+import http.server
+import threading
+from functools import partial
+from hashlib import sha256
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fairens
+from fairens.datasets import exemplar
+from fairens.datasets.encoding import MOST_INDICATORS, Encoder
+from fairens.errors import DataUnavailableError
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "positives", "high_size", "rates"),
+    [
+        ("crime", (1993, 98), 289, 244, (0.5779, 0.0846)),
+        ("credit", (20000, 22), 4577, 3268, (0.2546, 0.2238)),
+        ("compas", (4743, 7), 3968, 997, (0.9017, 0.8193)),
+        ("uci_cc", (30000, 22), 23364, 18112, (0.7922, 0.7583)),
+        ("census", (48842, 13), 11687, 32650, (0.3038, 0.1093)),
+        ("exemplar", (37607, 15), 9402, 25246, (0.2949, 0.1583)),
+    ],
+)
+def test_counts(name, shape, positives, high_size, rates, no_download):
+    try:
+        dataset = fairens.load_dataset(name)
+    except DataUnavailableError:
+        pytest.skip("left out exemplar: put large_exemplar.csv in the folder named by FAIRENS_DATA")
+    by_group = dataset.labels.groupby(dataset.all_groups.codes).agg(["mean", "size"])
+    by_group = by_group.sort_values("mean", ascending=False)
+    assert (dataset.features.shape, dataset.labels.sum()) == (shape, positives)
+    assert (by_group["size"].iloc[0], tuple(by_group["mean"].round(4))) == (high_size, rates)
+    assert not set(pd.DataFrame(dataset.groups)) & set(dataset.features)
+
+
+def test_leaking_columns_are_features_only_on_request():
+    for name, column in [("compas", "event"), ("crime", "ViolentCrimesPerPop")]:
+        assert column not in fairens.load_dataset(name).features
+        assert column in fairens.load_dataset(name, leak=True).features
+
+
+@pytest.fixture
+def served(monkeypatch, tmp_path):
+    """A small stand-in for the Exemplar file on a loopback server, and an empty cache."""
+    content = b",Income,Label,age\n0,5,0,0\n1,7,1,1\n"
+    (tmp_path / "source.csv").write_bytes(content)
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.delenv("FAIRENS_DATA", raising=False)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(exemplar, "URL", f"http://127.0.0.1:{server.server_port}/source.csv")
+        monkeypatch.setattr(exemplar, "SHA256", sha256(content).hexdigest())
+        monkeypatch.setattr(exemplar.pooch, "os_cache", lambda name: tmp_path / "cache")
+        yield tmp_path / "source.csv"
+        server.shutdown()
+
+
+def test_exemplar_is_downloaded_once(served):
+    assert exemplar.exemplar().features.to_dict("list") == {"Income": [5, 7]}
+    served.unlink()
+    assert exemplar.exemplar().labels.tolist() == [False, True]
+
+
+def test_exemplar_with_the_wrong_checksum_is_refused(served, monkeypatch):
+    served.write_text("tampered")
+    with pytest.raises(DataUnavailableError):
+        exemplar.exemplar()
+    served.rename(served.with_name(exemplar.FILE_NAME))
+    monkeypatch.setenv("FAIRENS_DATA", str(served.parent))
+    with pytest.raises(fairens.InputError, match="wrong checksum"):
+        exemplar.exemplar()
+
+
+def test_without_exemplar_run_says_what_to_fetch_or_goes_on(served, cli):
+    served.unlink()
+    refused = cli("run exemplar")
+    assert refused.code == 2
+    assert all(word in refused.err for word in (exemplar.URL, "FAIRENS_DATA"))
+    served.with_name("small.yaml").write_text("dataset: crime\nmethod: logistic")
+    finished = cli("run exemplar small.yaml --splits 1 --skip-unavailable")
+    assert (finished.code, "Left out exemplar" in finished.err) == (0, True)
+    assert "logistic" in finished.out
+
+
+def test_encoding_by_hand():
+    train = pd.DataFrame({"n": [1.0, 3, np.nan, 2], "c": ["b", "a", "b", None]})
+    new = pd.DataFrame({"n": [np.nan, 4, 2], "c": ["a", "unseen", None]})
+    onehot = Encoder.learn(train, onehot=True).encode(new)
+    assert onehot == pytest.approx(np.array([[0, 1, 0], [2 / 0.5**0.5, 0, 0], [0, 0, 1]]))
+    ordinal = Encoder.learn(train, onehot=False, standardise=False).encode(new)
+    assert ordinal.tolist() == [[2, 0], [4, 1], [2, 1]]
+
+
+def test_encoding_copes_with_constant_and_many_valued_columns():
+    table = pd.DataFrame({"same": [0.1] * 300, "code": [f"c{n % 100}" for n in range(300)]})
+    encoded = Encoder.learn(table, onehot=True).encode(table)
+    assert encoded.shape == (300, 1 + MOST_INDICATORS)
+    assert abs(encoded[:, 0]).max() < 1e-12

@@ -1,0 +1,80 @@
+"""The manual's examples run as written."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from fairens.cli import app
+from fairens.verification.evidence import recorded
+from support import ROOT
+
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "data/README.md"]
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def run_commands(cli, page):
+    """Blocks marked `console` are for running; those marked `sh` need more than fairens."""
+    lines = "".join(examples(page, "console")).replace("\\\n", "").splitlines()
+    results = [cli("", *shlex.split(line, comments=True)[1:]) for line in lines]
+    assert [result.code for result in results] == [0] * len(lines), [r.err for r in results]
+    return results
+
+
+def test_the_readmes_walk_through(cli):
+    results = run_commands(cli, ROOT / "README.md")
+    assert any("Recommended: Parity" in result.out for result in results)
+    decided = pd.read_csv("decided.csv")
+    rates = (decided["prediction"] == ">50K").groupby(decided["sex"]).mean()
+    assert abs(rates.diff().iloc[1]) < 0.04
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        page
+        for page in PAGES
+        if page.name != "README.md"
+        and re.search("```(console|python|yaml)", page.read_text("utf-8"))
+    ],
+    ids=lambda page: page.name,
+)
+def test_a_pages_examples(cli, page, loans):
+    run_commands(cli, page)
+    for config in examples(page, "yaml"):
+        Path("example.yaml").write_text(config, "utf-8")
+        assert cli("run example.yaml --splits 1").code == 0
+    exec("\n".join(examples(page, "python")), {"__name__": "example"})
+
+
+def test_the_readmes_python():
+    scope = {}
+    exec("\n".join(examples(ROOT / "README.md", "python")), scope)
+    assert scope["model"].bound_met_
+
+
+def test_the_readme_states_the_recorded_count():
+    matches = (recorded("reproduction")["verdict"] == "match").sum()
+    assert f"{matches} of the 86" in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_links_lead_somewhere():
+    links = [
+        (page, link)
+        for page in PAGES
+        for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))
+    ]
+    assert links
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize(
+    "name", ["", *(c.name or c.callback.__name__ for c in app.registered_commands)]
+)
+def test_every_help_has_an_example(cli, name):
+    assert re.search(rf"Example:\n.*fairens {name}", cli(f"{name} --help").out)
