@@ -107,7 +107,7 @@ def situation_boost(X: Any, y: Any, high: Any, near: Any = None) -> Predict:
             for side, own in sides
         ]
         unfair = abs(rates[0] - rates[1]) > 0.1 + 1e-9
-        alpha = max(-logit(unfair.mean().clip(1e-12)), 1e-6)
+        alpha = max(-logit(max(abs(share @ decided), abs(share).max() / 2)), 1e-6)
         votes = votes + alpha * (2.0 * decided - 1)
         rounds.append((alpha, model))
         gaps.append(abs(share @ (votes > 0)))

@@ -26,7 +26,7 @@ def listing(values: Iterable[object], most: int = 12) -> str:
 def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
     """Say that a name is unknown, with the nearest valid one or else all of them."""
     choices = list(valid)
-    nearest = get_close_matches(str(name), choices, n=1, cutoff=0.5)
+    nearest = get_close_matches(str(name), choices, n=1, cutoff=0.6)
     if nearest:
         return f"unknown {kind} {str(name)!r}; did you mean {nearest[0]!r}?"
     advice = f"choose from {listing(choices, most=20)}" if choices else "there are none"

@@ -108,14 +108,21 @@ class Groups:
 
 def check_in_step(**arrays: Any) -> None:
     """Raise, naming both, where two inputs differ in length or in their pandas index."""
-    sized = [(name, array) for name, array in arrays.items() if hasattr(array, "__len__")]
+    rows = {name: _rows(array) for name, array in arrays.items()}
+    sized = [(name, array) for name, array in arrays.items() if rows[name] is not None]
     for place, (name, array) in enumerate(sized):
         for other_name, other in sized[:place]:
             both = f"{other_name} and {name}"
-            if len(array) != len(other):
+            if rows[name] != rows[other_name]:
                 raise ValueError(
-                    f"{both} have inconsistent numbers of samples: {len(other)} and {len(array)}"
+                    f"{both} differ in length: {rows[other_name]} and {rows[name]} rows"
                 )
             indexed = all(isinstance(each, pd.Series | pd.DataFrame) for each in (array, other))
             if indexed and not array.index.equals(other.index):
                 raise ValueError(f"{both} have different indexes; align them or pass arrays")
+
+
+def _rows(array: Any) -> int | None:
+    if getattr(array, "shape", ()):
+        return array.shape[0]
+    return len(array) if isinstance(array, list | tuple | Groups) else None

@@ -100,11 +100,11 @@ def boost(learner, X, y, group, m, k, r, stopping):
         gaps = local_gaps(model.predict(X), near, high)
         unfair = np.array([gap is not None and gap > Fraction(str(r)) for gap in gaps])
         epsilon = weights[unfair].sum() / weights.sum()
-        if epsilon == 0:
+        if stopping and epsilon == 0:
             return [(1, model)]
         if stopping and epsilon >= 0.5 - 1e-9:
             return ensemble or [(1, model)]
-        alpha = log((1 - epsilon) / epsilon)
+        alpha = log((1 - max(epsilon, 1e-12)) / max(epsilon, 1e-12))
         ensemble.append((alpha, model))
         weights = np.array([w * exp(alpha * d) for w, d in zip(weights, unfair, strict=True)])
     return ensemble
@@ -119,7 +119,8 @@ def steer(learner, X, y, group, rounds, k, r):
         model = clone(learner).fit(X, signed > 0, sample_weight=abs(signed) / abs(signed).mean())
         decisions = model.predict(X)
         unfair = [abs(gap) > Fraction(str(r)) for gap in local_gaps(decisions, near, high, True)]
-        ensemble.append((max(log((len(y) - sum(unfair)) / sum(unfair)), 1e-6), model))
+        epsilon = max(disparity(decisions, high), 0.5 / min(sizes.values()))
+        ensemble.append((max(log((1 - epsilon) / epsilon), 1e-6), model))
         direction = 1 if decisions[high].mean() > decisions[~high].mean() else -1
         step, last = step / 2 if direction == -last else step, direction
         for row, side in enumerate(high):

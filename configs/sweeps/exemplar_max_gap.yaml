@@ -5,4 +5,4 @@ method: parity
 label: Parity
 grid:
   criterion: [sd, eo]
-  max_gap: [0, 0.02, 0.05, 0.1, 0.15, 0.2]
+  max_gap: [0, 0.02, 0.05, 0.1, 0.2]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairens.groups import HIGH, LOW, Flags, Floats, Groups
-from fairens.methods.chance import HIGHEST_PRICE, chance_gap
+from fairens.methods.chance import chance_gap, highest_price
 from fairens.methods.situation import SituationTest, exceeds
 
 FIRST_STEP = 0.25
@@ -81,27 +81,30 @@ def steered(task: Task) -> Iterator[Round]:
     # One row moves its side's rate by 1 / size, so each row of the smaller side is pushed harder.
     push = np.append(np.array([1, -1]) * smaller / sides.sizes, 0)[sides.codes]
     signed_weights = np.where(task.labels, 1.0, -1.0)
-    votes = np.zeros(len(push))
+    votes, half_a_row = np.zeros(len(push)), 0.5 / smaller
     step, direction, travelled, best_gap = FIRST_STEP, 0.0, 0.0, np.inf
 
     while signed_weights.min() <= 0 < signed_weights.max():
         decisions = task.train(signed_weights > 0, abs(signed_weights))
-        unfair = exceeds(abs(task.test.gaps(decisions, fill=True)), task.threshold)
-        alpha = max(_log_odds_against(unfair.mean()), 1e-6)
+        own_rates = sides.rates(decisions)
+        epsilon = max(np.ptp(own_rates), half_a_row)  # the fairer a model, the more say it has
+        alpha = max(_log_odds_against(epsilon), 1e-6)
         votes += np.where(decisions, alpha, -alpha)
         rates = sides.rates(votes > 0)
-        gap = abs(rates[HIGH] - rates[LOW])
-        yield Round(unfair.mean(), alpha, best=gap < best_gap)
+        gap = np.ptp(rates)
+        yield Round(epsilon, alpha, best=gap < best_gap)
 
-        dear = not direction or abs(travelled) * smaller / len(push) > HIGHEST_PRICE
-        if gap <= 0.5 / smaller or (dear and gap <= chance_gap(rates, sides.sizes)):
+        if not direction:
+            furthest = highest_price(rates, sides.sizes) / sides.shares.min()
+        dear = not direction or abs(travelled) > furthest
+        if gap <= half_a_row or (dear and gap <= chance_gap(rates, sides.sizes)):
             return
         best_gap = min(gap, best_gap)
-        low_rate, high_rate = sides.rates(decisions)
-        previous, direction = direction, 1.0 if high_rate > low_rate else -1.0
+        previous, direction = direction, 1.0 if own_rates[HIGH] > own_rates[LOW] else -1.0
         if direction == -previous:  # overshot: close in, as bisection does
             step /= 2
         travelled += direction * step
+        unfair = exceeds(abs(task.test.gaps(decisions, fill=True)), task.threshold)
         signed_weights += direction * step * push * (1 + unfair)  # flagged rows move twice as far
 
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairens.groups import Flags, Floats, Groups
-from fairens.methods.chance import HIGHEST_PRICE, chance_gap
+from fairens.methods.chance import chance_gap, highest_price
 
 # Scores must tell two groups apart by this many standard errors to steer them at all.
 EVIDENCE = 3.0
@@ -54,6 +54,8 @@ def solve(data: Calibration, max_gap: float, selection_rate: float | None = None
         offset = 0.0 if selection_rate is None else _cut(scores, selection_rate)
         scores -= offset
         rates = data.groups.rates(scores > 0)
+        if not tried:
+            uncorrected = rates
         gaps = np.subtract.outer(rates, rates)
         met = bool((gaps <= max_gap + one_row + 1e-12).all())
         tried.append(Correction(multipliers.copy(), offset, float(gaps.max()), met))
@@ -67,7 +69,8 @@ def solve(data: Calibration, max_gap: float, selection_rate: float | None = None
         if excess[high, low] <= 1e-12:
             break
 
-        affordable = HIGHEST_PRICE - max(multipliers[high], -multipliers[low])
+        price = highest_price(uncorrected[[high, low]], sizes[[high, low]])
+        affordable = price - max(multipliers[high], -multipliers[low])
         window = targets[high, low], -max_gap - one_row[high, low]
         step = _line_search(data, scores, rates, (high, low), window, affordable)
         steerable[high, low] = step > 0

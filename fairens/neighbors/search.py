@@ -72,4 +72,7 @@ class SharedSearch(NeighborSearch):
 
 def _as_matrix(rows: Floats) -> Floats:
     # One memory layout, so that numba compiles each loop once.
-    return np.require(rows, np.float64, ["C_CONTIGUOUS", "WRITEABLE"])
+    rows = np.require(rows, np.float64, ["C_CONTIGUOUS", "WRITEABLE"])
+    if rows.ndim != 2 or not np.isfinite(rows).all():
+        raise ValueError("neighbours are found among rows of finite numbers")
+    return rows

@@ -17,6 +17,7 @@ from fairens.groups import Flags, Floats
 from fairens.tables import spelling
 from fairens.tables.spelling import matching
 
+LARGEST = 1e100  # its square, summed over any table, is still finite
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 
 
@@ -142,6 +143,7 @@ class Cells:
             f"is not a number{under}; correct it, "
             f"or use --type {self.option}=category or --drop {self.option}",
         )
+        self._refuse(abs(values) > LARGEST, f"is past the limit of {LARGEST:g}; correct it")
         self._refuse_mixed_units(values)
         return Reading(values[self.codes], mark, notices)
 

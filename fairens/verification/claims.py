@@ -13,7 +13,6 @@ from fairens.verification.evidence import Evidence, bundled
 Differences = dict[str, pd.Series]
 
 EXPERIMENTS = {"ensemble": ("crime", "credit"), "cbr": ("compas", "uci_cc", "census", "exemplar")}
-INTERVENTIONS = ("LF", "CW", "WA")
 
 
 @dataclass(frozen=True)
@@ -151,6 +150,6 @@ CLAIMS = [
     Claim(
         "cbr",
         "A larger k gives lower SD and lower accuracy",
-        _trade_off("k", "n_neighbors", INTERVENTIONS, 3, 25),
+        _trade_off("k", "n_neighbors", ("LF", "CW", "WA"), 3, 25),
     ),
 ]

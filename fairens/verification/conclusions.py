@@ -44,6 +44,8 @@ def weigh(differences: Differences, needs: str, overlap: float) -> tuple[str, st
         f"{backing.sum()} of {len(means)} for, {against.sum()} against; least favourable: "
         f"{list(differences)[weakest]} ({means[weakest]:+z.3f}, {p_value(p_values[weakest])})"
     )
+    if not any(each.any() for each in differences.values()):
+        words = "no difference at all, in any split"
     return "holds" if holds else "fails" if fails else "inconclusive", words
 
 

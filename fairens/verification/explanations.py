@@ -43,17 +43,26 @@ def _attempts(name: str, config: Config, evidence: Evidence) -> Iterator[tuple[o
                 yield experiment, cell.method, *attempt, *outcome
 
 
-def best_attempt(attempts: pd.DataFrame, differing: set[str]) -> pd.DataFrame:
-    """Of one row's attempts, that which matches most cells: a known cause first, then the nearest.
+def best_attempt(attempts: pd.DataFrame, cells: pd.DataFrame) -> tuple[pd.DataFrame, set[str]]:
+    """Of the attempts at one row's cells, the best, and the differing cells that it accounts for.
 
-    Many are tried, so one cell may match by luck; matching the whole row counts for more.
+    It accounts for a cell by closing two thirds of the distance to the published value. A match
+    would not do, since an unstable method matches anything within its wide spread.
     """
+    differing = cells[cells["verdict"] == "differs"].set_index("metric")
+    allowed = _distances(differing) / 3
+
+    def accounted(attempt: pd.DataFrame) -> set[str]:
+        left = _distances(attempt.set_index("metric"))[allowed.index]
+        return set(allowed.index[left <= allowed])
 
     def rank(attempt: pd.DataFrame) -> tuple[object, ...]:
-        matched = set(attempt.loc[attempt["verdict"] == "match", "metric"])
-        rates = attempt[attempt["metric"] != "flips"]
-        distance = (rates["ours"] - rates["value"].astype(float)).abs().sum()
-        guess = attempt["kind"].iloc[0] == "guess"
-        return not matched & differing, -len(matched), bool(matched & differing) and guess, distance
+        count, guess = len(accounted(attempt)), attempt["kind"].iloc[0] == "guess"
+        return -count, count and guess, _distances(attempt[attempt["metric"] != "flips"]).sum()
 
-    return min((attempt for _, attempt in attempts.groupby(ATTEMPT, sort=False)), key=rank)
+    best = min((attempt for _, attempt in attempts.groupby(ATTEMPT, sort=False)), key=rank)
+    return best, accounted(best)
+
+
+def _distances(cells: pd.DataFrame) -> pd.Series:
+    return (cells["ours"] - cells["value"].astype(float)).abs()

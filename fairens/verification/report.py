@@ -115,36 +115,37 @@ def _pivot(table: pd.DataFrame, down: str, across: str) -> Grid:
 
 def _accounts(cells: pd.DataFrame, attempts: pd.DataFrame) -> list[Block]:
     lines = []
-    differing = cells[cells["verdict"] == "differs"]
-    for (experiment, method), own in differing.groupby(["experiment", "method"], sort=False):
+    for (experiment, method), own in cells.groupby(["experiment", "method"], sort=False):
         tried = attempts[(attempts["experiment"] == experiment) & (attempts["method"] == method)]
-        account = _account(tried, set(own["metric"]))
-        lines.append([f"{experiment} {method}".strip(), ", ".join(own["metric"]), *account])
+        if differing := own.loc[own["verdict"] == "differs", "metric"].tolist():
+            row = f"{experiment} {method}".strip()
+            lines.append([row, ", ".join(differing), *_account(tried, own, differing)])
     return [
         Heading("Why cells differ"),
         Paragraph(
-            "Each config in configs/explain changes one thing, and is judged by the same rule. A "
-            "guess is a change that neither the paper nor its authors' files show. Many were "
-            "tried, so a match under one is a lead and no more. explanations.csv has every attempt."
+            "Each config in configs/explain makes one change. It accounts for a cell if it closes "
+            "two thirds of the distance from our value to the published one. A guess is a change "
+            "that neither the paper nor its authors' files point to; many were tried, so one that "
+            "comes near is a lead and no more. explanations.csv has every attempt."
         ),
         Grid(["row", "differs in", "account", "closest attempt", "tried"], lines),
     ]
 
 
-def _account(tried: pd.DataFrame, differing: set[str]) -> list[str]:
+def _account(tried: pd.DataFrame, cells: pd.DataFrame, differing: list[str]) -> list[str]:
     if tried.empty:
         return ["unexplained", "", "counting the source file's rows"]
-    best = best_attempt(tried, differing)
-    first, matched = best.iloc[0], set(best.loc[best["verdict"] == "match", "metric"])
-    if len(matched) == len(best):
-        account = (
-            "unexplained; a guess matches the row" if first["kind"] == "guess" else "explained"
-        )
-    elif gained := ", ".join(sorted(matched & differing)):
-        by = "unexplained; a guess matches" if first["kind"] == "guess" else "explained in part:"
-        account = f"{by} {gained}"
-    else:
+    best, accounted = best_attempt(tried, cells)
+    first, which = best.iloc[0], ", ".join(each for each in differing if each in accounted)
+    if not accounted:
         account = "unexplained"
+    elif first["kind"] == "guess":
+        account = f"unexplained; a guess comes near in {which}"
+    else:
+        account = "accounted for" if len(accounted) == len(differing) else f"in part: {which}"
+    spoiled = [m for m in best.loc[best["verdict"] == "differs", "metric"] if m not in differing]
+    if accounted and spoiled:
+        account += f", but then {', '.join(spoiled)} differs"
     figures = ", ".join(f"{cell.metric} {_cell_text(cell, False)}" for cell in best.itertuples())
     notes = [first["config"], first["variant"], "recorded" * (first["source"] == "recorded")]
     closest = f"{first['change']} ({', '.join(filter(None, notes))}): {figures}"

@@ -10,7 +10,7 @@ from fairens.datasets.user_table import TableSource, load_table
 from fairens.experiment.located_yaml import read_yaml, to_yaml
 from fairens.experiment.plan import make_plan
 from fairens.goal import Goal
-from fairens.outputs import table_name
+from fairens.outputs import refuse_overwriting, table_name
 from fairens.reporting.comparison_report import comparison_report
 from fairens.workflows.fit_command import fit_command
 from fairens.workflows.run import Job
@@ -24,6 +24,7 @@ HEADER = (
 
 
 def plan_comparison(source: TableSource, goal: Goal, out: Path, splits: int | None = None) -> Job:
+    refuse_overwriting([out], [source.path])
     dataset, columns = load_table(source)
     rows = len(dataset.labels)
     if splits is None:  # small tables need more splits for the same precision, and can afford them

@@ -42,6 +42,7 @@ def fit(
     """Save a model in `out`; return the account of it, and notices."""
     refuse_overwriting([out], [source.path])
     setting = _setting(method, params, goal)
+    goal = replace(goal, **{name: params[name] for name in asdict(goal) if name in params})
     dataset, columns = load_table(source)
     plain = _plain(setting)
     trials = {"constant": Setting("constant"), f"plain {plain.method}": plain, method: setting}

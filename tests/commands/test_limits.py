@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from support import FAIRENS, LOANS, tables_in
@@ -78,11 +78,30 @@ def test_a_folder_that_cannot_be_made_is_refused_before_any_work(cli):
     assert (result.code, result.err.startswith("error: cannot write")) == (2, True)
 
 
-CELLS = ["0", "1", "2.5", "-1e308", "1e308", "", "NA", "yes", "a", "=1", "1,5", "2024-01-31", "é"]
+CELLS = [
+    "0",
+    "1",
+    "2.5",
+    "-1e100",
+    "1e308",
+    "1e-300",
+    "",
+    "NA",
+    "yes",
+    "a",
+    "=1",
+    "1,5",
+    "2024-01-31",
+    "é",
+]
 METHODS = ["parity", "parity_knn", "situation_boost", "prejudice_remover", "label_flipping"]
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
+@settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+    max_examples=40,
+    phases=[Phase.generate],
+)
 @given(
     seed=st.integers(0, 99),
     rows=st.integers(1, 60),

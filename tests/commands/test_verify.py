@@ -10,6 +10,7 @@ import pytest
 from fairens.verification import cells
 from fairens.verification.conclusions import weigh
 from fairens.verification.evidence import read_texts, recorded
+from fairens.verification.explanations import best_attempt
 from support import ROOT
 
 REFERENCE = ROOT / "results" / "reference"
@@ -108,3 +109,13 @@ def test_the_regression_check_sees_a_moved_or_absent_mean():
     assert [line.partition(":")[0] for line in departures(moved, reference)] == ["LR sd_mean"]
     assert departures(reference, reference) == []
     assert departures(reference[:-1], reference)
+
+
+def test_a_match_through_a_wide_spread_accounts_for_nothing():
+    row = pd.DataFrame({"metric": ["sd"], "value": "0.02", "ours": 0.5, "verdict": "differs"})
+    attempt = {"config": "c", "change": "x", "kind": "known", "metric": "sd", "value": "0.02"}
+    wide = attempt | {"variant": "wide", "ours": 0.25, "verdict": "match"}
+    near = attempt | {"variant": "near", "ours": 0.06, "verdict": "differs"}
+    assert best_attempt(pd.DataFrame([wide]), row)[1] == set()
+    best, accounted = best_attempt(pd.DataFrame([wide, near]), row)
+    assert (best["variant"].item(), accounted) == ("near", {"sd"})

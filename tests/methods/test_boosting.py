@@ -71,7 +71,8 @@ def test_equals_the_plain_algorithm_1(update, seed, groups):
     X = X + np.random.default_rng(seed).integers(0, 3, X.shape) / 3
     model = SituationBoostClassifier(EXACT, 6, 9, update=update).fit(X, y, group)
     ensemble = plain.boost(EXACT, X, y, group, 6, 9, 0.1, stopping=update == "published")
-    assert model.alphas_ == pytest.approx([alpha for alpha, _ in ensemble], abs=1e-9)
+    deciding = model.alphas_[slice(*model.voters_[-1])]
+    assert deciding == pytest.approx([alpha for alpha, _ in ensemble], abs=1e-9)
     assert (model.predict(X) == plain.ensemble_vote(ensemble, X)).all()
 
 
