@@ -2,7 +2,7 @@
 
 Each cell is fairens's time to fit on four fifths of the rows and predict the rest, its process's
 peak memory, and how many times as fast it is as the plain version. One thread on each side, each
-in its own process. Work that its growth so far puts above two minutes is not run.
+in its own process. Work that its growth so far puts above 45 seconds is not run.
 """
 
 import json
@@ -24,7 +24,7 @@ PAIRS = [
     ("parity", "parity"),
     ("parity", "fairlearn"),
 ]
-MOST_SECONDS = 120
+MOST_SECONDS = 45
 
 
 def measure() -> list[Block]:

@@ -4,27 +4,28 @@ Wall time of `fairens run` and `fairens verify`, as the Makefile calls them, int
 and then again into the same one.
 """
 
+import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from benchmarks.harness import FAIRENS, run_process, seconds
 from fairens.experiment.config_files import FOLDER, bundled_configs
 from fairens.reporting.document import Block, Grid, Paragraph
 
+SCRATCH = Path(__file__).parents[1] / "results" / "bench"
+
 
 def measure() -> list[Block]:
     lines = []
-    with TemporaryDirectory() as folder:
-        for target, wanted in (("make reproduce", True), ("make studies", False)):
-            names = [
-                n for n, path in bundled_configs().items() if (path.parent == FOLDER) == wanted
-            ]
-            steps = [[*FAIRENS, "run", "--skip-unavailable", *names], [*FAIRENS, "verify"]]
-            first, second = ([run_process(step, folder) for step in steps] for _ in range(2))
-            totals = [seconds(sum(cost.seconds for cost in each)) for each in (first, second)]
-            lines.append([target, *totals, f"{first[0].megabytes:.0f} MB"])
-        census = [*FAIRENS, "run", "census", "--out"]
-        one, two = (run_process([*census, Path(folder, n), "--jobs", n]).seconds for n in "12")
+    shutil.rmtree(SCRATCH, ignore_errors=True)
+    SCRATCH.mkdir(parents=True)
+    for target, wanted in (("make reproduce", True), ("make studies", False)):
+        names = [n for n, path in bundled_configs().items() if (path.parent == FOLDER) == wanted]
+        steps = [[*FAIRENS, "run", "--skip-unavailable", *names], [*FAIRENS, "verify"]]
+        first, second = ([run_process(step, SCRATCH) for step in steps] for _ in range(2))
+        totals = [seconds(sum(cost.seconds for cost in each)) for each in (first, second)]
+        lines.append([target, *totals, f"{first[0].megabytes:.0f} MB"])
+    census = [*FAIRENS, "run", "census", "--out"]
+    one, two = (run_process([*census, SCRATCH / n, "--jobs", n]).seconds for n in "12")
     return [
         Grid(["work", "from nothing", "again", "peak memory"], lines, range(1, 4)),
         Paragraph(

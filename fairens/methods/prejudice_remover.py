@@ -25,25 +25,25 @@ class PrejudiceRemoverClassifier(FairClassifier):
         self.pos_label = pos_label
 
     def _fit(self, X: Floats, y: Flags, groups: Groups, search: Any) -> None:
-        # Descend on standardised columns, so that their units cannot stall the search.
-        centre, spread = X.mean(axis=0), np.hypot(X.std(axis=0), np.sqrt(self.lam / len(X)))
-        spread[spread == 0] = 1
-        scaled = (X - centre) / spread
+        centre = X.mean(axis=0)
+        centred = X - centre
+        unmix = _whitening(centred, self.lam)
 
         def objective(point: Floats) -> tuple[float, Floats]:
-            log_odds, weights = scaled @ point[:-1] + point[-1], point[:-1] / spread
+            weights = point[:-1] @ unmix
+            log_odds = centred @ weights + point[-1]
             p = expit(log_odds)
             surprise = np.maximum(log_odds, 0) + np.log1p(np.exp(-abs(log_odds))) - y * log_odds
             index, index_slope = prejudice_index(p, groups)
             loss = surprise.sum() + self.eta * index + self.lam / 2 * weights @ weights
             slope = p - y + self.eta * index_slope * p * (1 - p)
-            gradient = np.append(slope @ scaled + self.lam * weights / spread, slope.sum())
+            gradient = np.append(unmix @ (slope @ centred + self.lam * weights), slope.sum())
             return loss / len(X), gradient / len(X)
 
         options = {"maxiter": 5000, "ftol": 1e-12, "gtol": 1e-5}
         start = np.zeros(X.shape[1] + 1)
         best = minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
-        self.coef_ = best[:-1] / spread
+        self.coef_ = best[:-1] @ unmix
         self.intercept_ = float(best[-1] - centre @ self.coef_)
         self._warn_if_constant(self._margin(X) > 0)
 
@@ -58,3 +58,11 @@ def prejudice_index(p: Floats, groups: Groups) -> tuple[float, Floats]:
     index = groups.sizes @ (rel_entr(by_group, overall) + rel_entr(1 - by_group, 1 - overall))
     # The terms from differentiating the two means cancel. Uncounted rows take the appended zero.
     return index, np.append(logit(by_group) - logit(overall), 0)[groups.codes]
+
+
+def _whitening(centred: Floats, lam: float) -> Floats:
+    """A change of variables under which units and correlations cannot slow the descent."""
+    curvature = centred.T @ centred / 4
+    diagonal = curvature.diagonal()
+    curvature += np.diag(lam + np.where(diagonal, 1e-9 * diagonal, 1))  # even if columns repeat
+    return np.linalg.inv(np.linalg.cholesky(curvature / len(centred)))

@@ -93,14 +93,20 @@ class SituationBoostClassifier(FairClassifier):
 
     def _margin(self, X: Floats) -> Floats:
         voters, rows = slice(*self.voters_[-1]), self._named(X)
-        with config_context(assume_finite=True):
-            decisions = [model.predict(rows) for model in self.estimators_[voters]]
-        return _vote(self.alphas_[voters], decisions)
+        return _vote(
+            self.alphas_[voters], [_decide(each, rows) for each in self.estimators_[voters]]
+        )
 
     def _named(self, X: Floats) -> Any:
         """A Pipeline may pick its columns by name."""
         named = isinstance(self.estimator, Pipeline) and hasattr(self, "feature_names_in_")
         return pd.DataFrame(X, columns=self.feature_names_in_) if named else X
+
+
+def _decide(model: Any, X: Any) -> Flags:
+    if type(model) is LogisticRegression:  # its own predict would check the rows again each round
+        return X @ model.coef_[0] + model.intercept_[0] > 0
+    return np.asarray(model.predict(X), dtype=bool)
 
 
 def _vote(alphas: Floats, decisions: list[Flags]) -> Floats:
@@ -135,6 +141,6 @@ class _Trainer:
         # With routing off, a Pipeline passes weights by step name whatever the user has enabled.
         with config_context(enable_metadata_routing=False, assume_finite=True):
             model.fit(self.X, targets, **{self.weight_argument: weights})
-            self.decisions.append(np.asarray(model.predict(self.X), dtype=bool))
+            self.decisions.append(_decide(model, self.X))
         self.models.append(model)
         return self.decisions[-1]
