@@ -140,25 +140,35 @@ def _why_undefined(gaps: Gaps, metric: str) -> str:
 
 
 def _within(findings: Findings) -> list[Block]:
-    lines = []
-    for value, gaps in findings.within.items():
-        chance, rates = gaps.chance(findings.criterion), gaps.counted.selection_rates
-        if isnan(chance):
-            remark = _why_undefined(gaps, findings.criterion)
-        else:
-            remark = f"{'more than' if chance < 0.05 else 'could be'} chance ({p_value(chance)})"
-            remark += "" if gaps.reliable else "; small groups"
-        behind = gaps.counted_groups.names[rates.argmin() if gaps.favourable else rates.argmax()]
-        figures = [
-            fraction(gaps.metrics[name]) for name in ("sd", "eo")[: 1 + (gaps.labels is not None)]
-        ]
-        behind = behind if gaps.metrics["sd"] > 0 else ""
-        lines.append([value, f"{len(gaps.groups):,}", *figures, behind, remark])
-    if not lines:
+    if not findings.within:
         return []
-    gap_names = ["SD", "EO"][: len(figures)]
-    header = ["part", "rows", *gap_names, "disadvantaged", "the gap is"]
-    return [Heading("The gap inside each part"), Grid(header, lines, range(1, 2 + len(figures)))]
+    shown = ["sd"] if findings.gaps.labels is None else ["sd", "eo"]
+    lines = [
+        [
+            value,
+            f"{len(gaps.groups):,}",
+            *(fraction(gaps.metrics[name]) for name in shown),
+            _disadvantaged(gaps),
+            _against_chance(gaps, findings.criterion),
+        ]
+        for value, gaps in findings.within.items()
+    ]
+    header = ["part", "rows", *map(str.upper, shown), "disadvantaged", "the gap is"]
+    return [Heading("The gap inside each part"), Grid(header, lines, range(1, 2 + len(shown)))]
+
+
+def _disadvantaged(gaps: Gaps) -> str:
+    rates = gaps.counted.selection_rates
+    behind = rates.argmin() if gaps.favourable else rates.argmax()
+    return gaps.counted_groups.names[behind] if gaps.metrics["sd"] > 0 else ""
+
+
+def _against_chance(gaps: Gaps, criterion: str) -> str:
+    chance = gaps.chance(criterion)
+    if isnan(chance):
+        return _why_undefined(gaps, criterion)
+    remark = f"{'more than' if chance < 0.05 else 'could be'} chance ({p_value(chance)})"
+    return remark if gaps.reliable else f"{remark}; small groups"
 
 
 def _unlike(findings: Findings) -> list[Block]:

@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import suppress
 from typing import Any
@@ -65,8 +65,12 @@ class Processes(Workers):
 
 
 def gather(
-    executor: Executor, task: Any, dataset: Any, protocol: Protocol, pending: Pending
-) -> Any:
+    executor: Executor,
+    task: Callable[..., list[Outcome]],
+    dataset: Any,  # a Dataset, or Dask's handle on one
+    protocol: Protocol,
+    pending: Pending,
+) -> Generator[tuple[int, list[Outcome]], None, bool]:
     """Yield outcomes as they finish; return whether any split lost its worker."""
     futures = {
         executor.submit(task, dataset, protocol, index, settings): index

@@ -1,6 +1,7 @@
 """A verdict on each published number, by a rule that was fixed before any result."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,6 +63,7 @@ def idle_matches(cells: pd.DataFrame, evidence: Evidence) -> set[int]:
     for cell in cells.query("verdict == 'match' and metric == 'sd'").itertuples():
         if cell.method in ("FairLR", "SituationBoost", "FairRet", "LF", "CW", "WA"):
             plain = "LR" if cell.paper == "ensemble" else "Base"
-            if _judge_cell(cell._replace(method=plain), evidence, len).verdict == "match":
-                idle.add(cell.Index)
+            with suppress(MissingError):
+                if judge(cell, evidence.values(cell.experiment, plain, "sd")).verdict == "match":
+                    idle.add(cell.Index)
     return idle
