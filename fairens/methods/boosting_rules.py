@@ -92,7 +92,7 @@ def steered(task: Task) -> Iterator[Round]:
         votes += np.where(decisions, alpha, -alpha)
         rates = sides.rates(votes > 0)
         gap = np.ptp(rates)
-        yield Round(epsilon, alpha, best=gap < best_gap)
+        yield Round(epsilon, alpha, best=bool(gap < best_gap))
 
         if not direction:
             furthest = highest_price(rates, sides.sizes) / sides.shares.min()
