@@ -5,9 +5,10 @@ READY := $(VENV)/.ready
 
 EXPERIMENTS := crime credit compas uci_cc census exemplar
 STUDIES := $(sort $(wildcard configs/sweeps/*.yaml configs/explain/*.yaml))
+OURS := $(sort $(wildcard configs/ours/*.yaml))
 RUN := $(BIN)/fairens run --skip-unavailable
 
-.PHONY: reproduce studies test regression reference bench wheel-check
+.PHONY: reproduce studies ours test regression reference bench wheel-check
 
 reproduce: $(READY)  ## both papers' tables, with a verdict on every number
 	$(RUN) $(EXPERIMENTS)
@@ -16,6 +17,9 @@ reproduce: $(READY)  ## both papers' tables, with a verdict on every number
 studies: $(READY)  ## the papers' figures, and the experiments that explain differing cells
 	@$(RUN) $(STUDIES)
 	$(BIN)/fairens verify
+
+ours: $(READY)  ## beyond the papers: bounds on the gap, more groups, combined interventions
+	@$(RUN) $(OURS)
 
 test: $(READY)
 	$(BIN)/ruff check .
@@ -27,8 +31,8 @@ regression: $(READY)  ## the six experiments from nothing, against results/refer
 	$(BIN)/python scripts/regression.py $(EXPERIMENTS)
 
 reference: $(READY)  ## rewrite the committed record; needs every dataset
-	@$(BIN)/fairens run $(EXPERIMENTS) $(STUDIES)
-	$(BIN)/python scripts/record_reference.py $(EXPERIMENTS) $(STUDIES)
+	@$(BIN)/fairens run $(EXPERIMENTS) $(STUDIES) $(OURS)
+	$(BIN)/python scripts/record_reference.py $(EXPERIMENTS) $(STUDIES) $(OURS)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks

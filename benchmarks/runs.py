@@ -12,14 +12,15 @@ from fairens.experiment.config_files import FOLDER, bundled_configs
 from fairens.reporting.document import Block, Grid, Paragraph
 
 SCRATCH = Path(__file__).parents[1] / "results" / "bench"
+TARGETS = {"make reproduce": [FOLDER.name], "make studies": ["explain", "sweeps"]}
 
 
 def measure() -> list[Block]:
     lines = []
     shutil.rmtree(SCRATCH, ignore_errors=True)
     SCRATCH.mkdir(parents=True)
-    for target, wanted in (("make reproduce", True), ("make studies", False)):
-        names = [n for n, path in bundled_configs().items() if (path.parent == FOLDER) == wanted]
+    for target, folders in TARGETS.items():
+        names = [name for name, path in bundled_configs().items() if path.parent.name in folders]
         steps = [[*FAIRENS, "run", "--skip-unavailable", *names], [*FAIRENS, "verify"]]
         first, second = ([run_process(step, SCRATCH) for step in steps] for _ in range(2))
         totals = [seconds(sum(cost.seconds for cost in each)) for each in (first, second)]
