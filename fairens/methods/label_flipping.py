@@ -11,7 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from fairens.groups import Flags, Floats, Indices
-from fairens.methods.voting import CaseBase, vote
+from fairens.methods.voting import TIE, CaseBase, vote
 from fairens.neighbors import neighbor_graph
 
 
@@ -57,10 +57,15 @@ def _count(cases: Cases, rows: Indices, sign: int, selected: Floats, effects: Ef
     for row in rows:
         if groups[row] < 0:
             continue
-        decision = int(vote(labels, weights, neighbors[row]) > 0)
+        margin, total = vote(labels, weights, neighbors[row]), 0.0
+        decision = int(margin > 0)
         selected[groups[row]] += sign * decision
         for case in neighbors[row]:
-            if labels[case] == decision:  # flipping a dissenter only confirms the decision
+            total += weights[case]
+        safe_lead = (abs(margin) - 2 * TIE) * total
+        for case in neighbors[row]:
+            # Only a supporter, and one heavy enough to undo the lead, can change the decision.
+            if labels[case] == decision and 2 * weights[case] >= safe_lead:
                 labels[case] = not decision
                 change = int(vote(labels, weights, neighbors[row]) > 0) - decision
                 effects[groups[row], case] += sign * change
