@@ -21,8 +21,9 @@ def examples(page, language):
 def run_commands(cli, page):
     """Blocks marked `console` are for running; those marked `sh` need more than fairens."""
     lines = "".join(examples(page, "console")).replace("\\\n", "").splitlines()
-    results = [cli("", *shlex.split(line, comments=True)[1:]) for line in lines]
-    assert [result.code for result in results] == [0] * len(lines), [r.err for r in results]
+    commands = filter(None, (shlex.split(line, comments=True) for line in lines))
+    results = [cli("", *words[1:]) for words in commands]
+    assert not [result.err for result in results if result.code]
     return results
 
 

@@ -1,6 +1,7 @@
 """A run's figures: the trade-off, the spread over splits, and a sweep for each grid parameter."""
 
 from collections.abc import Sequence
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -53,9 +54,9 @@ def _tradeoff(results: Results, rows: list[Row], gap: str) -> Picture:
 def _sweep(results: Results, rows: list[Row], parameter: str) -> Picture:
     swept = [row for row in rows if parameter in row.point]
     numeric = all(_is_number(row.point[parameter]) for row in swept)
-    with canvas(9, 3.6) as figure:
+    with canvas(10.5, 3.4) as figure:
         drawn: dict[str, Any] = {}
-        for axes, metric in zip(figure.subplots(1, 2), ("sd", "error"), strict=True):
+        for axes, metric in zip(figure.subplots(1, 3), ("sd", "eo", "error"), strict=True):
             for (name, series), look in zip(
                 _series(swept, parameter).items(), looks(), strict=False
             ):
@@ -65,12 +66,14 @@ def _sweep(results: Results, rows: list[Row], parameter: str) -> Picture:
                     places, _means(results, series, metric), **look, ms=4, lw=1 if numeric else 0
                 )
             axes.set(xlabel=parameter, ylabel=GAP_NAMES.get(metric, metric))
+            if metric in GAP_NAMES:
+                axes.set_ylim(bottom=0)
             if not numeric:
                 axes.tick_params(axis="x", labelrotation=90)
-        figure.axes[0].set_ylim(bottom=0)
+                axes.set_xlim(-0.5, len(axes.get_xticks()) - 0.5)
         drawn["constant"] = axes.axhline(1 - results.constant_accuracy, color=GREY, linestyle="--")
         _legend(figure, drawn)
-        words = f"The gap and the error against {parameter}, as means over splits."
+        words = f"The gaps and the error against {parameter}, as means over splits."
         return Picture(f"sweep-{parameter}.svg", words, to_svg(figure))
 
 
@@ -82,7 +85,7 @@ def _spread(results: Results, rows: list[Row], gap: str) -> Picture:
             heights = place + np.linspace(-0.22, 0.22, len(gaps))
             axes.plot(gaps, heights, ".", color=COLOURS[0], alpha=0.45, markeredgewidth=0)
             axes.plot([gaps.mean()] * 2, [place - 0.35, place + 0.35], color="black")
-        axes.set_yticks(range(len(rows)), [caption(row.name) for row in rows])
+        axes.set_yticks(range(len(rows)), [fill(caption(row.name, 72), 40) for row in rows])
         axes.set(xlabel=GAP_NAMES[gap], xlim=(0, None), ylim=(len(rows) - 0.5, -0.5))
         return Picture(
             "spread.svg", "Each split's gap (dots) and their mean (bar).", to_svg(figure)

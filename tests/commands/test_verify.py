@@ -25,7 +25,7 @@ def results(cli, no_download):
 
 
 def verdicts():
-    return pd.read_csv("results/reproduction.csv").set_index(["experiment", "method", "metric"])
+    return pd.read_csv("results/reproduction.csv", index_col=cells.KEY).sort_index()
 
 
 @pytest.mark.parametrize(
