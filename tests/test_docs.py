@@ -29,7 +29,8 @@ def run_commands(cli, page):
 
 def test_the_readmes_walk_through(cli):
     results = run_commands(cli, ROOT / "README.md")
-    assert any("Recommended: Parity" in result.out for result in results)
+    [compared] = [result.out for result in results if "Recommended: Parity" in result.out]
+    assert "widens another: the gap in true-positive rate" in compared
     decided = pd.read_csv("decided.csv")
     rates = (decided["prediction"] == ">50K").groupby(decided["sex"]).mean()
     assert abs(rates.diff().iloc[1]) < 0.04

@@ -20,7 +20,7 @@ def show(document: Document) -> None:
 
 def show_blocks(blocks: Iterable[Block]) -> None:
     console = Console(width=None if sys.stdout.isatty() else PIPED_WIDTH)
-    for block in blocks:
+    for block in (part for whole in blocks for part in _fitted(whole, console.width)):
         match block:
             case Heading(text):
                 console.print(Text(_harmless(text), style="bold"))
@@ -31,7 +31,7 @@ def show_blocks(blocks: Iterable[Block]) -> None:
             case Bullets(items):
                 console.print(*(Text(f"- {_harmless(item)}") for item in items), sep="\n")
             case Grid():
-                console.print(_table(block))
+                console.print(_table(block), crop=False)
         console.print()
 
 
@@ -61,6 +61,20 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     finally:
         if bar.live.is_started:
             bar.stop()
+
+
+def _fitted(block: Block, width: int) -> list[Block]:
+    """A table too wide for the terminal has its notes listed below it."""
+    if not isinstance(block, Grid) or block.header[-1] != "notes":
+        return [block]
+    if (
+        sum(2 + max(len(title), _widest(block, at)) for at, title in enumerate(block.header))
+        < width
+    ):
+        return [block]
+    figures = Grid(block.header[:-1], [row[:-1] for row in block.rows], block.numeric)
+    notes = [f"{row[0]}: {row[-1]}" for row in block.rows if row[-1]]
+    return [figures, Bullets(notes)] if notes else [figures]
 
 
 def _table(grid: Grid) -> Table:

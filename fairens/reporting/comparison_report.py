@@ -51,6 +51,13 @@ def comparison_report(
             f"{percent(theirs['accuracy_mean'])} of the time, with a gap of "
             f"{points(theirs[f'{goal.criterion}_mean'])}."
         )
+    [other] = CRITERIA.keys() - {goal.criterion}
+    before, after = theirs[f"{other}_mean"], ours[f"{other}_mean"]
+    if after - before > ours[f"{FLOORS[other]}_mean"]:
+        words.append(
+            f"Closing this gap widens another: the gap in {CRITERIA[other]} goes from "
+            f"{points(before)} to {points(after)}. To close that one, use --criterion {other}."
+        )
     if not results.beats_constant(choice):
         words.append(f"At this selection rate it is less accurate than {constant}.")
     finding: list[Block] = [

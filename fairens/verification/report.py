@@ -29,9 +29,9 @@ TABLES = {
     "3": ("Table 3: accuracy", "experiment", "method"),
     "4": ("Table 4: flips", "experiment", "metric"),
 }
-MARKS = {"match": "=", "differs": "≠"}
+MARKS = {"match": "≈", "differs": "≠"}
 RULE = (
-    "Each cell gives the published value, then ours: = is a match, and ≠ differs. A cell matches "
+    "Each cell gives the published value, then ours: ≈ is a match, and ≠ differs. A cell matches "
     "where our mean over 50 splits is within twice our standard deviation of it, or within 0.015 "
     "(for flips, a tenth). † marks a match that our plain model (LR or Base) would make too, and "
     "which so shows nothing about the method."

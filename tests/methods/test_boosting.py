@@ -57,6 +57,15 @@ def test_the_published_update_by_hand():
     assert abs(model.estimators_[0].asked_) == pytest.approx(np.full(9, 1 / 9))
 
 
+def test_the_misclassified_update_by_hand():
+    # Again ε = 2/9, but α is halved, and it is the wrongly rejected rows 3 to 5 that gain weight.
+    model = SituationBoostClassifier(Fixed([0]), 2, 2, update="misclassified")
+    model.fit(TRIPLES, GROUP, GROUP)
+    assert model.alphas_[0] == pytest.approx(np.log(3.5) / 2)
+    weights = np.array([1, 1, 1, 3.5, 3.5, 3.5, 1, 1, 1])
+    assert abs(model.estimators_[1].asked_) == pytest.approx(weights / weights.mean())
+
+
 def test_the_steered_update_by_hand():
     # Every high row is selected, so all rows are flagged and move 2 × 0.25, the low ones × 4/5.
     model = SituationBoostClassifier(Fixed([0, 10, 11, 12]), 2, 2).fit(TRIPLES, GROUP, GROUP)
