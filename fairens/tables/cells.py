@@ -141,7 +141,7 @@ class Cells:
         self._refuse(
             self.filled & ~np.isfinite(values),
             f"is not a number{under}; correct it, "
-            f"or use --type {self.option}=category or --drop {self.option}",
+            f"or train with --type {self.option}=category or --drop {self.option}",
         )
         self._refuse(abs(values) > LARGEST, f"is past the limit of {LARGEST:g}; correct it")
         self._refuse_mixed_units(values)
