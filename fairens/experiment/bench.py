@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.utils.validation import has_fit_parameter
 
@@ -108,11 +109,11 @@ class Bench:
         return shared if isinstance(model, FairClassifier) else shared.copy()
 
     def _onehot(self, model: Any) -> bool:
-        """Boosted trees can single out a category from its code, several times faster."""
+        """Boosted trees single out a category from its code, and a constant reads nothing."""
         if isinstance(model, ParityClassifier):
             model = model.estimator
-        trees = model is None or isinstance(model, HistGradientBoostingClassifier)
-        return self.protocol.onehot and not trees
+        codes = model is None or isinstance(model, HistGradientBoostingClassifier | DummyClassifier)
+        return self.protocol.onehot and not codes
 
 
 def _without(setting: Setting, name: str) -> str:

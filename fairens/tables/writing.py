@@ -26,7 +26,8 @@ def _guard(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "biufmM":
         return column
     texts = column if column.dtype == "str" else column.map(str, na_action="ignore").astype("str")
-    risky = _needs_guard(texts)
+    distinct = texts.drop_duplicates()
+    risky = texts.isin(distinct[_needs_guard(distinct)])
     return column.astype(object).mask(risky, "'" + texts) if risky.any() else column
 
 

@@ -15,6 +15,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 import sklearn
 import skops.io
+from skops.io.exceptions import UntrustedTypesFoundException
 
 import fairens
 from fairens.datasets.encoding import Encoder, Feature
@@ -93,10 +94,12 @@ def _read_about(path: Path) -> dict[str, Any]:
 
 def _read_model(path: Path, about: dict[str, Any]) -> Model:
     content, trusted = path.read_bytes(), [*ESTIMATORS, *PARTS]
-    if strangers := set(skops.io.get_untrusted_types(data=content)) - set(trusted):
+    try:
+        stored = skops.io.loads(content, trusted=trusted)
+    except UntrustedTypesFoundException:
+        strangers = set(skops.io.get_untrusted_types(data=content)) - set(trusted)
         trouble = f"holds types that fairens does not trust ({listing(sorted(strangers))})"
-        raise InputError(f"{path} {_diagnosis(about, trouble)}")
-    stored = skops.io.loads(content, trusted=trusted)
+        raise InputError(f"{path} {_diagnosis(about, trouble)}") from None
     model = Model(
         tuple(Column(**fields) for fields in about["columns"]),
         Encoder([Feature(**fields) for fields in about["encoding"]]),
