@@ -1,6 +1,6 @@
 """Whole runs of the bundled configs.
 
-Wall time of `fairens run` and `fairens verify`, as the Makefile calls them, into an empty folder
+Wall time of fairens run and fairens verify, as the Makefile calls them, into an empty folder
 and then again into the same one.
 """
 
