@@ -67,10 +67,8 @@ def _fitted(block: Block, width: int) -> list[Block]:
     """A table too wide for the terminal has its notes listed below it."""
     if not isinstance(block, Grid) or block.header[-1] != "notes":
         return [block]
-    if (
-        sum(2 + max(len(title), _widest(block, at)) for at, title in enumerate(block.header))
-        < width
-    ):
+    needed = sum(2 + max(len(title), _widest(block, at)) for at, title in enumerate(block.header))
+    if needed < width:
         return [block]
     figures = Grid(block.header[:-1], [row[:-1] for row in block.rows], block.numeric)
     notes = [f"{row[0]}: {row[-1]}" for row in block.rows if row[-1]]

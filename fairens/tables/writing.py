@@ -19,15 +19,16 @@ _SIGNED_NUMBER = r"\s*[+-][\d\s.,%$€£]*(?:\d[eE][+-]?\d+)?"
 
 
 def _needs_guard(texts: pd.Series) -> pd.Series:
-    return texts.str.match(_FORMULA) & ~texts.str.fullmatch(_SIGNED_NUMBER)
+    distinct = texts.drop_duplicates()  # the patterns are slow, and most cells repeat
+    risky = distinct.str.match(_FORMULA) & ~distinct.str.fullmatch(_SIGNED_NUMBER)
+    return texts.isin(distinct[risky])
 
 
 def _guard(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "biufmM":
         return column
     texts = column if column.dtype == "str" else column.map(str, na_action="ignore").astype("str")
-    distinct = texts.drop_duplicates()
-    risky = texts.isin(distinct[_needs_guard(distinct)])
+    risky = _needs_guard(texts)
     return column.astype(object).mask(risky, "'" + texts) if risky.any() else column
 
 
