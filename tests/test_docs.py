@@ -23,7 +23,7 @@ def run_commands(cli, page):
     lines = "".join(examples(page, "console")).replace("\\\n", "").splitlines()
     commands = filter(None, (shlex.split(line, comments=True) for line in lines))
     results = [cli("", *words[1:]) for words in commands]
-    assert not [result.err for result in results if result.code]
+    assert [result.code for result in results] == [0] * len(results), [r.err for r in results]
     return results
 
 
