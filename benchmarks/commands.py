@@ -23,7 +23,7 @@ COMMANDS = {
     "predict": ["model.fairens", "table.csv", "--out", "decided.csv"],
     "compare": ROLES,
 }
-MOST_CELLS_FOR_SLOW_WORK = 3_000_000  # beyond it, compare and fairlearn's fit take many minutes
+MAX_CELLS_FOR_SLOW_WORK = 3_000_000  # beyond it, compare and fairlearn's fit take many minutes
 
 
 def measure() -> list[Block]:
@@ -40,7 +40,7 @@ def measure() -> list[Block]:
 
 def _line(name: str, table: pd.DataFrame) -> list[str]:
     line = [name, f"{len(table):,}"]
-    affordable = len(table) * (table.shape[1] - 2) <= MOST_CELLS_FOR_SLOW_WORK
+    affordable = len(table) * (table.shape[1] - 2) <= MAX_CELLS_FOR_SLOW_WORK
     with TemporaryDirectory() as folder:
         table.to_csv(Path(folder, "table.csv"), index=False)
         for command, words in COMMANDS.items():

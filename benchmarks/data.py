@@ -28,7 +28,7 @@ def paper_splits(name: str, count: int) -> Iterator[Sample]:
     high = dataset.all_groups.pooled(dataset.positive).codes == 1
     for index in range(count):
         train, _, test = plan.protocol.split(dataset, index)
-        X = Encoder.learn(dataset.features.iloc[train], onehot=False).encode(dataset.features)
+        X = Encoder.fit(dataset.features.iloc[train], onehot=False).transform(dataset.features)
         yield Sample(
             *(column[rows] for rows in (train, test) for column in (X, dataset.positive, high))
         )

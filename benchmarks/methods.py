@@ -24,7 +24,7 @@ PAIRS = [
     ("parity", "parity"),
     ("parity", "fairlearn"),
 ]
-MOST_SECONDS = 45
+MAX_SECONDS = 45
 
 
 def measure() -> list[Block]:
@@ -48,7 +48,7 @@ def _series(side: str, name: str, width: int) -> list[Any]:
     for rows in SIZES:
         if len(found) == 2:
             growth = log(found[1]["all"] / found[0]["all"]) / log(SIZES[1] / SIZES[0])
-            if found[1]["all"] * (rows / SIZES[1]) ** max(growth, 1) > MOST_SECONDS:
+            if found[1]["all"] * (rows / SIZES[1]) ** max(growth, 1) > MAX_SECONDS:
                 return [*found, None]
         cost = run_process([sys.executable, "-m", "benchmarks.methods", side, name, rows, width])
         found.append(json.loads(cost.output) | {"megabytes": cost.megabytes})

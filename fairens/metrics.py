@@ -1,6 +1,6 @@
 """Fairness and accuracy metrics.
 
-Each is written against a `Tally` of counts, and is also a plain function of arrays:
+Each is written against a `ConfusionCounts` of counts, and is also a plain function of arrays:
 
     sd(y_true, y_pred, sensitive_features=groups, pos_label="approved")
 
@@ -18,27 +18,27 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fairens.errors import listing
-from fairens.groups import Flags, Floats, Groups, Indices, check_in_step
+from fairens.fairness.groups import Floats, Groups, Indices, Mask, check_in_step
 
 
 @dataclass(frozen=True)
-class Tally:
+class ConfusionCounts:
     """Decisions counted by group, true label and prediction."""
 
     counts: Indices  # [group, label, prediction]
     overall: Indices  # [label, prediction], with the rows of uncounted groups too
-    high: Flags  # [group]: its labels are positive more often than the rest's
+    high: Mask  # [group]: its labels are positive more often than the rest's
     favourable: bool = True  # the positive outcome is the one that people want
 
     @classmethod
     def of(
         cls,
-        labels: Flags,
-        predictions: Flags,
+        labels: Mask,
+        predictions: Mask,
         groups: Groups,
-        high: Flags | None = None,
+        high: Mask | None = None,
         favourable: bool = True,
-    ) -> Tally:
+    ) -> ConfusionCounts:
         cells = 4 * (groups.codes + 1) + 2 * labels + predictions
         counts = np.bincount(cells, minlength=4 * groups.count + 4).reshape(-1, 2, 2)
         high = groups.high(labels) if high is None else high
@@ -68,10 +68,10 @@ class Metric(Protocol):
     ) -> float: ...
 
 
-METRICS: dict[str, Callable[[Tally], float]] = {}
+METRICS: dict[str, Callable[[ConfusionCounts], float]] = {}
 
 
-def metric(compute: Callable[[Tally], Any]) -> Metric:
+def metric(compute: Callable[[ConfusionCounts], Any]) -> Metric:
     """Give a function of a tally its column in every table, and its form for arrays."""
     METRICS[compute.__name__] = lambda tally: float(compute(tally))
 
@@ -86,83 +86,83 @@ def metric(compute: Callable[[Tally], Any]) -> Metric:
 
 
 @metric
-def sd(tally: Tally) -> float:
+def sd(tally: ConfusionCounts) -> float:
     """Statistical disparity: the highest group's rate of positive predictions less the lowest's."""
     return _range(tally.selection_rates)
 
 
 @metric
-def eo(tally: Tally) -> float:
+def eo(tally: ConfusionCounts) -> float:
     """Equal opportunity: the same gap among rows whose true label is positive."""
     return _range(tally.true_positive_rates)
 
 
 @metric
-def sd_signed(tally: Tally) -> float:
+def sd_signed(tally: ConfusionCounts) -> float:
     """The high group's selection rate less the low group's. Two groups only."""
     return _signed(tally.selection_rates, tally.high)
 
 
 @metric
-def eo_signed(tally: Tally) -> float:
+def eo_signed(tally: ConfusionCounts) -> float:
     """The high group's true-positive rate less the low group's. Two groups only."""
     return _signed(tally.true_positive_rates, tally.high)
 
 
 @metric
-def equalized_odds(tally: Tally) -> float:
+def equalized_odds(tally: ConfusionCounts) -> float:
     """The larger of the gaps in true-positive and false-positive rate."""
     return np.maximum(_range(tally.true_positive_rates), _range(tally.false_positive_rates))
 
 
 @metric
-def impact_ratio(tally: Tally) -> float:
+def impact_ratio(tally: ConfusionCounts) -> float:
     """The lowest group's rate of the favourable outcome over the highest's."""
     rates = tally.selection_rates if tally.favourable else 1 - tally.selection_rates
     return _ratio(rates.max() - _range(rates), rates.max())
 
 
 @metric
-def underestimation(tally: Tally) -> float:
+def underestimation(tally: ConfusionCounts) -> float:
     """The low groups' predicted positive rate over their true one."""
     low = tally.counts[~tally.high].sum(axis=0)
     return _ratio(low[:, 1].sum(), low[1].sum())
 
 
 @metric
-def accuracy(tally: Tally) -> float:
+def accuracy(tally: ConfusionCounts) -> float:
     return _ratio(tally.overall.trace(), tally.overall.sum())
 
 
 @metric
-def error(tally: Tally) -> float:
+def error(tally: ConfusionCounts) -> float:
     return 1 - METRICS["accuracy"](tally)
 
 
 @metric
-def balanced_accuracy(tally: Tally) -> float:
+def balanced_accuracy(tally: ConfusionCounts) -> float:
     false_positive_rate, true_positive_rate = _share(tally.overall)
     return (true_positive_rate + 1 - false_positive_rate) / 2
 
 
 @metric
-def selection_rate(tally: Tally) -> float:
+def selection_rate(tally: ConfusionCounts) -> float:
     return float(_share(tally.overall.sum(axis=0)))
 
 
 @metric
-def noise_floor(tally: Tally) -> float:
+def noise_floor(tally: ConfusionCounts) -> float:
     """The mean `sd` that a perfectly fair rule would show on groups of these sizes."""
     return _mean_chance_gap(tally.decisions)
 
 
 @metric
-def eo_noise_floor(tally: Tally) -> float:
+def eo_noise_floor(tally: ConfusionCounts) -> float:
     """The same for `eo`."""
     return _mean_chance_gap(tally.counts[:, 1])
 
 
-def measure(tally: Tally) -> dict[str, float]:
+def measure(tally: ConfusionCounts) -> dict[str, float]:
     return {name: compute(tally) for name, compute in METRICS.items()}
 
 
@@ -180,7 +180,7 @@ def _range(rates: Floats) -> float:
     return np.ptp(rates) if len(rates) > 1 else np.nan
 
 
-def _signed(rates: Floats, high: Flags) -> float:
+def _signed(rates: Floats, high: Mask) -> float:
     return (rates[high] - rates[~high]).item() if len(rates) == 2 else np.nan
 
 
@@ -192,7 +192,9 @@ def _ratio(part: Any, whole: Any) -> Any:
     return part / np.where(whole > 0, whole, np.nan)
 
 
-def _tally_of_arrays(y_true: Any, y_pred: Any, sensitive_features: Any, pos_label: Any) -> Tally:
+def _tally_of_arrays(
+    y_true: Any, y_pred: Any, sensitive_features: Any, pos_label: Any
+) -> ConfusionCounts:
     check_in_step(y_true=y_true, y_pred=y_pred, sensitive_features=sensitive_features)
     labels, predictions = np.ravel(y_true), np.ravel(y_pred)
     values = {*pd.unique(labels).tolist(), *pd.unique(predictions).tolist()}
@@ -208,4 +210,4 @@ def _tally_of_arrays(y_true: Any, y_pred: Any, sensitive_features: Any, pos_labe
     groups = Groups.of(sensitive_features)
     if groups.count < 2:
         raise ValueError("sensitive_features must hold at least two groups")
-    return Tally.of(labels == pos_label, predictions == pos_label, groups)
+    return ConfusionCounts.of(labels == pos_label, predictions == pos_label, groups)

@@ -11,7 +11,7 @@ import pandas as pd
 
 import fairens
 from fairens.datasets.user_table import TableSource
-from fairens.goal import Goal
+from fairens.fairness.goal import Goal
 from fairens.workflows.fit import fit
 from fairens.workflows.model_file import FORMAT
 

@@ -17,6 +17,6 @@ for name in (Path(config).stem for config in sys.argv[1:]):
 for _ in range(2):
     verify(REFERENCE)
     for table in ("reproduction", "explanations", "conclusions"):
-        shutil.copy(REFERENCE / f"{table}.csv", ROOT / "fairens" / "verification" / "recorded")
+        shutil.copy(REFERENCE / f"{table}.csv", ROOT / "fairens" / "reproduction" / "recorded")
 for page in REFERENCE.rglob("report.html"):  # each repeats the Markdown and figures beside it
     page.unlink()

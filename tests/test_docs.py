@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from fairens.cli import app
-from fairens.verification.evidence import recorded
+from fairens.reproduction.evidence import recorded
 from support import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "data/README.md"]

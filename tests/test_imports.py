@@ -7,7 +7,7 @@ from pathlib import Path
 import fairens
 
 PACKAGE = Path(fairens.__file__).parent
-BASICS = {"errors", "goal", "groups", "metrics", "outputs", "parameters", "plugins", "text"}
+BASICS = {"errors", "fairness", "metrics", "options", "outputs", "parameters", "plugins", "text"}
 MAY_IMPORT = {
     "neighbors": set(),
     "tables": set(),
@@ -15,18 +15,18 @@ MAY_IMPORT = {
     "datasets": {"tables"},
     "experiment": {"datasets", "methods", "neighbors", "tables"},
     "reporting": {"experiment", "datasets", "tables"},
-    "audit": {"reporting", "datasets", "methods", "neighbors", "tables"},
-    "verification": {"reporting", "experiment", "datasets"},
+    "auditing": {"reporting", "datasets", "methods", "neighbors", "tables"},
+    "reproduction": {"reporting", "experiment", "datasets"},
     "workflows": {
-        "audit",
-        "verification",
+        "auditing",
+        "reproduction",
         "reporting",
         "experiment",
         "datasets",
         "methods",
         "tables",
     },
-    "cli": {"workflows", "audit", "reporting", "experiment", "datasets", "tables"},
+    "cli": {"workflows", "auditing", "reporting", "experiment", "datasets", "tables"},
 }
 
 

@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from fairens import metrics
-from fairens.groups import Groups
-from fairens.metrics import METRICS, Tally, measure
+from fairens.fairness.groups import Groups
+from fairens.metrics import METRICS, ConfusionCounts, measure
 from fairens.reporting.statistics import holm, interval, paired_test
 
 
 def test_a_case_worked_by_hand():
     labels = np.array([1, 1, 1, 0, 1, 1, 0, 0, 0, 0], bool)
     predictions = np.array([1, 1, 0, 1, 1, 0, 0, 0, 0, 0], bool)
-    found = measure(Tally.of(labels, predictions, Groups.of(list("aaaabbbbbb"))))
+    found = measure(ConfusionCounts.of(labels, predictions, Groups.of(list("aaaabbbbbb"))))
     assert found == pytest.approx(
         {
             "sd": 3 / 4 - 1 / 6,
@@ -80,7 +80,7 @@ def test_crossed_groups_show_what_neither_column_does():
 
 def test_an_adverse_label_turns_the_impact_ratio():
     decided = np.array([1, 1, 0, 0, 1, 0, 0, 0], bool)
-    tally = Tally.of(decided, decided, Groups.of(list("aaaabbbb")), favourable=False)
+    tally = ConfusionCounts.of(decided, decided, Groups.of(list("aaaabbbb")), favourable=False)
     assert METRICS["impact_ratio"](tally) == pytest.approx(2 / 3)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import fairens
-from fairens.cli import experiments, own_data
+from fairens.cli import audit, experiments, predict, training
 from fairens.errors import InputError
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (own_data.audit, own_data.compare, own_data.fit, own_data.predict):
+for command in (audit.audit, training.compare, training.fit, predict.predict):
     app.command()(command)
 for command in (experiments.run, experiments.verify, experiments.export):  # type: ignore[assignment]
     app.command()(command)

@@ -1,7 +1,7 @@
 """Options that several commands share, and the reading of NAME=VALUE."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -60,3 +60,23 @@ def cuts(texts: list[str] | None) -> dict[str, tuple[float, ...]]:
         return {name: tuple(map(float, value.split(","))) for name, value in named.items()}
     except ValueError:
         raise InputError("--bands takes rising numbers, as in --bands age=25,45,65") from None
+
+
+def reading(
+    favourable: str | None,
+    drop: list[str] | None,
+    types: list[str] | None,
+    bands: list[str] | None,
+    min_group: int,
+    sheet: str | None,
+    decimal: str | None,
+) -> dict[str, Any]:
+    return {
+        "favourable": favourable,
+        "drop": tuple(drop or ()),
+        "types": pairs("--type", types),
+        "bands": cuts(bands),
+        "min_group": min_group,
+        "sheet": sheet,
+        "decimal": decimal,
+    }

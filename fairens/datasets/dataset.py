@@ -7,7 +7,7 @@ from hashlib import sha256
 import numpy as np
 import pandas as pd
 
-from fairens.groups import Flags, Groups, check_in_step
+from fairens.fairness.groups import Groups, Mask, check_in_step
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Dataset:
             raise ValueError("a Dataset's labels must hold both True and False, and nothing else")
 
     @cached_property
-    def positive(self) -> Flags:
+    def positive(self) -> Mask:
         return np.asarray(self.labels, dtype=bool)
 
     @cached_property

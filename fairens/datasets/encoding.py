@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairens.groups import Floats
+from fairens.fairness.groups import Floats
 
 # Rarer categories share the all-zero pattern, so a column of postcodes cannot exhaust memory.
-MOST_INDICATORS = 50
+MAX_INDICATORS = 50
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,14 @@ class Feature:
     spread: float = 1.0
 
     @classmethod
-    def learn(cls, column: pd.Series, onehot: bool, standardise: bool) -> Feature:
+    def fit(cls, column: pd.Series, onehot: bool, standardise: bool) -> Feature:
         name, categories = str(column.name), None
         if _is_number(column):
             fill = float(column.median()) if column.count() else 0.0
         else:
             counts = column.value_counts()
             ranked = sorted((-count, str(value)) for value, count in counts[counts > 0].items())
-            commonest = [value for _, value in ranked[: MOST_INDICATORS if onehot else None]]
+            commonest = [value for _, value in ranked[: MAX_INDICATORS if onehot else None]]
             categories = sorted(commonest)
             fill = float(categories.index(commonest[0])) if commonest else 0.0
             if onehot:
@@ -48,7 +48,7 @@ class Feature:
     def width(self) -> int:
         return len(self.categories or ()) if self.onehot else 1
 
-    def encode(self, column: pd.Series) -> np.ndarray:
+    def transform(self, column: pd.Series) -> np.ndarray:
         values = self._numbers(column)[:, None]
         if self.onehot:
             return values == np.arange(self.width)
@@ -69,17 +69,17 @@ class Encoder:
     features: list[Feature]
 
     @classmethod
-    def learn(cls, table: pd.DataFrame, *, onehot: bool, standardise: bool = True) -> Encoder:
-        return cls([Feature.learn(column, onehot, standardise) for _, column in table.items()])
+    def fit(cls, table: pd.DataFrame, *, onehot: bool, standardise: bool = True) -> Encoder:
+        return cls([Feature.fit(column, onehot, standardise) for _, column in table.items()])
 
     @property
     def width(self) -> int:
         return sum(feature.width for feature in self.features)
 
-    def encode(self, table: pd.DataFrame) -> Floats:
+    def transform(self, table: pd.DataFrame) -> Floats:
         """`table` has the training table's columns, in the same order."""
         pairs = zip(self.features, table.items(), strict=True)
-        blocks = [feature.encode(column) for feature, (_, column) in pairs]
+        blocks = [feature.transform(column) for feature, (_, column) in pairs]
         return np.concatenate(blocks, axis=1, dtype=float)
 
 

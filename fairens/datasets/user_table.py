@@ -24,7 +24,7 @@ from fairens.tables import (
 from fairens.tables.cells import as_option
 from fairens.tables.roles import favourable_outcome
 
-FEWEST_ROWS = 10
+MIN_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,10 @@ def load_table(source: TableSource) -> tuple[Dataset, tuple[Column, ...]]:
             "row; a model needs examples of both outcomes"
         )
     small_groups = check_groups(groups, source.min_group)
-    if len(table) < FEWEST_ROWS:
+    if len(table) < MIN_ROWS:
         raise InputError(
             f"{source.path} has {len(table)} usable rows; training and testing a model "
-            f"takes at least {FEWEST_ROWS}"
+            f"takes at least {MIN_ROWS}"
         )
 
     hidden_groups = groups[[] if source.keep_group else groups.columns]

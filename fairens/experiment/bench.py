@@ -14,7 +14,7 @@ from fairens.datasets.dataset import Dataset
 from fairens.datasets.encoding import Encoder
 from fairens.experiment.setting import Setting
 from fairens.experiment.splits import Protocol, Split
-from fairens.groups import Flags, Floats
+from fairens.fairness.groups import Floats, Mask
 from fairens.methods.base import FairClassifier
 from fairens.methods.baselines import TrueLabels
 from fairens.methods.parity import ParityClassifier
@@ -62,7 +62,7 @@ class Bench:
             self._shared_fit = key, self._train(model.set_params(**{name: max(self._grids[key])}))
         return self._shared_fit[1].at(wanted)
 
-    def predict(self, model: Any, part: Part) -> Flags:
+    def predict(self, model: Any, part: Part) -> Mask:
         rows = getattr(self.split, part)
         if isinstance(model, TrueLabels):
             return self.dataset.positive[rows]
@@ -77,7 +77,7 @@ class Bench:
         onehot = self._onehot(model)
         if onehot not in self._encoders:
             train, standardise = self.split.train, self.protocol.standardise
-            self._encoders[onehot] = Encoder.learn(
+            self._encoders[onehot] = Encoder.fit(
                 self.dataset.features.iloc[train], onehot=onehot, standardise=standardise
             )
         return self._encoders[onehot]
@@ -103,7 +103,7 @@ class Bench:
         key = self._onehot(model), part
         if key not in self._matrices:
             table = self.dataset.features.iloc[getattr(self.split, part)]
-            self._matrices[key] = self.encoder(model).encode(table)
+            self._matrices[key] = self.encoder(model).transform(table)
         # An outsider's estimator might change its input, and with it every later trial.
         shared = self._matrices[key]
         return shared if isinstance(model, FairClassifier) else shared.copy()

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from fairens.datasets.user_table import TableSource
 from fairens.errors import unknown
 
-MOST_SPLITS = 10_000
+MAX_SPLITS = 10_000
 
 # `positive: 1` and `positive: true` name a value in the table, which is compared as text.
 Text = Annotated[str, BeforeValidator(lambda x: str(x) if isinstance(x, int | float) else x)]
@@ -48,7 +48,7 @@ class Entry(Section):
 
 
 class Splits(Section):
-    count: int = Field(50, ge=1, le=MOST_SPLITS)
+    count: int = Field(50, ge=1, le=MAX_SPLITS)
     test: float = Field(0.2, gt=0, lt=1)
     validation: float = Field(0.0, ge=0, lt=1)
     stratify: bool | None = None

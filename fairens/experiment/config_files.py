@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fairens.errors import InputError, unknown
-from fairens.experiment.located_yaml import MOST_CHARACTERS, Located, read_yaml
+from fairens.experiment.located_yaml import MAX_CHARACTERS, Located, read_yaml
 from fairens.text import decode
 
 _PACKAGE = Path(__file__).parents[1]
@@ -30,7 +30,7 @@ def find_config(name: str | Path) -> Path:
 def read_config_file(path: Path) -> Located:
     try:
         with path.open("rb") as file:
-            content = file.read(4 * MOST_CHARACTERS + 4)
+            content = file.read(4 * MAX_CHARACTERS + 4)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     return read_yaml(decode(content, path), str(path))

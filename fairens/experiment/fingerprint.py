@@ -17,7 +17,7 @@ from fairens.plugins import METHODS
 PACKAGE = Path(fairens.__file__).parent
 LIBRARIES = ("numba", "numpy", "pandas", "scikit-learn", "scipy")
 # These cannot change a trial. What the table reader does shows in the data's checksum.
-NOT_IN_TRIALS = ("audit", "cli", "reporting", "tables", "verification", "workflows")
+NOT_IN_TRIALS = ("auditing", "cli", "reporting", "tables", "reproduction", "workflows")
 
 
 def digest(*parts: Any) -> str:

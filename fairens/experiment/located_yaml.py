@@ -9,9 +9,9 @@ import yaml
 
 from fairens.errors import InputError
 
-MOST_CHARACTERS = 1_000_000
-MOST_DEPTH = 20
-MOST_VALUES = 50_000
+MAX_CHARACTERS = 1_000_000
+MAX_DEPTH = 20
+MAX_VALUES = 50_000
 
 Place = tuple[Any, ...]
 
@@ -35,8 +35,8 @@ class Located:
 
 def read_yaml(text: str, source: str) -> Located:
     located = Located(source)
-    if len(text) > MOST_CHARACTERS:
-        raise located.mistake((), f"a config may hold at most {MOST_CHARACTERS:,} characters")
+    if len(text) > MAX_CHARACTERS:
+        raise located.mistake((), f"a config may hold at most {MAX_CHARACTERS:,} characters")
     try:
         _check_depth(text, located)
         if root := yaml.compose(text, yaml.BaseLoader):
@@ -81,16 +81,16 @@ def _check_depth(text: str, located: Located) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         line = event.start_mark.line + 1
-        if depth > MOST_DEPTH:
-            raise located.mistake_on(line, f"a config may nest at most {MOST_DEPTH} levels")
+        if depth > MAX_DEPTH:
+            raise located.mistake_on(line, f"a config may nest at most {MAX_DEPTH} levels")
         if getattr(event, "tag", None):
             raise located.mistake_on(line, f"a config holds data only, not the tag {event.tag}")
 
 
 def _build(node: yaml.Node, place: Place, located: Located) -> Any:
     located.lines.setdefault(place, node.start_mark.line + 1)
-    if len(located.lines) > MOST_VALUES or len(place) > MOST_DEPTH:
-        limits = f"{MOST_VALUES:,} values in {MOST_DEPTH} levels"
+    if len(located.lines) > MAX_VALUES or len(place) > MAX_DEPTH:
+        limits = f"{MAX_VALUES:,} values in {MAX_DEPTH} levels"
         raise located.mistake(place, f"with its aliases, a config may hold at most {limits}")
     if isinstance(node, yaml.ScalarNode):
         return node.value if node.style else scalar(node.value)

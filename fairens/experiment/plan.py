@@ -12,7 +12,7 @@ from fairens.datasets.catalogue import load_dataset
 from fairens.datasets.dataset import Dataset
 from fairens.datasets.user_table import load_table
 from fairens.errors import DataUnavailableError, unknown
-from fairens.experiment.config import MOST_SPLITS, Config, Entry, TableFile, UnknownKeyError
+from fairens.experiment.config import MAX_SPLITS, Config, Entry, TableFile, UnknownKeyError
 from fairens.experiment.located_yaml import Located, Place
 from fairens.experiment.setting import Setting, points
 from fairens.experiment.splits import Protocol, part_sizes
@@ -21,7 +21,7 @@ from fairens.plugins import DATASETS, METHODS
 from fairens.tables import Column
 
 CONSTANT = "Constant"
-MOST_POINTS = 10_000
+MAX_POINTS = 10_000
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -68,8 +68,8 @@ def make_plan(
     """Check all that can be checked before training; load the data unless it is `loaded`."""
     config = read_config(located)
     rows = list(_rows(config, located))
-    if splits is not None and not 1 <= splits <= MOST_SPLITS:
-        raise located.mistake_on(None, f"--splits takes a number from 1 to {MOST_SPLITS:,}")
+    if splits is not None and not 1 <= splits <= MAX_SPLITS:
+        raise located.mistake_on(None, f"--splits takes a number from 1 to {MAX_SPLITS:,}")
 
     inputs = [file] if file else []
     own_table = "name" not in config.dataset
@@ -167,8 +167,8 @@ def _rows(config: Config, located: Located) -> Iterator[Row]:
     for at, entry in enumerate(config.methods):
         place = ("methods", at)
         fits += prod(map(len, [*entry.grid.values(), *entry.tune.values()]))
-        if fits > MOST_POINTS:
-            limit = f"a config may hold at most {MOST_POINTS:,} grid and tuning points"
+        if fits > MAX_POINTS:
+            limit = f"a config may hold at most {MAX_POINTS:,} grid and tuning points"
             raise located.mistake((*place, "grid"), f"{limit}, and this one has {fits:,}")
         if entry.tune and not config.splits.validation:
             advice = "set `validation` under `splits`, for example to 0.1"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairens.datasets.dataset import Dataset
-from fairens.groups import Indices
+from fairens.fairness.groups import Indices
 
 
 class Split(NamedTuple):

@@ -13,8 +13,8 @@ from fairens.errors import FairnessWarning
 from fairens.experiment.bench import Bench
 from fairens.experiment.setting import Setting
 from fairens.experiment.splits import Protocol
-from fairens.groups import Flags, Indices
-from fairens.metrics import Tally, measure
+from fairens.fairness.groups import Indices, Mask
+from fairens.metrics import ConfusionCounts, measure
 
 Record = dict[str, Any]
 
@@ -72,12 +72,14 @@ class _Trials:
         scores = self._measure(predictions, self.split.validation)
         return round(np.nan_to_num(scores["sd"], nan=np.inf), 12), -scores["accuracy"]
 
-    def _measure(self, predictions: Flags, rows: Indices) -> dict[str, float]:
+    def _measure(self, predictions: Mask, rows: Indices) -> dict[str, float]:
         labels, groups = self.dataset.positive[rows], self.dataset.counted_groups[rows]
-        return measure(Tally.of(labels, predictions, groups, self._high, self.dataset.favourable))
+        return measure(
+            ConfusionCounts.of(labels, predictions, groups, self._high, self.dataset.favourable)
+        )
 
     @cached_property
-    def _high(self) -> Flags:
+    def _high(self) -> Mask:
         """Fixed for the whole dataset, so that signs agree across splits. No method sees it."""
         return self.dataset.counted_groups.high(self.dataset.positive)
 

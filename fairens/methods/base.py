@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from fairens.errors import FairnessWarning, listing
-from fairens.groups import Flags, Floats, Groups, check_in_step
+from fairens.fairness.groups import Floats, Groups, Mask, check_in_step
 from fairens.neighbors import NeighborSearch
 from fairens.parameters import check_argument
 
@@ -23,7 +23,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Strength = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Learner = InstanceOf[BaseEstimator]
 
-MOST_GROUPS = 200
+MAX_GROUPS = 200
 
 
 class FairClassifier(ClassifierMixin, BaseEstimator):
@@ -86,13 +86,13 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         """How many neighbours this model would ask of a shared search."""
         return 0
 
-    def _fit(self, X: Any, y: Flags, groups: Groups, search: NeighborSearch | None) -> None:
+    def _fit(self, X: Any, y: Mask, groups: Groups, search: NeighborSearch | None) -> None:
         raise NotImplementedError
 
     def _margin(self, X: Any) -> Floats:
         raise NotImplementedError
 
-    def _name(self, positive: Flags) -> NDArray[Any]:
+    def _name(self, positive: Mask) -> NDArray[Any]:
         return self.classes_[np.where(positive, self.positive_index_, 1 - self.positive_index_)]
 
     def _check_parameters(self) -> None:
@@ -102,7 +102,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     def _check_features(self, X: Any, reset: bool) -> Any:
         return validate_data(self, X, reset=reset, dtype=np.float64, order="C")
 
-    def _check_labels(self, y: Any) -> Flags:
+    def _check_labels(self, y: Any) -> Mask:
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
         y = column_or_1d(y, warn=True)
@@ -131,13 +131,13 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
                 "sklearn.set_config(enable_metadata_routing=True)"
             )
         groups = Groups.of(sensitive_features).by_first_row()
-        if not 2 <= groups.count <= MOST_GROUPS:
+        if not 2 <= groups.count <= MAX_GROUPS:
             raise ValueError(
-                f"sensitive_features must hold 2 to {MOST_GROUPS} groups, not {groups.count}"
+                f"sensitive_features must hold 2 to {MAX_GROUPS} groups, not {groups.count}"
             )
         return groups
 
-    def _warn_if_constant(self, decisions: Flags) -> None:
+    def _warn_if_constant(self, decisions: Mask) -> None:
         if decisions.all() or not decisions.any():
             warn("the model is constant: it gives every training row the same prediction")
 

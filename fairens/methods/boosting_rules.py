@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairens.groups import HIGH, LOW, Flags, Floats, Groups
+from fairens.fairness.groups import HIGH, LOW, Floats, Groups, Mask
 from fairens.methods.chance import chance_gap, highest_price
 from fairens.methods.situation import SituationTest, exceeds
 
@@ -19,8 +19,8 @@ FIRST_STEP = 0.25
 
 @dataclass(frozen=True)
 class Task:
-    train: Callable[[Flags, Floats], Flags]
-    labels: Flags
+    train: Callable[[Mask, Floats], Mask]
+    labels: Mask
     sides: Groups
     test: SituationTest
     threshold: float  # r

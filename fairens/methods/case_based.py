@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from fairens.groups import Flags, Floats, Groups
+from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import Count, Share
 from fairens.methods.case_weights import weigh_adaptation, weigh_cases
 from fairens.methods.label_flipping import flip_labels
@@ -43,7 +43,7 @@ class CaseBasedClassifier(NeighborClassifier):
     def needs_groups(self) -> bool:
         return bool(self.interventions)
 
-    def _fit(self, X: Floats, y: Flags, groups: Groups, search: NeighborSearch | None) -> None:
+    def _fit(self, X: Floats, y: Mask, groups: Groups, search: NeighborSearch | None) -> None:
         self._keep_cases(X, y, search)
         self.n_flips_: int | None = None
         if not self.interventions:

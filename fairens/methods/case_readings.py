@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fairens.groups import Flags, Floats, Groups
+from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import Count, Share
 from fairens.methods.case_weights import adaptation_weights, weigh_cases
 from fairens.methods.neighbor_base import NeighborClassifier
@@ -56,7 +56,7 @@ class CaseReadingClassifier(NeighborClassifier):
             positive[rows] = self._vote(weights, neighbors[rows]) > 0
         return self._name(positive)
 
-    def _fit(self, X: Floats, y: Flags, groups: Groups, search: NeighborSearch | None) -> None:
+    def _fit(self, X: Floats, y: Mask, groups: Groups, search: NeighborSearch | None) -> None:
         self._keep_cases(X, y, search)
         cases = CaseBase(y, self.weights_, groups, self.search_.among_cases(self.n_neighbors_))
         if self.weights == "cw_by_label":

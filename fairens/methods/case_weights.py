@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairens.groups import LOW, Flags, Floats, Groups
+from fairens.fairness.groups import LOW, Floats, Groups, Mask
 from fairens.methods.voting import CaseBase
 
 
@@ -24,7 +24,7 @@ def weigh_adaptation(cases: CaseBase) -> CaseBase:
     return replace(cases, weights=cases.weights * factors)
 
 
-def adaptation_weights(decisions: Flags, groups: Groups) -> Floats:
+def adaptation_weights(decisions: Mask, groups: Groups) -> Floats:
     """Equation 7, p(l) / p(l|s), as [label, group]. A last column of ones serves uncounted rows."""
     counts = np.array([groups.totals(~decisions), groups.totals(decisions)])
     overall = counts.sum(axis=1, keepdims=True) / groups.sizes.sum()

@@ -7,7 +7,7 @@ explain, is closed only up to a price. The surer the gap was to begin with, the 
 
 import numpy as np
 
-from fairens.groups import Floats, Indices
+from fairens.fairness.groups import Floats, Indices
 
 # The λ at which one more point of gap costs a quarter of a point of accuracy. Per-group
 # thresholds never need more.

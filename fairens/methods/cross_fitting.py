@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.dummy import DummyClassifier
 
-from fairens.groups import UNCOUNTED, Flags, Floats, Groups, Indices
+from fairens.fairness.groups import UNCOUNTED, Floats, Groups, Indices, Mask
 from fairens.methods.baselines import gradient_boosting, seeded
 
 FOLDS = 3
@@ -44,7 +44,7 @@ class CrossFitted:
     def chances(self, X: Any) -> Floats:
         return np.mean([self._chances(model, X) for model in self.models], axis=0)
 
-    def _train(self, X: Any, classes: Indices, rows: Flags) -> Any:
+    def _train(self, X: Any, classes: Indices, rows: Mask) -> Any:
         sizes = np.bincount(classes[rows], minlength=self.width)
         learnable = sizes >= 2  # a learner that holds rows out by class fails on a class of one
         if learnable.sum() < 2:

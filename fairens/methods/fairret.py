@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from fairens.groups import Flags, Floats, Groups
+from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import Count
 from fairens.methods.neighbor_base import NeighborClassifier
 from fairens.methods.voting import votes
-from fairens.metrics import METRICS, Tally
+from fairens.metrics import METRICS, ConfusionCounts
 from fairens.neighbors import NeighborSearch
 
-MOST_CASES, MOST_QUERIES = 5000, 2000
+MAX_CASES, MAX_QUERIES = 5000, 2000
 INERTIA, ATTRACTION = 0.5, 1.5
 
 
@@ -42,10 +42,10 @@ class FairRetClassifier(NeighborClassifier):
     def shared_neighbors(self) -> int:
         return 0  # its distances are its own
 
-    def _fit(self, X: Floats, y: Flags, groups: Groups, search: Any) -> None:
+    def _fit(self, X: Floats, y: Mask, groups: Groups, search: Any) -> None:
         random = np.random.default_rng(self.random_state)
-        sample = random.permutation(len(X))[: MOST_CASES + MOST_QUERIES]
-        held_out = max(1, len(sample) * MOST_QUERIES // (MOST_CASES + MOST_QUERIES))
+        sample = random.permutation(len(X))[: MAX_CASES + MAX_QUERIES]
+        held_out = max(1, len(sample) * MAX_QUERIES // (MAX_CASES + MAX_QUERIES))
         queries, cases = sample[:held_out], sample[held_out:]
         case_rows, query_rows, query_groups = X[cases], X[queries], groups[queries]
         high, k = groups.high(y), min(self.n_neighbors, len(cases))
@@ -54,7 +54,7 @@ class FairRetClassifier(NeighborClassifier):
             stretch = np.sqrt(weights)
             neighbors = NeighborSearch(case_rows * stretch).query(query_rows * stretch, k)
             decisions = votes(y[cases], np.ones(len(cases)), neighbors) > 0
-            tally = Tally.of(y[queries], decisions, query_groups, high)
+            tally = ConfusionCounts.of(y[queries], decisions, query_groups, high)
             scores = [METRICS[name](tally) for name in ("underestimation", "balanced_accuracy")]
             return np.nan_to_num(abs(1 - np.array(scores)))  # an undefined aim ranks no point
 

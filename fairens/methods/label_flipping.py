@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from fairens.groups import Flags, Floats, Indices
+from fairens.fairness.groups import Floats, Indices, Mask
 from fairens.methods.voting import TIE, CaseBase, vote
 from fairens.neighbors import neighbor_graph
 
@@ -29,7 +29,7 @@ def flip_labels(cases: CaseBase, budget: float) -> CaseBase:
 
 
 Effects = NDArray[np.int32]  # [group, case]: what flipping the case adds to the count selected
-Cases = tuple[Flags, Floats, Indices, Indices]  # labels, weights, neighbours, groups
+Cases = tuple[Mask, Floats, Indices, Indices]  # labels, weights, neighbours, groups
 
 
 @njit(cache=True, nogil=True)

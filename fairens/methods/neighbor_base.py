@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from fairens.groups import Flags, Floats, Indices
+from fairens.fairness.groups import Floats, Indices, Mask
 from fairens.methods.base import FairClassifier
 from fairens.methods.voting import votes
 from fairens.neighbors import NeighborSearch
@@ -33,7 +33,7 @@ class NeighborClassifier(FairClassifier):
         """The weight of each of these neighbours in its row's vote."""
         return self.weights_[neighbors]
 
-    def _keep_cases(self, X: Floats, y: Flags, search: NeighborSearch | None) -> None:
+    def _keep_cases(self, X: Floats, y: Mask, search: NeighborSearch | None) -> None:
         self.search_ = search or NeighborSearch(X)
         self.n_neighbors_ = min(self.n_neighbors, len(X) - 1)
         self.original_labels_ = self.labels_ = y

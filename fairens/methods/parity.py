@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
-from fairens.groups import Flags, Floats, Groups
+from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import Learner, Share
 from fairens.methods.baselines import gradient_boosting
 from fairens.methods.cross_fitting import CrossFitted, GroupLookup, assign_folds
@@ -43,7 +43,7 @@ class ParityClassifier(BaseParity):
         self.selection_rate = selection_rate
         self.pos_label = pos_label
 
-    def _fit(self, X: Any, y: Flags, groups: Groups, search: Any) -> None:
+    def _fit(self, X: Any, y: Mask, groups: Groups, search: Any) -> None:
         if self.estimator is not None and not hasattr(self.estimator, "predict_proba"):
             raise ValueError(f"{type(self.estimator).__name__} has no predict_proba")
         constrained = self._constrained(y, groups)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from sklearn.utils.validation import check_is_fitted
 
-from fairens.groups import Flags, Floats, Groups
+from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import FairClassifier, warn
 from fairens.methods.parity_solver import Calibration, solve
 
@@ -58,7 +58,7 @@ class BaseParity(FairClassifier):
     def _uncorrected(self, X: Any) -> Floats:
         raise NotImplementedError
 
-    def _constrained(self, y: Flags, groups: Groups) -> Groups:
+    def _constrained(self, y: Mask, groups: Groups) -> Groups:
         """The rows whose rates must agree: for equal opportunity, the positive ones."""
         if self.criterion == "sd":
             return groups
@@ -87,7 +87,7 @@ class BaseParity(FairClassifier):
         other._solve()
         return other
 
-    def _decisions(self) -> Flags:
+    def _decisions(self) -> Mask:
         return self.calibration_.scores(self.multipliers_, self.offset_) > 0
 
     def _warn_of_shortfall(self) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fairens.groups import Flags, Floats, Groups, Indices
+from fairens.fairness.groups import Floats, Groups, Indices, Mask
 from fairens.methods.base import Count, Share
 from fairens.methods.neighbor_base import NeighborClassifier
 from fairens.methods.parity_base import BaseParity, Criterion, Rate
@@ -38,7 +38,7 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
         ranks = np.arange(self.n_neighbors_, 0, -1)
         return np.broadcast_to(ranks / ranks.sum(), neighbors.shape)
 
-    def _fit(self, X: Floats, y: Flags, groups: Groups, search: NeighborSearch | None) -> None:
+    def _fit(self, X: Floats, y: Mask, groups: Groups, search: NeighborSearch | None) -> None:
         self._keep_cases(X, y, search)
         groups = self._constrained(y, groups)
         neighbors = self.search_.among_cases(self.n_neighbors_)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairens.groups import Flags, Floats, Groups
+from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.chance import chance_gap, highest_price
 
 # Scores must tell two groups apart by this many standard errors to steer them at all.
@@ -36,7 +36,7 @@ class Calibration:
     margins: Floats  # 2η − 1
     leverage: Floats  # [row, group]
     groups: Groups  # rows outside the criterion are uncounted
-    labels: Flags
+    labels: Mask
 
     def scores(self, multipliers: Floats, offset: float) -> Floats:
         return self.margins - self.leverage @ multipliers - offset
@@ -119,7 +119,7 @@ def _line_search(
     return float(steps[np.abs(excess[: end + 1]).argmin()])
 
 
-def _told_apart(data: Calibration) -> Flags:
+def _told_apart(data: Calibration) -> Mask:
     """For each pair of groups: does their leverage differ between them by more than chance?"""
     sizes = data.groups.sizes
     means, variances = np.zeros((2, len(sizes), len(sizes)))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit, rel_entr
 
-from fairens.groups import Flags, Floats, Groups
+from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import FairClassifier, Strength
 
 
@@ -24,7 +24,7 @@ class PrejudiceRemoverClassifier(FairClassifier):
         self.lam = lam
         self.pos_label = pos_label
 
-    def _fit(self, X: Floats, y: Flags, groups: Groups, search: Any) -> None:
+    def _fit(self, X: Floats, y: Mask, groups: Groups, search: Any) -> None:
         centre = X.mean(axis=0)
         centred = X - centre
         unmix = _whitening(centred, self.lam)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairens.groups import HIGH, LOW, Flags, Floats, Groups, Indices
+from fairens.fairness.groups import HIGH, LOW, Floats, Groups, Indices, Mask
 from fairens.neighbors import neighbor_graph
 
 
@@ -15,13 +15,13 @@ class SituationTest:
         self._graph = neighbor_graph(neighbors)
         self._sizes = [self._graph @ members for members in self._members]
 
-    def rates(self, decisions: Flags) -> Floats:
+    def rates(self, decisions: Mask) -> Floats:
         """[side, row]: the positive rate among a row's neighbours; NaN where a side has none."""
         positives = [self._graph @ (members & decisions) for members in self._members]
         with np.errstate(invalid="ignore"):
             return np.divide(positives, self._sizes)
 
-    def gaps(self, decisions: Flags, *, fill: bool = False) -> Floats:
+    def gaps(self, decisions: Mask, *, fill: bool = False) -> Floats:
         """Equation 14. With `fill`, a side that is missing takes its rate over all rows."""
         rates = self.rates(decisions)
         if fill:
@@ -29,6 +29,6 @@ class SituationTest:
         return rates[HIGH] - rates[LOW]
 
 
-def exceeds(gaps: Floats, threshold: float) -> Flags:
+def exceeds(gaps: Floats, threshold: float) -> Mask:
     """Equation 15. In floating point 0.4 − 0.3 exceeds 0.1, hence the allowance."""
     return gaps > threshold + 1e-9

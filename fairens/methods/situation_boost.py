@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from fairens.groups import Flags, Floats, Groups
+from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import Count, FairClassifier, Learner, Share
 from fairens.methods.baselines import or_logistic, seeded
 from fairens.methods.boosting_rules import RULES, Task
@@ -74,7 +74,7 @@ class SituationBoostClassifier(FairClassifier):
         for rounds in range(1, len(self.estimators_) + 1):
             yield self.at(rounds).predict(X)
 
-    def _fit(self, X: Floats, y: Flags, groups: Groups, search: NeighborSearch | None) -> None:
+    def _fit(self, X: Floats, y: Mask, groups: Groups, search: NeighborSearch | None) -> None:
         trainer = _Trainer(or_logistic(self.estimator), self._named(X), self.weight_scale)
         sides = groups.pooled(y)
         neighbors = (search or NeighborSearch(X)).among_cases(min(self.n_neighbors, len(X) - 1))
@@ -103,13 +103,13 @@ class SituationBoostClassifier(FairClassifier):
         return pd.DataFrame(X, columns=self.feature_names_in_) if named else X
 
 
-def _decide(model: Any, X: Any) -> Flags:
+def _decide(model: Any, X: Any) -> Mask:
     if type(model) is LogisticRegression:  # its own predict would check the rows again each round
         return X @ model.coef_[0] + model.intercept_[0] > 0
     return np.asarray(model.predict(X), dtype=bool)
 
 
-def _vote(alphas: Floats, decisions: list[Flags]) -> Floats:
+def _vote(alphas: Floats, decisions: list[Mask]) -> Floats:
     """Equation 8, over decisions of ±1."""
     total: Any = sum(np.where(each, a, -a) for a, each in zip(alphas, decisions, strict=True))
     return total / (abs(alphas).sum() or 1)
@@ -121,7 +121,7 @@ class _Trainer:
     def __init__(self, learner: Any, X: Any, weight_scale: str) -> None:
         self.learner, self.X, self.weight_scale = seeded(learner, 0), X, weight_scale
         self.models: list[Any] = []
-        self.decisions: list[Flags] = []
+        self.decisions: list[Mask] = []
 
         last_step, path = self.learner, ""
         while isinstance(last_step, Pipeline):
@@ -135,7 +135,7 @@ class _Trainer:
         if self.resumes:
             last_step.set_params(warm_start=True)
 
-    def train(self, targets: Flags, weights: Floats) -> Flags:
+    def train(self, targets: Mask, weights: Floats) -> Mask:
         model = deepcopy(self.models[-1] if self.resumes and self.models else self.learner)
         weights = weights / (weights.mean() if self.weight_scale == "mean" else weights.sum())
         # With routing off, a Pipeline passes weights by step name whatever the user has enabled.

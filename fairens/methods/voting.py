@@ -5,25 +5,25 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from fairens.groups import Flags, Floats, Groups, Indices
+from fairens.fairness.groups import Floats, Groups, Indices, Mask
 
 TIE = 1e-9
 
 
 @dataclass(frozen=True)
 class CaseBase:
-    labels: Flags
+    labels: Mask
     weights: Floats
     groups: Groups
     neighbors: Indices  # each case's own, itself left out
     flips: int = 0
 
-    def leave_one_out(self) -> Flags:
+    def leave_one_out(self) -> Mask:
         return votes(self.labels, self.weights, self.neighbors) > 0
 
 
 @njit(cache=True, nogil=True)
-def votes(labels: Flags, weights: Floats, neighbors: Indices) -> Floats:
+def votes(labels: Mask, weights: Floats, neighbors: Indices) -> Floats:
     margins = np.empty(len(neighbors))
     for row in range(len(neighbors)):
         margins[row] = vote(labels, weights, neighbors[row])
@@ -31,7 +31,7 @@ def votes(labels: Flags, weights: Floats, neighbors: Indices) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def vote(labels: Flags, weights: Floats, cases: Indices) -> float:
+def vote(labels: Mask, weights: Floats, cases: Indices) -> float:
     """A margin from −1 to 1. A tie falls to the plain majority, and that to the nearest case."""
     lead, total, plain_lead = 0.0, 0.0, 0
     for case in cases:

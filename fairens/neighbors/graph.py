@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from fairens.groups import Indices
+from fairens.fairness.groups import Indices
 
 
 def neighbor_graph(neighbors: Indices, weights: ArrayLike = 1.0) -> csr_array:

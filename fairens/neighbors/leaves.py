@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from fairens.groups import Floats, Indices
+from fairens.fairness.groups import Floats, Indices
 from fairens.neighbors.simd import LANES
 
 Singles = NDArray[np.float32]

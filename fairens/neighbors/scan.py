@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from fairens.groups import Floats, Indices
+from fairens.fairness.groups import Floats, Indices
 from fairens.neighbors.leaves import Leaves, Singles
 from fairens.neighbors.simd import LANES, box_distances, lanes_within, lowest_bit
 

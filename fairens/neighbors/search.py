@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fairens.groups import Floats, Indices
+from fairens.fairness.groups import Floats, Indices
 from fairens.neighbors.leaves import Singles, build_leaves, link_copies, spatial_order
 from fairens.neighbors.scan import BATCH, nearest
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fairens.experiment.plan import Row
 from fairens.experiment.setting import Setting
-from fairens.goal import CRITERIA, FLOORS, Goal
+from fairens.fairness.goal import CRITERIA, FLOORS, Goal
 from fairens.reporting.document import (
     Block,
     Command,

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from fairens.experiment.plan import Row, show
-from fairens.goal import CRITERIA, FLOORS
+from fairens.fairness.goal import CRITERIA, FLOORS
 from fairens.reporting.canvas import COLOURS, GREY, canvas, caption, looks, to_svg
 from fairens.reporting.document import Picture
 from fairens.reporting.results import Results
 
-MOST_SPREADS = 16
-MOST_IN_LEGEND = 16
+MAX_SPREADS = 16
+MAX_IN_LEGEND = 16
 GAP_NAMES = {name: f"gap in {rate} ({name.upper()})" for name, rate in CRITERIA.items()}
 
 
@@ -25,7 +25,7 @@ def draw_figures(results: Results, gap: str = "sd", *, sweeps: bool = True) -> l
     if sweeps:
         parameters = dict.fromkeys(name for row in rows for name in row.point)
         pictures += [_sweep(results, rows, name) for name in parameters]
-    if results.plan.splits > 1 and len(rows) <= MOST_SPREADS:
+    if results.plan.splits > 1 and len(rows) <= MAX_SPREADS:
         pictures.append(_spread(results, rows, gap))
     return pictures
 
@@ -108,7 +108,7 @@ def _series(rows: Sequence[Row], along: str | None = None) -> dict[str, list[Row
 
 
 def _legend(figure: Any, drawn: dict[str, Any]) -> None:
-    names = list(drawn)[-MOST_IN_LEGEND:]
+    names = list(drawn)[-MAX_IN_LEGEND:]
     figure.legend([drawn[name] for name in names], map(caption, names), loc="outside right upper")
 
 

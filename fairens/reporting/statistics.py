@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
-from fairens.groups import Floats
+from fairens.fairness.groups import Floats
 
 LEVEL = 0.05
 

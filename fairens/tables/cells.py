@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairens.errors import InputError
-from fairens.groups import Flags, Floats
+from fairens.fairness.groups import Floats, Mask
 from fairens.tables import spelling
 from fairens.tables.spelling import matching
 
@@ -68,11 +68,11 @@ class Cells:
         )
 
     @cached_property
-    def empty(self) -> Flags:
+    def empty(self) -> Mask:
         return np.asarray(pc.binary_length(self.texts)) == 0
 
     @cached_property
-    def filled(self) -> Flags:
+    def filled(self) -> Mask:
         """The values that should be readable if this is a column of numbers or dates."""
         return ~self.empty & ~np.asarray(pc.is_in(self.texts, pa.array(spelling.BLANK_WORDS)))
 
@@ -82,7 +82,7 @@ class Cells:
         return {mark: spelling.parse_numbers(typed_in, mark) for mark in ".,"}
 
     @cached_property
-    def numeric(self) -> Flags:
+    def numeric(self) -> Mask:
         readable = np.isfinite(list(self._numbers_by_mark.values())).any(axis=0)
         return readable | self.stored_as_number
 
@@ -93,7 +93,7 @@ class Cells:
             return "number"
         return "date" if self._mostly(matching(self.texts, spelling.DATE_SHAPE)) else "category"
 
-    def _mostly(self, fitting: Flags) -> bool:
+    def _mostly(self, fitting: Mask) -> bool:
         most_rows = 2 * self.counts[fitting].sum() > self.counts[self.filled].sum()
         return bool(most_rows or fitting.sum() > 4 * (self.filled & ~fitting).sum())
 
@@ -209,17 +209,17 @@ class Cells:
     def _contains(self, mark: str) -> bool:
         return bool(pc.any(pc.match_substring(self.texts, mark)).as_py())
 
-    def _first(self, marked: Flags) -> str:
+    def _first(self, marked: Mask) -> str:
         row = marked[self.codes].argmax()
         value = self.written[self.codes[row]].as_py()
         return f"column {self.name!r}, line {self.lines[row]}: {value[:60]!r}"
 
-    def _refuse(self, faulty: Flags, complaint: str) -> None:
+    def _refuse(self, faulty: Mask, complaint: str) -> None:
         if faulty.any():
             raise InputError(f"{self._first(faulty)} {complaint}")
 
 
-def _as_text(values: pd.Index) -> tuple[pa.Array, Flags]:
+def _as_text(values: pd.Index) -> tuple[pa.Array, Mask]:
     """The values as trimmed text, and which of them were numbers, whose reading is in no doubt."""
     if isinstance(values, pd.CategoricalIndex):
         values = values.astype(object)

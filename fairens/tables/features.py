@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from fairens.errors import InputError, unknown
-from fairens.groups import Floats
+from fairens.fairness.groups import Floats
 from fairens.tables.cells import Cells, is_identifier
 from fairens.tables.spelling import DATE_ORDERS
 from fairens.tables.table import Table, counted

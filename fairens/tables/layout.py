@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fairens.errors import InputError
-from fairens.groups import Flags, Indices
+from fairens.fairness.groups import Indices, Mask
 from fairens.tables.cells import fold
 from fairens.tables.table import counted, name_lines
 
@@ -63,7 +63,7 @@ def _filled(column: pd.Series) -> pd.Series:
     return column.astype("str").fillna("").str.strip() != ""
 
 
-def _header_place(filled: Flags) -> int:
+def _header_place(filled: Mask) -> int:
     """The first row that is about as full as a usual one."""
     counts = filled.sum(axis=1)
     usual = np.quantile(counts, 0.5, method="higher")
@@ -71,7 +71,7 @@ def _header_place(filled: Flags) -> int:
     return int(((counts > 0.7 * usual) | unnamed_index).argmax())
 
 
-def _is_total(grid: pd.DataFrame, filled: Flags, body: Indices) -> bool:
+def _is_total(grid: pd.DataFrame, filled: Mask, body: Indices) -> bool:
     """Whether the last row opens with a word such as 'Total' that no other row has there."""
     column = grid.iloc[body, filled[body[-1]].argmax()]
     word = column.iloc[-1]

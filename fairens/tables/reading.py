@@ -19,16 +19,16 @@ import pandas as pd
 import pyarrow as pa
 
 from fairens.errors import InputError, listing, unknown
-from fairens.groups import Indices
+from fairens.fairness.groups import Indices
 from fairens.tables.cells import fold
 from fairens.tables.layout import find_table
 from fairens.tables.table import Table
 from fairens.tables.writing import unguard
 from fairens.text import decode
 
-MOST_BYTES = 500_000_000
-MOST_COLUMNS = 5_000
-MOST_CELLS = 100_000_000
+MAX_BYTES = 500_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 100_000_000
 
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".pdf")
 
@@ -58,9 +58,9 @@ def read_table(path: Path, *, sheet: str | None = None, decimal: str | None = No
 
 def _check_limits(path: Path, *, size: int = 0, rows: int = 0, columns: int = 0) -> None:
     limits = [
-        (size > MOST_BYTES, f"{MOST_BYTES / 1e6:,.0f} MB unpacked"),
-        (columns > MOST_COLUMNS, f"{MOST_COLUMNS:,} columns"),
-        (rows * columns > MOST_CELLS, f"{MOST_CELLS:,} cells"),
+        (size > MAX_BYTES, f"{MAX_BYTES / 1e6:,.0f} MB unpacked"),
+        (columns > MAX_COLUMNS, f"{MAX_COLUMNS:,} columns"),
+        (rows * columns > MAX_CELLS, f"{MAX_CELLS:,} cells"),
     ]
     for exceeded, limit in limits:
         if exceeded:
@@ -94,7 +94,7 @@ def _grid(path: Path, records: Iterator[tuple[int, list[str]]]) -> tuple[pd.Data
 
 def _as_utf8(path: Path) -> bytes:
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        content = file.read(MOST_BYTES + 1)
+        content = file.read(MAX_BYTES + 1)
     _check_limits(path, size=len(content))
     return decode(content, path).encode()
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fairens.errors import InputError, listing
-from fairens.groups import Flags, Groups
+from fairens.fairness.groups import Groups, Mask
 from fairens.tables.cells import Cells, category_key, is_identifier, show_number
 from fairens.tables.table import Table, counted, name_lines
 
-MOST_NUMBERED_GROUPS = 20
+MAX_NUMBERED_GROUPS = 20
 
 
 class ValueNotFoundError(InputError):
@@ -100,7 +100,7 @@ def read_groups(
 def _refuse_too_many_groups(cells: Cells) -> None:
     categories = cells.categories()
     count, identifier = len(categories.categories), is_identifier(categories)
-    if cells.kind == "number" and (identifier or count > MOST_NUMBERED_GROUPS):
+    if cells.kind == "number" and (identifier or count > MAX_NUMBERED_GROUPS):
         numbers = cells.numbers().values
         above_lowest = numbers[numbers > np.nanmin(numbers)]
         quartiles = np.nanquantile(numbers, [0.25, 0.5, 0.75], method="higher")
@@ -117,7 +117,7 @@ def _refuse_too_many_groups(cells: Cells) -> None:
         )
 
 
-def complete_rows(table: Table, columns: Mapping[str, pd.Series]) -> tuple[Flags, list[str]]:
+def complete_rows(table: Table, columns: Mapping[str, pd.Series]) -> tuple[Mask, list[str]]:
     """The rows with no blank in any of the columns, and notices about the others."""
     complete = np.ones(len(table), dtype=bool)
     notices = []

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairens.groups import Flags, Floats
+from fairens.fairness.groups import Floats, Mask
 
 # Blank only among numbers or dates: elsewhere NA may be Namibia.
 BLANK_WORDS = ("na", "n/a", "nan", "null", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#num!")
@@ -21,7 +21,7 @@ DATE_SHAPE = rf"({_YEAR_FIRST}|{_YEAR_LAST})(,?[ t]\d\d?:.*)?"
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
 
-def matching(texts: pa.Array, pattern: str) -> Flags:
+def matching(texts: pa.Array, pattern: str) -> Mask:
     return np.array(pc.match_substring_regex(texts, f"^(?:{pattern})$"), dtype=bool)
 
 

@@ -11,7 +11,7 @@ from pyarrow import ArrowException
 
 from fairens.errors import InputError
 
-MOST_SHEET_ROWS = 1_048_575
+MAX_SHEET_ROWS = 1_048_575
 
 # Text that already starts with apostrophes is guarded too, so that the guard can be undone.
 _FORMULA = r"'*(?:\s*[=+@-]|[\t\r])"
@@ -78,10 +78,8 @@ def _workbook(frame: pd.DataFrame) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-    if len(frame) > MOST_SHEET_ROWS:
-        raise InputError(
-            f"an Excel sheet holds {MOST_SHEET_ROWS:,} rows; write a .csv file instead"
-        )
+    if len(frame) > MAX_SHEET_ROWS:
+        raise InputError(f"an Excel sheet holds {MAX_SHEET_ROWS:,} rows; write a .csv file instead")
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
 

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from fairens.audit.decisions import AuditSource, read_decisions
-from fairens.audit.findings import Findings
-from fairens.audit.gaps import Gaps
-from fairens.audit.report import audit_report
-from fairens.goal import Goal
+from fairens.auditing.decisions import AuditSource, read_decisions
+from fairens.auditing.findings import Findings
+from fairens.auditing.gaps import Gaps
+from fairens.auditing.report import audit_report
+from fairens.fairness.goal import Goal
 from fairens.outputs import refuse_overwriting, table_name, write_files
 from fairens.tables import table_bytes
 
@@ -27,7 +27,7 @@ def audit(
         within = {name: gaps.among(parts.codes == at) for at, name in enumerate(parts.names)}
     unlike, notices = None, list(read.notices)
     if situation:
-        from fairens.audit.unlike_rows import unlike_rows  # a plain audit need not load numba
+        from fairens.auditing.unlike_rows import unlike_rows  # a plain audit need not load numba
 
         unlike, on_likeness = unlike_rows(read, source, *situation)
         notices += on_likeness
@@ -36,7 +36,7 @@ def audit(
 
 def write_audit(findings: Findings, source: AuditSource, out: Path) -> Path:
     """Write the page and its data in `out/audit/<table's name>/`, and return the page's path."""
-    from fairens.audit.figure import rates_figure  # a plain audit need not load matplotlib
+    from fairens.auditing.figure import rates_figure  # a plain audit need not load matplotlib
     from fairens.reporting.page import to_html
 
     folder = out / "audit" / table_name(source.path)

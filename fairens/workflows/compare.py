@@ -9,7 +9,7 @@ from fairens.datasets.encoding import Encoder
 from fairens.datasets.user_table import TableSource, load_table
 from fairens.experiment.located_yaml import read_yaml, to_yaml
 from fairens.experiment.plan import make_plan
-from fairens.goal import Goal
+from fairens.fairness.goal import Goal
 from fairens.outputs import refuse_overwriting, table_name
 from fairens.reporting.comparison_report import comparison_report
 from fairens.workflows.fit_command import fit_command
@@ -17,7 +17,7 @@ from fairens.workflows.run import Job
 
 NEIGHBOR_METHODS = ("situation_boost", "label_flipping", "weighted_adaptation", "parity_knn")
 # Rows² × columns × splits that an exact search does in about half an hour, if it can prune nothing.
-MOST_SEARCH_WORK = 4e13
+MAX_SEARCH_WORK = 4e13
 HEADER = (
     "# Written by `fairens compare`, which replaces it. Copy it, edit it, and `fairens run` it.\n"
 )
@@ -31,8 +31,8 @@ def plan_comparison(source: TableSource, goal: Goal, out: Path, splits: int | No
         splits = 20 if rows <= 5_000 else 10 if rows <= 20_000 else 5
 
     methods = _methods(goal)
-    width = Encoder.learn(dataset.features, onehot=True, standardise=False).width
-    if rows**2 * width * splits > MOST_SEARCH_WORK:
+    width = Encoder.fit(dataset.features, onehot=True, standardise=False).width
+    if rows**2 * width * splits > MAX_SEARCH_WORK:
         methods = [entry for entry in methods if entry["method"] not in NEIGHBOR_METHODS]
         notice = (
             f"Left out {', '.join(NEIGHBOR_METHODS)}: finding exact neighbours among {rows:,} "

@@ -14,7 +14,7 @@ from fairens.experiment.bench import Bench
 from fairens.experiment.setting import LEARNER, Setting
 from fairens.experiment.splits import Protocol
 from fairens.experiment.trial import run_split
-from fairens.goal import CRITERIA, FLOORS, Goal
+from fairens.fairness.goal import CRITERIA, FLOORS, Goal
 from fairens.methods.neighbor_base import NeighborClassifier
 from fairens.outputs import refuse_overwriting, write_files
 from fairens.parameters import parameters_of

@@ -7,7 +7,7 @@ from typing import Any
 
 from fairens.datasets.user_table import TableSource
 from fairens.experiment.setting import Setting
-from fairens.goal import Goal
+from fairens.fairness.goal import Goal
 from fairens.outputs import table_name
 
 OPTION_NAMES = {"types": "type"}

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairens.datasets.encoding import Encoder
-from fairens.groups import Floats, Indices
+from fairens.fairness.groups import Floats, Indices
 from fairens.methods.neighbor_base import NeighborClassifier
 from fairens.methods.parity_base import BaseParity
 from fairens.methods.parity_neighbors import ParityNeighborsClassifier
@@ -40,7 +40,7 @@ class Model:
         if features.empty:
             return pd.DataFrame(columns=["prediction", "score"])
         batches = (features.iloc[at : at + BATCH] for at in range(0, len(features), BATCH))
-        decided = [self._decide(self.encoder.encode(batch), explain) for batch in batches]
+        decided = [self._decide(self.encoder.transform(batch), explain) for batch in batches]
         return pd.concat(decided).set_axis(features.index)
 
     def scores(self, X: Floats) -> Floats:

@@ -26,7 +26,7 @@ from fairens.workflows.trusted import ESTIMATORS, PARTS, check_structure, type_n
 
 FORMAT = 1
 ABOUT = "fairens.json"
-MOST_BYTES = 4_000_000_000
+MAX_BYTES = 4_000_000_000
 PROBES = 16
 
 
@@ -77,8 +77,8 @@ def load(path: str | Path) -> Model:
 def _read_about(path: Path) -> dict[str, Any]:
     try:
         with ZipFile(path) as members:
-            if sum(member.file_size for member in members.infolist()) > MOST_BYTES:
-                raise InputError(f"{path} unpacks to more than {MOST_BYTES / 1e9:.0f} GB")
+            if sum(member.file_size for member in members.infolist()) > MAX_BYTES:
+                raise InputError(f"{path} unpacks to more than {MAX_BYTES / 1e9:.0f} GB")
             about = json.loads(members.read(ABOUT))
         newer = about["format"] > FORMAT
     except InputError:

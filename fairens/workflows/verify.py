@@ -8,11 +8,11 @@ from fairens.reporting.document import Document
 from fairens.reporting.markdown import to_markdown
 from fairens.reporting.page import to_html
 from fairens.reporting.results import to_csv
-from fairens.verification.cells import KEY, idle_matches, judge_cells
-from fairens.verification.conclusions import judge_conclusions
-from fairens.verification.evidence import Evidence, recorded
-from fairens.verification.explanations import try_explanations
-from fairens.verification.report import verification_report
+from fairens.reproduction.cells import KEY, idle_matches, judge_cells
+from fairens.reproduction.conclusions import judge_conclusions
+from fairens.reproduction.evidence import Evidence, recorded
+from fairens.reproduction.explanations import try_explanations
+from fairens.reproduction.report import verification_report
 
 
 def verify(folder: Path) -> tuple[Document, bool]:

@@ -50,7 +50,7 @@ def test_says_when_no_method_beats_the_constant_and_can_select_a_share_instead(c
 
 
 def test_leaves_out_methods_that_would_take_hours(cli, loans, monkeypatch):
-    monkeypatch.setattr(compare, "MOST_SEARCH_WORK", 1e6)
+    monkeypatch.setattr(compare, "MAX_SEARCH_WORK", 1e6)
     result = cli(f"{QUICK} --criterion eo")
     assert "Left out situation_boost" in result.err
     assert ("Parity k-NN" in result.out, "true-positive rates" in result.out) == (False, True)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairens.verification import cells
-from fairens.verification.conclusions import weigh
-from fairens.verification.evidence import read_texts, recorded
-from fairens.verification.explanations import best_attempt
+from fairens.reproduction import cells
+from fairens.reproduction.conclusions import weigh
+from fairens.reproduction.evidence import read_texts, recorded
+from fairens.reproduction.explanations import best_attempt
 from support import ROOT
 
 REFERENCE = ROOT / "results" / "reference"

@@ -101,7 +101,7 @@ def test_nothing_fitted_sees_test_or_validation_rows(method):
     for each in (dataset, spoiled):
         bench = Bench(each, protocol, split)
         model = bench.fit(Setting(method))
-        scores.append(model.predict_proba(bench.encoder(model).encode(dataset.features)))
+        scores.append(model.predict_proba(bench.encoder(model).transform(dataset.features)))
     assert (scores[0] == scores[1]).all()
 
 

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import plain
 from fairens import SituationBoostClassifier
-from fairens.groups import Groups
+from fairens.fairness.groups import Groups
 from fairens.methods.situation import SituationTest, exceeds
 from support import biased, gap, gridded
 

@@ -20,7 +20,7 @@ from fairens import (
     SituationBoostClassifier,
     metrics,
 )
-from fairens.groups import Groups
+from fairens.fairness.groups import Groups
 from fairens.methods.parity_solver import Calibration, solve
 from support import biased, gap, gridded, loans
 

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 
 import plain
 from fairens import PrejudiceRemoverClassifier
-from fairens.groups import Groups
+from fairens.fairness.groups import Groups
 from fairens.methods.prejudice_remover import prejudice_index
 from support import biased, gap, gridded
 

@@ -137,11 +137,11 @@ def test_a_missing_file_or_a_folder_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("name", FORMATS)
-@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_COLUMNS", "MOST_CELLS"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_COLUMNS", "MAX_CELLS"])
 def test_limits_apply_to_what_a_file_unpacks_to(tmp_path, monkeypatch, name, limit):
     frame = pd.DataFrame({column: [f"{'x' * 900}{row}" for row in range(40)] for column in "abc"})
     path = saved(tmp_path, table_bytes(frame, Path(name)), name)
-    monkeypatch.setattr(reading, limit, 50_000 if limit == "MOST_BYTES" else 2)
+    monkeypatch.setattr(reading, limit, 50_000 if limit == "MAX_BYTES" else 2)
     with pytest.raises(InputError, match="past the limit of"):
         read_table(path)
 

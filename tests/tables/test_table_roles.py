@@ -6,7 +6,7 @@ import pytest
 
 from fairens.datasets.user_table import TableSource, load_table
 from fairens.errors import InputError
-from fairens.groups import Groups
+from fairens.fairness.groups import Groups
 from fairens.tables import Table, check_groups, complete_rows, read_groups, read_outcome
 
 

@@ -3,17 +3,17 @@
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
-from fairens.audit.findings import Findings
-from fairens.audit.gaps import rate_with_interval
+from fairens.auditing.findings import Findings
+from fairens.auditing.gaps import rate_with_interval
 from fairens.reporting.canvas import COLOURS, GREY, canvas, caption, to_svg
 from fairens.reporting.document import Picture
 
-MOST_GROUPS = 40
+MAX_GROUPS = 40
 
 
 def rates_figure(findings: Findings) -> Picture:
     gaps = findings.gaps
-    shown = np.sort(np.argsort(-gaps.groups.sizes, kind="stable")[:MOST_GROUPS])
+    shown = np.sort(np.argsort(-gaps.groups.sizes, kind="stable")[:MAX_GROUPS])
     rate, low, high = (each[shown] for each in rate_with_interval(gaps.listed.decisions))
     names = [gaps.groups.names[group] for group in shown]
     colours = [COLOURS[0] if name in gaps.counted_groups.names else GREY for name in names]
@@ -28,5 +28,5 @@ def rates_figure(findings: Findings) -> Picture:
         axes.grid(axis="y", visible=False)
         words = "Each group's rate, with its 95% interval."
         if len(shown) < gaps.groups.count:
-            words += f" Only the {MOST_GROUPS} largest groups are drawn."
+            words += f" Only the {MAX_GROUPS} largest groups are drawn."
         return Picture("rates.svg", words, to_svg(figure))

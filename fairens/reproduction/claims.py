@@ -7,8 +7,8 @@ from typing import Literal
 
 import pandas as pd
 
-from fairens.verification.cells import published
-from fairens.verification.evidence import Evidence, bundled
+from fairens.reproduction.cells import published
+from fairens.reproduction.evidence import Evidence, bundled
 
 Differences = dict[str, pd.Series]
 

@@ -5,8 +5,8 @@ import pandas as pd
 
 from fairens.reporting.document import p_value
 from fairens.reporting.statistics import LEVEL, holm, paired_test
-from fairens.verification.claims import CLAIMS, Differences
-from fairens.verification.evidence import Evidence, MissingError, bundled, recorded
+from fairens.reproduction.claims import CLAIMS, Differences
+from fairens.reproduction.evidence import Evidence, MissingError, bundled, recorded
 
 COLUMNS = ["paper", "conclusion", "experiment", "verdict", "evidence", "source"]
 

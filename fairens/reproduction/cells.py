@@ -11,7 +11,7 @@ import pandas as pd
 
 from fairens.datasets.catalogue import load_dataset
 from fairens.errors import DataUnavailableError
-from fairens.verification.evidence import Evidence, MissingError, read_texts
+from fairens.reproduction.evidence import Evidence, MissingError, read_texts
 
 KEY = ["experiment", "method", "metric"]
 

@@ -14,7 +14,7 @@ from fairens.reporting.document import (
     Picture,
     section,
 )
-from fairens.verification.explanations import best_attempt
+from fairens.reproduction.explanations import best_attempt
 
 PAPERS = {
     "ensemble": 'Bhaskaruni, Hu and Lan, "Improving Prediction Fairness via Model Ensemble"',

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from fairens.errors import InputError
-from fairens.groups import Flags, Groups
+from fairens.fairness.groups import Groups, Mask
 from fairens.tables import (
     Outcome,
     Table,
@@ -44,8 +44,8 @@ class AuditSource:
 @dataclass(frozen=True, eq=False)
 class Decisions:
     table: Table
-    predictions: Flags
-    labels: Flags | None
+    predictions: Mask
+    labels: Mask | None
     groups: Groups
     parts: Groups | None  # of --within
     words: tuple[str, str]  # for negative and positive
@@ -98,5 +98,5 @@ def _outcome(
         raise InputError(f"{error}{coded_apart if like or role == 'label' else ''}") from None
 
 
-def _flags(values: pd.Series) -> Flags:
+def _flags(values: pd.Series) -> Mask:
     return values.to_numpy(dtype=bool)

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from fairens.audit.decisions import AuditSource, Decisions
+from fairens.auditing.decisions import AuditSource, Decisions
 from fairens.datasets.encoding import Encoder
 from fairens.errors import InputError
-from fairens.groups import HIGH, LOW
+from fairens.fairness.groups import HIGH, LOW
 from fairens.methods.situation import SituationTest, exceeds
 from fairens.neighbors import NeighborSearch
 from fairens.tables import infer_features, read_features
@@ -29,7 +29,7 @@ def unlike_rows(
         raise InputError("--situation needs columns besides the decision, label and group")
     features, blanks = read_features(table, columns)
 
-    search = NeighborSearch(Encoder.learn(features, onehot=True).encode(features))
+    search = NeighborSearch(Encoder.fit(features, onehot=True).transform(features))
     rows, neighbors = np.arange(len(table)), search.among_cases(min(k, len(table) - 1))
     sides = decisions.groups.at_least(source.min_group).pooled(selected)
     rates = SituationTest(np.column_stack([rows, neighbors]), sides).rates(selected)

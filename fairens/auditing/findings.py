@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairens.audit.gaps import Gaps, rate_with_interval
+from fairens.auditing.gaps import Gaps, rate_with_interval
 
 RATES = ("selection_rate", "tpr", "fpr")
 REPORTED = ("sd", "eo", "accuracy", "equalized_odds", "impact_ratio", "noise_floor")

@@ -5,10 +5,10 @@ from math import isnan
 
 import pandas as pd
 
-from fairens.audit.findings import RATES, Findings
-from fairens.audit.gaps import Gaps, rate_with_interval
+from fairens.auditing.findings import RATES, Findings
+from fairens.auditing.gaps import Gaps, rate_with_interval
 from fairens.errors import listing
-from fairens.goal import CRITERIA
+from fairens.fairness.goal import CRITERIA
 from fairens.reporting.document import (
     UNDEFINED,
     Block,
@@ -25,7 +25,7 @@ from fairens.reporting.document import (
 )
 from fairens.tables.table import counted
 
-MOST_ROWS_SHOWN = 20
+MAX_ROWS_SHOWN = 20
 MEASURES = {
     "sd": ("SD", "highest less lowest selection rate"),
     "eo": ("EO", "the same among rows whose true label is positive"),
@@ -174,7 +174,7 @@ def _against_chance(gaps: Gaps, criterion: str) -> str:
 def _unlike(findings: Findings) -> list[Block]:
     if findings.unlike is None:
         return []
-    shown: pd.DataFrame = findings.unlike.head(MOST_ROWS_SHOWN)
+    shown: pd.DataFrame = findings.unlike.head(MAX_ROWS_SHOWN)
     words = f"{counted(len(findings.unlike), 'row')} got another decision than most similar rows "
     words += "from the other group."
     if len(findings.unlike) > len(shown):

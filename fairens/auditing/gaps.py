@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fairens.groups import Flags, Floats, Groups, Indices
-from fairens.metrics import Tally, measure
+from fairens.fairness.groups import Floats, Groups, Indices, Mask
+from fairens.metrics import ConfusionCounts, measure
 
 SHUFFLES = 10_000
 NEED_NO_LABELS = ("sd", "impact_ratio", "selection_rate", "noise_floor")
@@ -15,14 +15,14 @@ NEED_NO_LABELS = ("sd", "impact_ratio", "selection_rate", "noise_floor")
 
 @dataclass(frozen=True, eq=False)
 class Gaps:
-    predictions: Flags
-    labels: Flags | None
+    predictions: Mask
+    labels: Mask | None
     groups: Groups
     min_group: int
     favourable: bool
 
     @cached_property
-    def listed(self) -> Tally:
+    def listed(self) -> ConfusionCounts:
         """Every group, however small."""
         return self._tally(self.groups)
 
@@ -31,7 +31,7 @@ class Gaps:
         return self.groups.at_least(self.min_group)
 
     @cached_property
-    def counted(self) -> Tally:
+    def counted(self) -> ConfusionCounts:
         return self._tally(self.counted_groups)
 
     @cached_property
@@ -45,7 +45,7 @@ class Gaps:
     def reliable(self) -> bool:
         return bool(self.counted_groups.sizes.min() >= self.min_group)
 
-    def counts(self, rate: str, tally: Tally) -> Indices:
+    def counts(self, rate: str, tally: ConfusionCounts) -> Indices:
         """[group, prediction] over the rows that a rate concerns; none where labels are lacking."""
         if rate == "selection_rate":
             return tally.decisions
@@ -61,15 +61,15 @@ class Gaps:
         dealt = random.multivariate_hypergeometric(sizes, counts[:, 1].sum(), SHUFFLES)
         return (1 + (np.ptp(dealt / sizes, axis=1) >= gap - 1e-12).sum()) / (1 + SHUFFLES)
 
-    def among(self, rows: Flags) -> "Gaps":
+    def among(self, rows: Mask) -> "Gaps":
         groups = self.groups[rows]
         labels = None if self.labels is None else self.labels[rows]
         present = groups.keeping(groups.sizes > 0)
         return Gaps(self.predictions[rows], labels, present, self.min_group, self.favourable)
 
-    def _tally(self, groups: Groups) -> Tally:
+    def _tally(self, groups: Groups) -> ConfusionCounts:
         labels = self.predictions if self.labels is None else self.labels
-        return Tally.of(labels, self.predictions, groups, favourable=self.favourable)
+        return ConfusionCounts.of(labels, self.predictions, groups, favourable=self.favourable)
 
 
 def rate_with_interval(counts: Indices) -> tuple[Floats, Floats, Floats]:

@@ -8,8 +8,8 @@ from fairens.experiment.config import Config
 from fairens.experiment.config_files import bundled_configs
 from fairens.experiment.plan import show
 from fairens.experiment.setting import points
-from fairens.verification.cells import judge, published
-from fairens.verification.evidence import Evidence, MissingError, bundled, recorded
+from fairens.reproduction.cells import judge, published
+from fairens.reproduction.evidence import Evidence, MissingError, bundled, recorded
 
 ATTEMPT = ["config", "change", "kind", "variant"]
 COLUMNS = ["experiment", "method", *ATTEMPT, "metric", "value", "ours", "verdict", "source"]

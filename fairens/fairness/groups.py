@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 UNCOUNTED = -1
@@ -54,7 +54,7 @@ class Groups:
         return len(self.names)
 
     @cached_property
-    def counted(self) -> Flags:
+    def counted(self) -> Mask:
         return self.codes != UNCOUNTED
 
     @cached_property
@@ -73,7 +73,7 @@ class Groups:
         with np.errstate(invalid="ignore"):
             return self.totals(values) / self.sizes
 
-    def keeping(self, kept: Flags) -> Groups:
+    def keeping(self, kept: Mask) -> Groups:
         """The same rows with only the `kept` groups counted."""
         new_codes = np.append(np.where(kept, np.cumsum(kept) - 1, UNCOUNTED), UNCOUNTED)
         names = tuple(name for name, keep in zip(self.names, kept, strict=True) if keep)
@@ -84,7 +84,7 @@ class Groups:
         large = self.sizes >= rows
         return self.keeping(large) if large.sum() >= 2 else self
 
-    def among(self, rows: Flags) -> Groups:
+    def among(self, rows: Mask) -> Groups:
         """The same groups with only these rows counted."""
         return Groups(np.where(rows, self.codes, UNCOUNTED), self.names)
 
@@ -95,12 +95,12 @@ class Groups:
         new_codes[present] = np.arange(len(present))
         return Groups(new_codes[self.codes], tuple(self.names[code] for code in present))
 
-    def high(self, labels: Flags) -> Flags:
+    def high(self, labels: Mask) -> Mask:
         """Which groups have a positive rate above the overall one; the first row's if none has."""
         above = self.rates(labels) > labels[self.counted].mean()
         return above if above.any() else np.arange(self.count) == self.codes[self.counted][0]
 
-    def pooled(self, labels: Flags) -> Groups:
+    def pooled(self, labels: Mask) -> Groups:
         """Two groups, `LOW` and `HIGH`."""
         sides = np.append(np.where(self.high(labels), HIGH, LOW), UNCOUNTED)
         return Groups(sides[self.codes], ("low", "high"))

@@ -1,0 +1,31 @@
+"""The command that applies a saved model."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fairens.cli import options as o
+
+
+def predict(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A file from `fairens fit`.")],
+    data: o.Data,
+    out: Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet file.")],
+    explain: Annotated[bool, Option("--explain", help="Add what lies behind each.")] = False,
+    sheet: o.Sheet = None,
+    decimal: o.Decimal = None,
+) -> None:
+    """Add a saved model's prediction and score to each row.
+
+    \b
+    Example:
+      fairens predict loans.fairens applicants.csv --explain --out decided.csv
+    """
+    from fairens.cli.terminal import notify, show_blocks
+    from fairens.reporting.document import Paragraph
+    from fairens.workflows.predict import predict
+
+    summary, notices = predict(model, data, out, explain=explain, sheet=sheet, decimal=decimal)
+    notify(notices)
+    show_blocks([Paragraph(summary)])

@@ -1,0 +1,1 @@
+"""Groups, rates, constraints, and the judging of gaps."""
