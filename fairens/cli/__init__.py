@@ -7,7 +7,9 @@ import typer
 
 import fairens
 from fairens.cli import audit, experiments, predict, training
+from fairens.cli.spelling import spell
 from fairens.errors import InputError
+from fairens.options import spelled_by
 
 app = typer.Typer(
     add_completion=False,
@@ -50,7 +52,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):  # a legacy console may lack ±, λ or a user's letters
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        app(prog_name="fairens")
+        with spelled_by(spell):
+            app(prog_name="fairens")
     except InputError as error:
         from fairens.cli.terminal import notify
 

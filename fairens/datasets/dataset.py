@@ -21,6 +21,9 @@ class Dataset:
     favourable: whether the positive label is the outcome that people want.
     min_group: groups with fewer rows are left out of gaps and constraints.
     notices: what the loader left out or filled in, as sentences for the report.
+    weights: each row's survey weight.
+    ids: rows that share a value are one person, or copies, and stay on one side of every split.
+    score, cutoff: the feature that is an existing model's score, and the least score for a yes.
     """
 
     features: pd.DataFrame
@@ -30,6 +33,10 @@ class Dataset:
     favourable: bool = True
     min_group: int = 0
     notices: tuple[str, ...] = ()
+    weights: pd.Series | None = None
+    ids: pd.Series | None = None
+    score: str | None = None
+    cutoff: float | None = None
 
     def __post_init__(self) -> None:
         check_in_step(features=self.features, labels=self.labels, groups=self.groups)
