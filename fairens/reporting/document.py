@@ -30,11 +30,16 @@ class Bullets:
 
 @dataclass(frozen=True)
 class Grid:
-    """A table. `numeric` says which columns to align on the right."""
+    """A table. `numeric` says which columns to align on the right.
+
+    With `notes`, the last column holds remarks on each row, which a renderer that is short of
+    room may list below the table.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     numeric: range = range(0)
+    notes: bool = False
 
 
 @dataclass(frozen=True)

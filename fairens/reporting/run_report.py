@@ -66,7 +66,7 @@ def summary_tables(results: Results) -> list[Block]:
             for row, line in results.summaries.items()
             if row.ours == ours
         ]
-        blocks += [Heading(heading), Grid(header, lines, range(1, 5))] if lines else []
+        blocks += [Heading(heading), Grid(header, lines, range(1, 5), notes=True)] if lines else []
     return blocks
 
 

@@ -1,0 +1,53 @@
+"""What a method declares about itself, so that the runner need know none by name or class.
+
+A class declares a trait as an attribute or a property. A function that returns another library's
+estimator uses `declares`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypeVar
+
+Factory = TypeVar("Factory", bound=Callable[..., Any])
+
+BASELINE = "constant"  # the method that every table has as its first row
+
+
+@dataclass(frozen=True)
+class Traits:
+    """Every trait, with what holds for a method that does not declare it."""
+
+    # "ordinal" reads category codes whatever the config says; "learner" reads as its base does.
+    feature_encoding: Literal["config", "ordinal", "learner"] = "config"
+    # The plain method that this one corrects, unless its `estimator` parameter names another.
+    base_learner: str | None = None
+    # Which of several rules ran, in a few words for its row in a table.
+    variant: str = ""
+    # A row to measure the others by, not a method that one could choose.
+    yardstick: bool = False
+    # Its predictions are the true labels.
+    oracle: bool = False
+    # It takes a `Groups` as `sensitive_features`, and never writes to its input.
+    native: bool = False
+    # A parameter whose whole grid comes from one fit at its largest value, through `at(value)`.
+    shared_parameter: str | None = None
+    # How many neighbours it would ask of the split's shared search.
+    shared_neighbors: int = 0
+
+    @classmethod
+    def of(cls, estimator: Any, factory: Callable[..., Any]) -> "Traits":
+        """What the estimator declares, or else the function that made it."""
+        sources = (estimator,) if isinstance(factory, type) else (factory, estimator)
+        names = [each.name for each in fields(cls)]
+        return cls(**{n: getattr(s, n) for s in sources for n in names if hasattr(s, n)})
+
+
+def declares(**traits: Any) -> Callable[[Factory], Factory]:
+    """Give a function that makes an estimator some of the `Traits`."""
+    Traits(**traits)  # refuses an unknown name
+
+    def decorate(factory: Factory) -> Factory:
+        vars(factory).update(traits)
+        return factory
+
+    return decorate
