@@ -6,15 +6,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fairens.cli import options as o
+from fairens.tables.options import FileOptions
 
 
+@o.expand
 def predict(
     model: Annotated[Path, Argument(metavar="MODEL", help="A file from `fairens fit`.")],
     data: o.Data,
     out: Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet file.")],
     explain: Annotated[bool, Option("--explain", help="Add what lies behind each.")] = False,
-    sheet: o.Sheet = None,
-    decimal: o.Decimal = None,
+    *,
+    options: FileOptions,
 ) -> None:
     """Add a saved model's prediction and score to each row.
 
@@ -26,6 +28,6 @@ def predict(
     from fairens.reporting.document import Paragraph
     from fairens.workflows.predict import predict
 
-    summary, notices = predict(model, data, out, explain=explain, sheet=sheet, decimal=decimal)
+    summary, notices = predict(model, data, out, options, explain=explain)
     notify(notices)
     show_blocks([Paragraph(summary)])

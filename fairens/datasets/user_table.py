@@ -1,8 +1,6 @@
 """A user's own table as a Dataset."""
 
-import json
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ from fairens.tables import (
     check_groups,
     complete_rows,
     infer_features,
+    options,
     read_features,
     read_groups,
     read_outcome,
@@ -27,34 +26,21 @@ from fairens.tables.roles import favourable_outcome
 MIN_ROWS = 10
 
 
-@dataclass(frozen=True)
-class TableSource:
-    """A file and the options that say how to read it, named as on the command line."""
+class TableSource(options.TableSource):
+    """The same, with its first options by position."""
 
-    path: Path
-    label: str
-    positive: str
-    group: tuple[str, ...]
-    favourable: str | None = None
-    drop: tuple[str, ...] = ()
-    types: Mapping[str, str] = field(default_factory=dict)
-    bands: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
-    keep_group: bool = False
-    min_group: int = 30
-    sheet: str | None = None
-    decimal: str | None = None
-
-    def options(self) -> dict[str, Any]:
-        """The options that were stated, as plain lists and mappings."""
-        defaults = asdict(TableSource(self.path, "", "", ()))
-        stated = {name: value for name, value in asdict(self).items() if value != defaults[name]}
-        return json.loads(json.dumps(stated))
+    def __init__(self, path: Path, *first: Any, **stated: Any) -> None:
+        super().__init__(
+            path, **dict(zip(("label", "positive", "group"), first, strict=False)), **stated
+        )
 
 
-def load_table(source: TableSource) -> tuple[Dataset, tuple[Column, ...]]:
+def load_table(source: options.TableSource) -> tuple[Dataset, tuple[Column, ...]]:
     """The rows that have a label and a group, and how each feature was read."""
-    table = read_table(source.path, sheet=source.sheet, decimal=source.decimal)
-    outcome = read_outcome(table, source.label, source.positive)
+    table = read_table(source.path, source)
+    outcome = read_outcome(
+        table, source.label, source.positive, negative=source.negative, bands=source.bands
+    )
     groups = read_groups(table, source.group, source.bands, source.types)
     if outcome.column in groups:
         raise InputError(f"column {outcome.column!r} cannot be both --label and --group")
@@ -67,7 +53,8 @@ def load_table(source: TableSource) -> tuple[Dataset, tuple[Column, ...]]:
             f"column {outcome.column!r} is {outcome.words[int(labels.iloc[0])]!r} in every usable "
             "row; a model needs examples of both outcomes"
         )
-    small_groups = check_groups(groups, source.min_group)
+    min_group = source.min_group_rows(len(table))
+    small_groups = check_groups(groups, min_group)
     if len(table) < MIN_ROWS:
         raise InputError(
             f"{source.path} has {len(table)} usable rows; training and testing a model "
@@ -89,9 +76,7 @@ def load_table(source: TableSource) -> tuple[Dataset, tuple[Column, ...]]:
     favourable, wanted = favourable_outcome(source.favourable, outcome)
     leaks = _leaks(features, labels, hidden_groups)
     notices = (*table.notices, *left_out, *small_groups, *unused, *blanks, *leaks, wanted)
-    return Dataset(
-        features, labels, groups, outcome.words, favourable, source.min_group, notices
-    ), columns
+    return Dataset(features, labels, groups, outcome.words, favourable, min_group, notices), columns
 
 
 def _leaks(features: pd.DataFrame, labels: pd.Series, groups: pd.DataFrame) -> Iterator[str]:

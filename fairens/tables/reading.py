@@ -5,13 +5,13 @@ import gzip
 import re
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from io import BytesIO, TextIOWrapper
 from itertools import islice, zip_longest
 from pathlib import Path
 from statistics import mode
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 import numpy as np
@@ -22,6 +22,7 @@ from fairens.errors import InputError, listing, unknown
 from fairens.fairness.groups import Indices
 from fairens.tables.cells import fold
 from fairens.tables.layout import find_table
+from fairens.tables.options import FileOptions
 from fairens.tables.table import Table
 from fairens.tables.writing import unguard
 from fairens.text import decode
@@ -33,8 +34,21 @@ MAX_CELLS = 100_000_000
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".pdf")
 
 
-def read_table(path: Path, *, sheet: str | None = None, decimal: str | None = None) -> Table:
-    """Read a file in the format that its suffix names; any unknown suffix means text."""
+def read_table(
+    source: Path | pd.DataFrame,
+    options: FileOptions | None = None,
+    *,
+    columns: Collection[str] | None = None,
+    **stated: Any,
+) -> Table:
+    """Read a frame, or a file in the format that its suffix names; an unknown suffix means text.
+
+    With `columns`, the others need not be read.
+    """
+    options = options or FileOptions(**stated)
+    if isinstance(source, pd.DataFrame):
+        return replace(Table.from_frame(source), decimal=options.decimal)
+    path, sheet, decimal = source, options.sheet, options.decimal
     suffix = path.suffix.lower()
     workbook = suffix in (".xlsx", ".xlsm")
     if suffix in _OTHER_FORMATS:

@@ -8,7 +8,9 @@ import pandas as pd
 
 from fairens.errors import InputError, listing
 from fairens.fairness.groups import Groups, Mask
+from fairens.options import option
 from fairens.tables.cells import Cells, category_key, is_identifier, show_number
+from fairens.tables.options import Texts, as_texts
 from fairens.tables.table import Table, counted, name_lines
 
 MAX_NUMBERED_GROUPS = 20
@@ -20,59 +22,98 @@ class ValueNotFoundError(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """A yes-or-no column. `words` are its own for negative and positive; "" if none occurs."""
+    """A yes-or-no column. `members` are its own values that mean no, and those that mean yes."""
 
     column: str
     values: pd.Series
-    words: tuple[str, str]
+    members: tuple[Texts, Texts]
+
+    @property
+    def words(self) -> tuple[str, str]:
+        """What to call no and yes; "" for one that never occurs."""
+        return " or ".join(self.members[0]), " or ".join(self.members[1])
+
+    def knows(self, value: str) -> bool:
+        return bool(_among([*self.members[0], *self.members[1], *self.words], [value]))
 
     def is_positive(self, value: str) -> bool:
-        words = [word for word in self.words if word]
-        return words[_place(value, words, self.column)] == self.words[1]
+        if not self.knows(value):
+            raise _not_found(value, self.column, [*self.members[0], *self.members[1]])
+        return bool(_among([*self.members[1], self.words[1]], [value]))
 
 
-def read_outcome(table: Table, column: str, positive: str, like: Outcome | None = None) -> Outcome:
+def read_outcome(
+    table: Table,
+    column: str,
+    positive: str | Sequence[str],
+    like: Outcome | None = None,
+    *,
+    negative: str | Sequence[str] = (),
+    bands: Mapping[str, Sequence[float]] = {},
+) -> Outcome:
     """Read labels or predictions: True where positive, NA where blank.
 
     A model may select nobody. The labels, as `like`, then show that `positive` is no slip.
     """
-    column = table.find(column)
-    categories = table.cells(column).named_categories()
+    column, positive, negative = table.find(column), as_texts(positive), as_texts(negative)
+    cells, cuts = table.cells(column), table.by_column(bands).get(column)
+    categories = cells.banded(cells.numbers().values, cuts) if cuts else cells.named_categories()
     words = list(categories.categories)
-    if len(words) > 2:
-        rarest = categories.value_counts().idxmin()
+    if not positive:
+        raise InputError(
+            f"say with {option('positive')} what counts as yes in column {column!r}, "
+            f"which holds {listing(words)}"
+        )
+    if both := _among(positive, negative):
+        raise InputError(
+            f"{both[0]!r} cannot be both {option('positive')} and {option('negative')}"
+        )
+
+    yes = _among(words, positive)
+    no = [word for word in words if word not in yes]
+    vouched = _among(like.members[1], positive) if like and all(map(like.knows, words)) else []
+    unnamed = [word for word in no if word not in _among(no, negative)] if len(no) > 1 else []
+    if unnamed and cells.kind == "number" and not cuts and len(words) > MAX_NUMBERED_GROUPS:
+        cut = np.nanquantile(cells.numbers().values, 0.5, method="higher")
+        raise InputError(
+            f"column {column!r} holds {len(words):,} different numbers, not a yes or no; cut it, "
+            f"as with {option('bands', {column: [float(cut)]})} "
+            f"{option('positive', f'{show_number(cut)} and over')}"
+        )
+    for value in positive:
+        if not _among([*words, *vouched], [value]):
+            raise _not_found(value, column, words)
+    if unnamed:
+        rarest = categories.value_counts()[unnamed].idxmin()
         raise InputError(
             f"column {column!r} must hold two values, but has {len(words):,}: {listing(words)} "
-            f"({rarest!r} is on {name_lines(table.frame.index[categories == rarest], most=3)})"
+            f"({rarest!r} is on {name_lines(table.frame.index[categories == rarest], most=3)}); "
+            f"name each of {listing(unnamed)} with {option('positive')}, {option('negative')} "
+            f"or {option('blank')}"
         )
-    if like and list(map(category_key, words)) == [category_key(like.words[0])]:
-        words.append(like.words[1])
-    place = _place(positive, words, column)
-    flags = pd.arrays.BooleanArray(categories.codes == place, categories.isna())
-    negative = words[1 - place] if len(words) == 2 else ""
-    return Outcome(
-        column, pd.Series(flags, table.frame.index, name=column), (negative, words[place])
-    )
+    flags = pd.arrays.BooleanArray(categories.isin(yes), categories.isna())
+    values = pd.Series(flags, table.frame.index, name=column)
+    return Outcome(column, values, (tuple(no), tuple(yes or vouched)))
 
 
 def favourable_outcome(stated: str | None, *outcomes: Outcome) -> tuple[bool, str]:
     """Whether people want the positive outcome, and a notice. Any column's words may state it."""
-    favourable, advice = True, "; if it is not, use --favourable VALUE"
+    favourable, advice = True, f"; if it is not, use {option('favourable', 'VALUE')}"
     if stated is not None:
-        knowing = (
-            each for each in outcomes if category_key(stated) in map(category_key, each.words)
-        )
+        knowing = (each for each in outcomes if each.knows(stated))
         favourable, advice = next(knowing, outcomes[0]).is_positive(stated), ""
     wanted = outcomes[0].words[favourable] or stated
     return favourable, f"The outcome {wanted!r} is taken as the one that people want{advice}."
 
 
-def _place(value: str, words: Sequence[str], column: str) -> int:
-    keys, key = [category_key(word) for word in words], category_key(str(value))
-    if key not in keys:
-        found = f"holds {listing(words)}" if words else "is empty"
-        raise ValueNotFoundError(f"{value!r} never occurs in column {column!r}, which {found}")
-    return keys.index(key)
+def _among(words: Sequence[str], values: Sequence[str]) -> list[str]:
+    keys = {category_key(str(value)) for value in values}
+    return [word for word in words if keys and word and category_key(word) in keys]
+
+
+def _not_found(value: str, column: str, words: Sequence[str]) -> ValueNotFoundError:
+    found = f"holds {listing(words)}" if words else "is empty"
+    return ValueNotFoundError(f"{value!r} never occurs in column {column!r}, which {found}")
 
 
 def read_groups(

@@ -9,6 +9,7 @@ from fairens.errors import listing
 from fairens.outputs import refuse_overwriting, write_files
 from fairens.tables import read_features, read_table, table_bytes
 from fairens.tables.cells import fold
+from fairens.tables.options import FileOptions
 from fairens.tables.table import counted
 from fairens.workflows.model_file import load
 
@@ -17,14 +18,13 @@ def predict(
     model_path: Path,
     data: Path,
     out: Path,
+    options: FileOptions,
     *,
     explain: bool = False,
-    sheet: str | None = None,
-    decimal: str | None = None,
 ) -> tuple[str, list[str]]:
     """Return a line that sums up what was written, and notices."""
     refuse_overwriting([out], [model_path, data])
-    model, table = load(model_path), read_table(data, sheet=sheet, decimal=decimal)
+    model, table = load(model_path), read_table(data, options)
     features, blanks = read_features(table, model.columns)
     decisions = model.decide_features(features, explain=explain)
     selected = (decisions["prediction"] == model.outcomes[1]).sum()

@@ -7,7 +7,16 @@ import pytest
 from fairens.datasets.user_table import TableSource, load_table
 from fairens.errors import InputError
 from fairens.fairness.groups import Groups
-from fairens.tables import Table, check_groups, complete_rows, read_groups, read_outcome
+from fairens.tables import (
+    Table,
+    check_groups,
+    complete_rows,
+    read_counts,
+    read_groups,
+    read_ids,
+    read_outcome,
+    read_weights,
+)
 
 
 def table(**columns):
@@ -48,7 +57,7 @@ def test_a_model_may_select_everyone():
     ("cells", "message"),
     [
         (["yes", "no"], "'1' never occurs in column 'y', which holds 'no', 'yes'"),
-        (["low", "mid", "high"], "column 'y' must hold two values.*'high', 'low', 'mid'"),
+        (["1", "mid", "high"], "must hold two values.*each of 'high', 'mid' with positive, neg"),
         (["", ""], "is empty"),
     ],
 )
@@ -174,3 +183,35 @@ def test_tables_that_cannot_train_a_model_are_refused(load, loans):
             load(frame)
     with pytest.raises(InputError, match="both --label and --group"):
         load(loans, ("y",))
+
+
+def test_several_values_count_as_yes_or_as_no():
+    source = table(y=["gold", "Silver", "tin", "lead"])
+    outcome = read_outcome(source, "y", ["gold", "silver"], negative=["tin", "lead"])
+    assert outcome.values.tolist() == [True, True, False, False]
+    assert outcome.words == ("lead or tin", "gold or Silver")
+    assert (outcome.is_positive("silver"), outcome.is_positive("tin")) == (True, False)
+    for positive, negative, message in [
+        ("gold", ["tin", "lead"], "name each of 'Silver'"),
+        (["gold", "silvr"], [], "'silvr' never occurs"),
+        ("gold", "Gold", "cannot be both"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read_outcome(source, "y", positive, negative=negative)
+
+
+def test_a_numeric_label_is_refused_until_it_is_cut():
+    source = table(y=range(100))
+    with pytest.raises(InputError, match="positive='50 and over'"):
+        read_outcome(source, "y", "1")
+    assert read_outcome(source, "y", "70 and over", bands={"y": [70]}).values.sum() == 30
+
+
+def test_weights_counts_and_ids():
+    source = table(w=["1.5", "", "0", "2"], n=[1, 2, -1, 3], who=["A", "", "a ", ""])
+    np.testing.assert_array_equal(read_weights(source, "W"), [1.5, np.nan, 0, 2])
+    assert read_ids(source, "who").tolist() == [0, 1, 0, 2]
+    with pytest.raises(InputError, match=r"line 2: 1\.5 is not a whole"):
+        read_counts(source, "w")
+    with pytest.raises(InputError, match="line 4: -1 is negative"):
+        read_weights(source, "n")

@@ -1,0 +1,130 @@
+"""How a table is read, declared once for the commands, the config and Python.
+
+A field's annotation ends in its help, after a placeholder for its value. This module imports no
+numerical library, because `--help` reads it.
+"""
+
+import codecs
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, field, fields
+from pathlib import Path
+from typing import Annotated, Any
+
+from fairens.errors import InputError, unknown
+from fairens.options import option
+
+DATE_ORDERS = ("day-first", "month-first")
+TYPES = ("number", "category", "date", *DATE_ORDERS)
+
+Texts = tuple[str, ...]
+Data = Annotated[Path, "DATA", "A table: CSV, Excel, Parquet, Stata, SPSS or ARFF."]
+Positive = Annotated[Texts, "VALUE", "A value that counts as yes. Repeats."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    """How a file becomes cells. An option that repeats also takes a single value."""
+
+    sheet: Annotated[str | None, "NAME", "The sheet, or the file in a .zip, to read."] = None
+    decimal: Annotated[str | None, "MARK", "The decimal mark, '.' or ','."] = None
+    encoding: Annotated[str | None, "NAME", "The text's encoding, such as cp1250."] = None
+    no_header: Annotated[bool, "The first line is data; columns are named 1, 2, ..."] = False
+    blank: Annotated[Texts, "WORD", "A word that means blank. Repeats."] = ()
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            if getattr(each.type, "__origin__", None) == Texts:
+                object.__setattr__(self, each.name, as_texts(getattr(self, each.name)))
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"{option('decimal')} takes '.' or ',', not {self.decimal!r}")
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise InputError(
+                f"{option('encoding')} takes a name such as cp1250 or shift_jis, "
+                f"not {self.encoding!r}"
+            ) from None
+
+    def options(self) -> dict[str, Any]:
+        """The keyword options that differ from their defaults, as plain lists and mappings."""
+        stated = {}
+        for each in fields(self):
+            value = getattr(self, each.name)
+            default = each.default if each.default_factory is MISSING else each.default_factory()
+            if each.kw_only and value != default:
+                stated[each.name] = (
+                    value[0] if isinstance(value, tuple) and len(value) == 1 else value
+                )
+        return json.loads(json.dumps(stated))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnOptions(FileOptions):
+    """What the columns mean, as far as an audit and a model agree."""
+
+    group: Annotated[Texts, "COL", "The group's column. Repeat it to cross."]
+    positive: Positive = ()
+    negative: Annotated[Texts, "VALUE", "A value that counts as no. Repeats."] = ()
+    favourable: Annotated[str | None, "VALUE", "The outcome that people want; else yes."] = None
+    drop: Annotated[Texts, "COL", "Leave a column out. Repeats."] = ()
+    types: Annotated[
+        Mapping[str, str], "COL=TYPE", "number, category, date, day-first or month-first. Repeats."
+    ] = field(default_factory=dict)
+    bands: Annotated[
+        Mapping[str, tuple[float, ...]], "COL=25,45,65", "Cut numbers into bands. Repeats."
+    ] = field(default_factory=dict)
+    min_group: Annotated[int | str, "N", "Smaller groups enter no gap: rows, or 2%."] = 30
+    weight: Annotated[str | None, "COL", "Survey weights."] = None
+    id: Annotated[str | None, "COL", "Rows that share this column's value are one person."] = None
+    score: Annotated[str | None, "COL", "An existing model's score."] = None
+    cutoff: Annotated[float | None, "X", "A score of X or more is a yes."] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "min_group", _rows_or_share(self.min_group))
+        bands = {name: tuple(map(float, as_texts(cuts))) for name, cuts in self.bands.items()}
+        object.__setattr__(self, "bands", bands)
+        if not self.group:
+            raise InputError(f"{option('group')} takes at least one column")
+        for kind in self.types.values():
+            if kind not in TYPES:
+                raise InputError(unknown("type", kind, TYPES))
+        if self.cutoff is not None and not (self.score and math.isfinite(self.cutoff)):
+            raise InputError(f"{option('cutoff')} takes a number, and needs {option('score')}")
+
+    def min_group_rows(self, total: float) -> int:
+        """`min_group` as a number of rows, in a table of `total` rows."""
+        if isinstance(self.min_group, int):
+            return self.min_group
+        return math.ceil(round(float(self.min_group[:-1]) * total / 100, 9))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableSource(ColumnOptions):
+    """A file to train on, and how to read it."""
+
+    path: Data = field(kw_only=False)
+    label: Annotated[str, "COL", "The column to predict."]
+    positive: Positive = field()  # required here
+    keep_group: Annotated[bool, "Make the group a feature too."] = False
+    use: Annotated[Texts, "COL", "Make a feature of a column that is left out. Repeats."] = ()
+
+
+def as_texts(values: Any) -> Texts:
+    """One value or several, as the texts that a user would type."""
+    several = hasattr(values, "__iter__") and not isinstance(values, str)
+    return tuple(map(str, values if several else [values]))
+
+
+def _rows_or_share(stated: int | str) -> int | str:
+    text = str(stated).replace(" ", "")
+    if text.isdecimal():
+        return int(text)
+    if re.fullmatch(r"\d{0,2}\.\d+%|\d\d?%", text):
+        return text
+    raise InputError(
+        f"{option('min_group')} takes a number of rows, or a share such as 2%, not {stated!r}"
+    )
