@@ -34,6 +34,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
 
     __metadata_request__fit: ClassVar = {"sensitive_features": True, "search": UNUSED}
 
+    native = True
     # A parameter whose whole grid comes from one fit at its largest value, through `at(value)`.
     shared_parameter: ClassVar[str | None] = None
     pos_label: Any

@@ -27,6 +27,9 @@ class ParityClassifier(BaseParity):
     correction is a threshold for each group.
     """
 
+    feature_encoding = "learner"
+    base_learner = "gradient_boosting"
+
     def __init__(
         self,
         estimator: Learner | None = None,
