@@ -10,7 +10,6 @@ A rate over no rows is NaN, and so is a gap that needs it.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -18,48 +17,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fairens.errors import listing
+from fairens.fairness.confusion import ConfusionCounts, divide, share
 from fairens.fairness.groups import Floats, Groups, Indices, Mask, check_in_step
-
-
-@dataclass(frozen=True)
-class ConfusionCounts:
-    """Decisions counted by group, true label and prediction."""
-
-    counts: Indices  # [group, label, prediction]
-    overall: Indices  # [label, prediction], with the rows of uncounted groups too
-    high: Mask  # [group]: its labels are positive more often than the rest's
-    favourable: bool = True  # the positive outcome is the one that people want
-
-    @classmethod
-    def of(
-        cls,
-        labels: Mask,
-        predictions: Mask,
-        groups: Groups,
-        high: Mask | None = None,
-        favourable: bool = True,
-    ) -> ConfusionCounts:
-        cells = 4 * (groups.codes + 1) + 2 * labels + predictions
-        counts = np.bincount(cells, minlength=4 * groups.count + 4).reshape(-1, 2, 2)
-        high = groups.high(labels) if high is None else high
-        return cls(counts[1:], counts.sum(axis=0), high, favourable)
-
-    @property
-    def decisions(self) -> Indices:
-        """[group, prediction]"""
-        return self.counts.sum(axis=1)
-
-    @property
-    def selection_rates(self) -> Floats:
-        return _share(self.decisions)
-
-    @property
-    def true_positive_rates(self) -> Floats:
-        return _share(self.counts[:, 1])
-
-    @property
-    def false_positive_rates(self) -> Floats:
-        return _share(self.counts[:, 0])
 
 
 class Metric(Protocol):
@@ -72,13 +31,13 @@ METRICS: dict[str, Callable[[ConfusionCounts], float]] = {}
 
 
 def metric(compute: Callable[[ConfusionCounts], Any]) -> Metric:
-    """Give a function of a tally its column in every table, and its form for arrays."""
-    METRICS[compute.__name__] = lambda tally: float(compute(tally))
+    """Give a function of a counts its column in every table, and its form for arrays."""
+    METRICS[compute.__name__] = lambda counts: float(compute(counts))
 
     def on_arrays(
         y_true: ArrayLike, y_pred: ArrayLike, *, sensitive_features: Any, pos_label: Any = None
     ) -> float:
-        return float(compute(_tally_of_arrays(y_true, y_pred, sensitive_features, pos_label)))
+        return float(compute(_counts_of_arrays(y_true, y_pred, sensitive_features, pos_label)))
 
     on_arrays.__name__ = on_arrays.__qualname__ = compute.__name__
     on_arrays.__doc__ = compute.__doc__
@@ -86,88 +45,88 @@ def metric(compute: Callable[[ConfusionCounts], Any]) -> Metric:
 
 
 @metric
-def sd(tally: ConfusionCounts) -> float:
+def sd(counts: ConfusionCounts) -> float:
     """Statistical disparity: the highest group's rate of positive predictions less the lowest's."""
-    return _range(tally.selection_rates)
+    return _range(counts.selection_rates)
 
 
 @metric
-def eo(tally: ConfusionCounts) -> float:
+def eo(counts: ConfusionCounts) -> float:
     """Equal opportunity: the same gap among rows whose true label is positive."""
-    return _range(tally.true_positive_rates)
+    return _range(counts.true_positive_rates)
 
 
 @metric
-def sd_signed(tally: ConfusionCounts) -> float:
+def sd_signed(counts: ConfusionCounts) -> float:
     """The high group's selection rate less the low group's. Two groups only."""
-    return _signed(tally.selection_rates, tally.high)
+    return _signed(counts.selection_rates, counts.high)
 
 
 @metric
-def eo_signed(tally: ConfusionCounts) -> float:
+def eo_signed(counts: ConfusionCounts) -> float:
     """The high group's true-positive rate less the low group's. Two groups only."""
-    return _signed(tally.true_positive_rates, tally.high)
+    return _signed(counts.true_positive_rates, counts.high)
 
 
 @metric
-def equalized_odds(tally: ConfusionCounts) -> float:
+def equalized_odds(counts: ConfusionCounts) -> float:
     """The larger of the gaps in true-positive and false-positive rate."""
-    return np.maximum(_range(tally.true_positive_rates), _range(tally.false_positive_rates))
+    return np.maximum(_range(counts.true_positive_rates), _range(counts.false_positive_rates))
 
 
 @metric
-def impact_ratio(tally: ConfusionCounts) -> float:
+def impact_ratio(counts: ConfusionCounts) -> float:
     """The lowest group's rate of the favourable outcome over the highest's."""
-    rates = tally.selection_rates if tally.favourable else 1 - tally.selection_rates
-    return _ratio(rates.max() - _range(rates), rates.max())
+    rates = counts.selection_rates if counts.favourable else 1 - counts.selection_rates
+    return divide(rates.max() - _range(rates), rates.max())
 
 
 @metric
-def underestimation(tally: ConfusionCounts) -> float:
+def underestimation(counts: ConfusionCounts) -> float:
     """The low groups' predicted positive rate over their true one."""
-    low = tally.counts[~tally.high].sum(axis=0)
-    return _ratio(low[:, 1].sum(), low[1].sum())
+    low = counts.by_group[~counts.high].sum(axis=0)
+    return divide(low[:, 1].sum(), low[1].sum())
 
 
 @metric
-def accuracy(tally: ConfusionCounts) -> float:
-    return _ratio(tally.overall.trace(), tally.overall.sum())
+def accuracy(counts: ConfusionCounts) -> float:
+    return divide(counts.overall.trace(), counts.overall.sum())
 
 
 @metric
-def error(tally: ConfusionCounts) -> float:
-    return 1 - METRICS["accuracy"](tally)
+def error(counts: ConfusionCounts) -> float:
+    return 1 - METRICS["accuracy"](counts)
 
 
 @metric
-def balanced_accuracy(tally: ConfusionCounts) -> float:
-    false_positive_rate, true_positive_rate = _share(tally.overall)
+def balanced_accuracy(counts: ConfusionCounts) -> float:
+    false_positive_rate, true_positive_rate = share(counts.overall)
     return (true_positive_rate + 1 - false_positive_rate) / 2
 
 
 @metric
-def selection_rate(tally: ConfusionCounts) -> float:
-    return float(_share(tally.overall.sum(axis=0)))
+def selection_rate(counts: ConfusionCounts) -> float:
+    return float(share(counts.overall.sum(axis=0)))
 
 
 @metric
-def noise_floor(tally: ConfusionCounts) -> float:
+def noise_floor(counts: ConfusionCounts) -> float:
     """The mean `sd` that a perfectly fair rule would show on groups of these sizes."""
-    return _mean_chance_gap(tally.decisions)
+    return _noise_floor(counts.unweighted.sum(axis=1))
 
 
 @metric
-def eo_noise_floor(tally: ConfusionCounts) -> float:
+def eo_noise_floor(counts: ConfusionCounts) -> float:
     """The same for `eo`."""
-    return _mean_chance_gap(tally.counts[:, 1])
+    return _noise_floor(counts.unweighted[:, 1])
 
 
-def measure(tally: ConfusionCounts) -> dict[str, float]:
-    return {name: compute(tally) for name, compute in METRICS.items()}
+def measure(counts: ConfusionCounts) -> dict[str, float]:
+    return {name: compute(counts) for name, compute in METRICS.items()}
 
 
-def _mean_chance_gap(decisions: Indices) -> float:
-    sizes, rate = np.sort(decisions.sum(axis=1)), _share(decisions.sum(axis=0))
+def _noise_floor(decisions: Indices) -> float:
+    sizes, rate = np.sort(decisions.sum(axis=1)), share(decisions.sum(axis=0))
     if len(sizes) < 2 or not sizes.all():
         return np.nan
     if len(sizes) == 2:
@@ -184,15 +143,7 @@ def _signed(rates: Floats, high: Mask) -> float:
     return (rates[high] - rates[~high]).item() if len(rates) == 2 else np.nan
 
 
-def _share(pairs: Indices) -> Floats:
-    return _ratio(pairs[..., 1], pairs.sum(axis=-1))
-
-
-def _ratio(part: Any, whole: Any) -> Any:
-    return part / np.where(whole > 0, whole, np.nan)
-
-
-def _tally_of_arrays(
+def _counts_of_arrays(
     y_true: Any, y_pred: Any, sensitive_features: Any, pos_label: Any
 ) -> ConfusionCounts:
     check_in_step(y_true=y_true, y_pred=y_pred, sensitive_features=sensitive_features)

@@ -15,7 +15,7 @@ def compare(
     positive: o.Positive,
     group: o.Group,
     criterion: o.Criterion = "sd",
-    max_gap: o.MaxGap = Goal.max_gap,
+    max_gap: o.MaxGap = 0.02,
     selection_rate: o.SelectionRate = None,
     favourable: o.Favourable = None,
     drop: o.Drop = None,
@@ -41,7 +41,7 @@ def compare(
     from fairens.experiment.runner import open_workers
     from fairens.workflows.compare import plan_comparison
 
-    goal = Goal(criterion, max_gap, selection_rate)
+    goal = Goal(criterion, max_gap, selection_rate=selection_rate)
     reading = o.reading(favourable, drop, types, bands, min_group, sheet, decimal)
     source = TableSource(data, label, positive, tuple(group), keep_group=keep_group, **reading)
     job = plan_comparison(source, goal, out, splits)
@@ -60,7 +60,7 @@ def fit(
         list[str] | None, Option(metavar="NAME=VALUE", help="A method's parameter. Repeats.")
     ] = None,
     criterion: o.Criterion = "sd",
-    max_gap: o.MaxGap = Goal.max_gap,
+    max_gap: o.MaxGap = 0.02,
     selection_rate: o.SelectionRate = None,
     favourable: o.Favourable = None,
     drop: o.Drop = None,
@@ -88,6 +88,8 @@ def fit(
     }
     reading = o.reading(favourable, drop, types, bands, min_group, sheet, decimal)
     source = TableSource(data, label, positive, tuple(group), keep_group=keep_group, **reading)
-    document, notices = fit(source, method, params, Goal(criterion, max_gap, selection_rate), out)
+    document, notices = fit(
+        source, method, params, Goal(criterion, max_gap, selection_rate=selection_rate), out
+    )
     notify(notices)
     show(document)

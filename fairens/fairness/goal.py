@@ -1,29 +1,111 @@
-"""What a user asks of a model."""
+"""What a user asks of a model, or of a table of decisions."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from math import inf
+from typing import TYPE_CHECKING, Any
 
 from fairens.errors import InputError, unknown
+from fairens.fairness import constraints as c
+from fairens.options import option
+
+if TYPE_CHECKING:
+    from fairens.fairness.groups import Groups
 
 CRITERIA = {"sd": "selection rate", "eo": "true-positive rate"}
 FLOORS = {"sd": "noise_floor", "eo": "eo_noise_floor"}
 
+# For each number: whether a value is allowed, and what is.
+_RANGES = {
+    "max_gap": (lambda x: 0 <= x <= 1, "a fraction from 0 to 1"),
+    "min_ratio": (lambda x: 0 < x <= 1, "a fraction above 0 and up to 1"),
+    "selection_rate": (lambda x: 0 < x < 1, "a fraction between 0 and 1"),
+    "confidence": (lambda x: 0.5 <= x < 1, "a probability from 0.5 to under 1"),
+    "false_negative_cost": (lambda x: 0 < x < inf, "a number above 0"),
+}
+
 
 @dataclass(frozen=True)
 class Goal:
-    criterion: str = "sd"
-    max_gap: float = 0.02
+    """The bounds to hold, and what to make the most of within them.
+
+    Parameters
+    ----------
+    criterion : str or list of str
+        The rates that `max_gap` bounds: "sd", "eo", "fpr" or "equalized_odds". All must hold.
+    max_gap : float, optional
+        The largest difference between two groups' rates.
+    min_ratio : float, optional
+        The least impact ratio, whatever the criterion.
+    separately : bool
+        Bound each group column by itself, instead of their crossing.
+    selection_rate : float, optional
+        The share of rows to select.
+    confidence : float, optional
+        The probability with which the true gap must be within the bound.
+    false_negative_cost : float
+        The cost of a false negative, against a false positive's 1.
+    """
+
+    criterion: str | Sequence[str] = "sd"
+    max_gap: float | None = None
+    min_ratio: float | None = None
+    separately: bool = False
     selection_rate: float | None = None
+    confidence: float | None = None
+    false_negative_cost: float = 1.0
 
     def __post_init__(self) -> None:
-        if self.criterion not in CRITERIA:
-            raise InputError(unknown("--criterion", self.criterion, CRITERIA))
-        if not 0 <= self.max_gap <= 1:
-            raise InputError(f"--max-gap takes a fraction from 0 to 1, not {self.max_gap:g}")
-        if self.selection_rate is not None and not 0 < self.selection_rate < 1:
-            rate = f"{self.selection_rate:g}"
-            raise InputError(f"--selection-rate takes a fraction between 0 and 1, not {rate}")
+        for name in self.criteria:
+            if name not in c.CRITERIA:
+                raise InputError(unknown(option("criterion"), name, c.CRITERIA))
+        # One spelling for each goal, so that equal goals compare equal.
+        criteria = self.criteria
+        object.__setattr__(self, "criterion", criteria[0] if len(criteria) == 1 else criteria)
+        for name, (allowed, words) in _RANGES.items():
+            if (value := getattr(self, name)) is not None and not allowed(value):
+                raise InputError(f"{option(name)} takes {words}, not {value:g}")
+
+    @classmethod
+    def of(cls, params: Mapping[str, Any]) -> Goal:
+        """The goal among a method's parameters."""
+        return cls(**{each.name: params[each.name] for each in fields(cls) if each.name in params})
+
+    @property
+    def criteria(self) -> tuple[str, ...]:
+        named = [self.criterion] if isinstance(self.criterion, str) else self.criterion
+        return tuple(dict.fromkeys(named)) or (Goal.criterion,)  # type: ignore[return-value]
+
+    @property
+    def rates(self) -> tuple[c.Rate, ...]:
+        return tuple(dict.fromkeys(rate for name in self.criteria for rate in c.CRITERIA[name]))
+
+    def with_default_gap(self, max_gap: float) -> Goal:
+        """Bound the gap by this, unless it is bounded already or only a ratio was asked for."""
+        only_ratio = self.min_ratio is not None and self.rates == (c.SELECTION_RATE,)
+        return self if only_ratio or self.max_gap is not None else replace(self, max_gap=max_gap)
+
+    def constraints(self, groups: Groups, favourable: bool = True) -> list[c.Constraint]:
+        """One for each rate, bound and grouping. An unbounded rate gets the four-fifths rule."""
+        bounds: list[tuple[c.Rate, c.Bound, bool]] = []
+        if self.max_gap is not None:
+            bounds += [(rate, c.MaxGap(self.max_gap), True) for rate in self.rates]
+        if self.min_ratio is not None:
+            bounds.append((c.SELECTION_RATE, c.MinRatio(self.min_ratio), True))
+        bounded = {rate for rate, _, _ in bounds}
+        bounds += [(rate, c.FOUR_FIFTHS, False) for rate in self.rates if rate not in bounded]
+        return [
+            c.Constraint(rate, compared, bound, favourable, stated)
+            for compared in groups.compared(self.separately)
+            for rate, bound, stated in bounds
+        ]
 
     def stated(self) -> dict[str, Any]:
-        """The parts that differ from the defaults."""
-        return {name: value for name, value in asdict(self).items() if value != getattr(Goal, name)}
+        """The parts that differ from the defaults, as a config would hold them."""
+        return {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in asdict(self).items()
+            if value != getattr(Goal, name)
+        }

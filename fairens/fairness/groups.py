@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -18,36 +19,86 @@ UNCOUNTED = -1
 LOW, HIGH = 0, 1
 
 
+# Ways of not answering. A bare "NA" or "None" may be a real answer: North America, no religion.
+_UNKNOWN = re.compile(
+    r"""\?+|\#?n/a|missing|refused|withheld|no[ ](answer|response|data|information)
+    |(.*\W)?(unknown|undisclosed|unspecified|unreported|undeclared|unstated)(\W.*)?
+    |(.*\W)?declined?([ ]to\W.*)?
+    |(.*\W)?(prefers?|rather|choose|chose|wish)[ ]not(\W.*)?
+    |(.*\W)?(not|don['’]t)[ ](wish|want)\W.*
+    |(.*\W)?(not|don['’]t)[ ](know|known|available|applicable|provided|specified|stated|disclosed?
+        |reported|given|recorded|answer|answered|declared|collected|self\W?identify)(\W.*)?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """Each row's place in `names`; `UNCOUNTED` rows enter no gap and no constraint."""
+    """Each row's group, as a place in `names`.
+
+    Attributes
+    ----------
+    codes : ndarray of int
+        Rows coded `UNCOUNTED` enter no gap and no constraint.
+    names : tuple of str
+    attribute : str
+        The column that the groups come from, or the columns that were crossed.
+    attributes : tuple of Groups
+        For a crossing, each of its columns by itself.
+    unknown : frozenset of str
+        The names that stand for no answer, such as "Prefer not to say".
+    """
 
     codes: Indices
     names: tuple[str, ...]
+    attribute: str = "group"
+    attributes: tuple[Groups, ...] = ()
+    unknown: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, values: Any) -> Groups:
-        """Encode one column of group values, or cross several."""
+    def of(cls, values: Any, *, allow_blank: bool = False) -> Groups:
+        """Encode one column of group values, or cross several. A blank row is uncounted."""
         if isinstance(values, Groups):
             return values
         if not isinstance(values, pd.DataFrame | pd.Series):
             values = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
-        columns = [column for _, column in pd.DataFrame(values).items()]
-        codes, names = np.zeros(len(values), dtype=np.intp), [""]
-        for place, column in enumerate(columns):
-            own_codes, own_values = pd.factorize(column, sort=True)
-            if (own_codes < 0).any():
-                raise ValueError("sensitive_features has blank values; leave those rows out")
-            width, joint = len(own_values), " & " if place else ""
-            codes, pairs = pd.factorize(codes * width + own_codes, sort=True)
-            names = [f"{names[pair // width]}{joint}{own_values[pair % width]}" for pair in pairs]
-        return cls(codes, tuple(names))
+        columns = [cls._of_column(column) for _, column in pd.DataFrame(values).items()]
+        if not allow_blank and not all(column.counted.all() for column in columns):
+            raise ValueError("sensitive_features has blank values; leave those rows out")
+        if len(columns) == 1:
+            return columns[0]
+        names = [column.attribute for column in columns]
+        if len(set(names)) < len(names):
+            columns = [replace(c, attribute=f"{c.attribute} {n}") for n, c in enumerate(columns, 1)]
+        return replace(reduce(cls._cross, columns), attributes=tuple(columns))
+
+    @classmethod
+    def _of_column(cls, column: pd.Series) -> Groups:
+        codes, values = pd.factorize(column, sort=True)
+        names = tuple(map(str, values))
+        words = {name: " ".join(name.replace("_", " ").split()) for name in names}
+        unknown = frozenset(name for name in names if _UNKNOWN.fullmatch(words[name]))
+        attribute = column.name if isinstance(column.name, str) else cls.attribute
+        return cls(codes, names, attribute, unknown=unknown)
+
+    def _cross(self, other: Groups) -> Groups:
+        both, codes = self.counted & other.counted, np.full(len(self), UNCOUNTED)
+        codes[both], cells = pd.factorize((self.codes * other.count + other.codes)[both], sort=True)
+        parts = [(self.names[at // other.count], other.names[at % other.count]) for at in cells]
+        unknown = (f"{a} & {b}" for a, b in parts if a in self.unknown or b in other.unknown)
+        names, attribute = map(" & ".join, parts), f"{self.attribute} & {other.attribute}"
+        return Groups(codes, tuple(names), attribute, unknown=frozenset(unknown))
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def __getitem__(self, rows: Any) -> Groups:
-        return Groups(self.codes[rows], self.names)
+        attributes = tuple(attribute[rows] for attribute in self.attributes)
+        return replace(self, codes=self.codes[rows], attributes=attributes)
+
+    def compared(self, separately: bool) -> tuple[Groups, ...]:
+        """The groupings that a bound applies to: each attribute by itself, or their crossing."""
+        return self.attributes if separately and self.attributes else (self,)
 
     @property
     def count(self) -> int:
@@ -75,25 +126,40 @@ class Groups:
 
     def keeping(self, kept: Mask) -> Groups:
         """The same rows with only the `kept` groups counted."""
-        new_codes = np.append(np.where(kept, np.cumsum(kept) - 1, UNCOUNTED), UNCOUNTED)
-        names = tuple(name for name, keep in zip(self.names, kept, strict=True) if keep)
-        return Groups(new_codes[self.codes], names)
+        return self._renumbered(np.flatnonzero(kept))
 
     def at_least(self, rows: int) -> Groups:
         """Leave out smaller groups, unless fewer than two would remain."""
         large = self.sizes >= rows
         return self.keeping(large) if large.sum() >= 2 else self
 
+    def reliable(self, min_group: float, sizes: Floats | None = None) -> Mask:
+        """Which groups are known and large enough. The rule eases until two are left to compare."""
+        sizes = self.sizes if sizes is None else sizes
+        known = (sizes > 0) & [name not in self.unknown for name in self.names]
+        choices = (known & (sizes >= min_group), known)
+        return next((each for each in choices if each.sum() >= 2), sizes > 0)
+
+    def for_correction(self, min_group: float = 0) -> Groups:
+        """Leave out small and unknown groups, in the crossing and in each attribute."""
+        attributes = tuple(attribute.for_correction(min_group) for attribute in self.attributes)
+        return replace(self.keeping(self.reliable(min_group)), attributes=attributes)
+
     def among(self, rows: Mask) -> Groups:
         """The same groups with only these rows counted."""
-        return Groups(np.where(rows, self.codes, UNCOUNTED), self.names)
+        attributes = tuple(attribute.among(rows) for attribute in self.attributes)
+        return replace(self, codes=np.where(rows, self.codes, UNCOUNTED), attributes=attributes)
 
     def by_first_row(self) -> Groups:
         """Renumber the groups present by their first rows, so that their names decide nothing."""
-        present = pd.unique(self.codes[self.counted])
+        attributes = tuple(attribute.by_first_row() for attribute in self.attributes)
+        return replace(self._renumbered(pd.unique(self.codes[self.counted])), attributes=attributes)
+
+    def _renumbered(self, order: Indices) -> Groups:
         new_codes = np.full(self.count + 1, UNCOUNTED)
-        new_codes[present] = np.arange(len(present))
-        return Groups(new_codes[self.codes], tuple(self.names[code] for code in present))
+        new_codes[order] = np.arange(len(order))
+        names = tuple(self.names[code] for code in order)
+        return replace(self, codes=new_codes[self.codes], names=names)
 
     def high(self, labels: Mask) -> Mask:
         """Which groups have a positive rate above the overall one; the first row's if none has."""
