@@ -9,10 +9,12 @@ from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, HistGradient
 from sklearn.linear_model import LogisticRegression
 
 from fairens.methods.base import Count, Learner
+from fairens.methods.traits import declares
 
 Positive = Annotated[float, Field(gt=0)]
 
 
+@declares(yardstick=True, feature_encoding="ordinal")
 def constant() -> DummyClassifier:
     """Always the training majority."""
     return DummyClassifier(strategy="most_frequent")
@@ -24,6 +26,7 @@ def logistic(C: Positive = 1.0, class_weight: Literal["balanced"] | None = None)
     return LogisticRegression(C=C, class_weight=class_weight, solver="newton-cholesky")
 
 
+@declares(feature_encoding="ordinal")
 def gradient_boosting(
     learning_rate: Positive = 0.1,
     max_iter: Count = 100,
@@ -56,6 +59,8 @@ def adaboost(
 
 class TrueLabels(BaseEstimator):
     """The true labels in place of predictions, to show their own gap."""
+
+    yardstick = oracle = True
 
     def fit(self, X: Any, y: Any) -> Self:
         return self

@@ -18,6 +18,7 @@ class NeighborClassifier(FairClassifier):
     `original_labels_` are the cases' labels as given, and `labels_` those that they vote for.
     """
 
+    base_learner = "knn"
     n_neighbors: int
 
     @property

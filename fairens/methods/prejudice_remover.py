@@ -19,6 +19,8 @@ class PrejudiceRemoverClassifier(FairClassifier):
     lam: the weight of the L2 penalty, which leaves the intercept alone.
     """
 
+    base_learner = "logistic"
+
     def __init__(self, eta: Strength = 30.0, lam: Strength = 1.0, pos_label: Any = None) -> None:
         self.eta = eta
         self.lam = lam

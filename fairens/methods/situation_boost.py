@@ -34,6 +34,7 @@ class SituationBoostClassifier(FairClassifier):
     range of rounds that decides after round t.
     """
 
+    base_learner = "logistic"
     shared_parameter = "n_estimators"
 
     def __init__(
@@ -57,6 +58,10 @@ class SituationBoostClassifier(FairClassifier):
     @property
     def shared_neighbors(self) -> int:
         return self.n_neighbors
+
+    @property
+    def variant(self) -> str:
+        return f"{'our ' if self.update == 'steered' else ''}{self.update} update"
 
     def at(self, n_estimators: int) -> Self:
         """The model that a fit with fewer rounds would have given."""
