@@ -1,10 +1,12 @@
 """Fairness and accuracy metrics.
 
-Each is written against a `ConfusionCounts` of counts, and is also a plain function of arrays:
+Each is written once against `ConfusionCounts`, which makes it a column of every experiment's
+tables and a function of arrays. A rate over no rows is NaN, and so is a gap that needs it.
 
-    sd(y_true, y_pred, sensitive_features=groups, pos_label="approved")
-
-A rate over no rows is NaN, and so is a gap that needs it.
+Examples
+--------
+>>> sd([1, 0, 1, 0], [1, 1, 1, 0], sensitive_features=["a", "a", "b", "b"])
+0.5
 """
 
 from __future__ import annotations
@@ -20,40 +22,93 @@ from fairens.errors import listing
 from fairens.fairness.confusion import ConfusionCounts, divide, share
 from fairens.fairness.groups import Floats, Groups, Indices, Mask, check_in_step
 
+Compute = Callable[[ConfusionCounts], Any]
+METRICS: dict[str, Callable[[ConfusionCounts], float]] = {}
+
+# For more than two classes: the metric, from each class's counts against the rest.
+_OVER_CLASSES: dict[str, Callable[[list[ConfusionCounts]], Any]] = {
+    "sd": lambda classes: np.max([METRICS["sd"](each) for each in classes]),
+    "accuracy": lambda classes: sum(each.overall[1, 1] / each.overall.sum() for each in classes),
+}
+
+_SECTIONS = """
+
+Parameters
+----------
+y_true, y_pred : array-like of shape (n_samples,)
+    The true labels and the predictions.
+sensitive_features : array-like or DataFrame
+    Each row's group. Several columns are crossed.
+pos_label : optional
+    The positive label, which is taken as the favourable one. By default, the greater.
+sample_weight : array-like of shape (n_samples,), optional
+    Each row's weight.
+
+Returns
+-------
+float
+    NaN where a rate that it needs has no rows.
+"""
+
 
 class Metric(Protocol):
     def __call__(
-        self, y_true: ArrayLike, y_pred: ArrayLike, *, sensitive_features: Any, pos_label: Any = ...
+        self,
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        *,
+        sensitive_features: Any,
+        pos_label: Any = ...,
+        sample_weight: ArrayLike | None = ...,
     ) -> float: ...
 
 
-METRICS: dict[str, Callable[[ConfusionCounts], float]] = {}
+def on_arrays(compute: Compute) -> Metric:
+    """Make a function of confusion counts into one of labels, predictions and groups."""
+    name = compute.__name__
 
-
-def metric(compute: Callable[[ConfusionCounts], Any]) -> Metric:
-    """Give a function of a counts its column in every table, and its form for arrays."""
-    METRICS[compute.__name__] = lambda counts: float(compute(counts))
-
-    def on_arrays(
-        y_true: ArrayLike, y_pred: ArrayLike, *, sensitive_features: Any, pos_label: Any = None
+    def function(
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        *,
+        sensitive_features: Any,
+        pos_label: Any = None,
+        sample_weight: ArrayLike | None = None,
     ) -> float:
-        return float(compute(_counts_of_arrays(y_true, y_pred, sensitive_features, pos_label)))
+        classes = _count_arrays(y_true, y_pred, sensitive_features, pos_label, sample_weight)
+        if len(classes) == 1:
+            return float(compute(classes[0]))
+        if name not in _OVER_CLASSES:
+            raise ValueError(f"{name} takes two labels, not {len(classes)}")
+        return float(_OVER_CLASSES[name](classes))
 
-    on_arrays.__name__ = on_arrays.__qualname__ = compute.__name__
-    on_arrays.__doc__ = compute.__doc__
-    return on_arrays
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = (compute.__doc__ or "").strip() + _SECTIONS
+    return function
+
+
+def metric(compute: Compute) -> Metric:
+    """Give a function of confusion counts its column in every table, and its form for arrays."""
+    METRICS[compute.__name__] = lambda counts: float(compute(counts))
+    return on_arrays(compute)
 
 
 @metric
 def sd(counts: ConfusionCounts) -> float:
-    """Statistical disparity: the highest group's rate of positive predictions less the lowest's."""
+    """The highest group's selection rate less the lowest's; with more classes, the widest gap."""
     return _range(counts.selection_rates)
 
 
 @metric
 def eo(counts: ConfusionCounts) -> float:
-    """Equal opportunity: the same gap among rows whose true label is positive."""
+    """The gap in true-positive rate, which equal opportunity asks to be zero."""
     return _range(counts.true_positive_rates)
+
+
+@metric
+def fpr(counts: ConfusionCounts) -> float:
+    """The gap in false-positive rate."""
+    return _range(counts.false_positive_rates)
 
 
 @metric
@@ -90,22 +145,26 @@ def underestimation(counts: ConfusionCounts) -> float:
 
 @metric
 def accuracy(counts: ConfusionCounts) -> float:
+    """The share of predictions that equal the label, for any number of classes."""
     return divide(counts.overall.trace(), counts.overall.sum())
 
 
 @metric
 def error(counts: ConfusionCounts) -> float:
+    """The share of predictions that differ from the label."""
     return 1 - METRICS["accuracy"](counts)
 
 
 @metric
 def balanced_accuracy(counts: ConfusionCounts) -> float:
+    """The mean of the two labels' accuracies."""
     false_positive_rate, true_positive_rate = share(counts.overall)
     return (true_positive_rate + 1 - false_positive_rate) / 2
 
 
 @metric
 def selection_rate(counts: ConfusionCounts) -> float:
+    """The share of all rows that is predicted positive."""
     return float(share(counts.overall.sum(axis=0)))
 
 
@@ -117,11 +176,12 @@ def noise_floor(counts: ConfusionCounts) -> float:
 
 @metric
 def eo_noise_floor(counts: ConfusionCounts) -> float:
-    """The same for `eo`."""
+    """The mean `eo` that a perfectly fair rule would show on groups of these sizes."""
     return _noise_floor(counts.unweighted[:, 1])
 
 
 def measure(counts: ConfusionCounts) -> dict[str, float]:
+    """Every metric, by name."""
     return {name: compute(counts) for name, compute in METRICS.items()}
 
 
@@ -143,22 +203,36 @@ def _signed(rates: Floats, high: Mask) -> float:
     return (rates[high] - rates[~high]).item() if len(rates) == 2 else np.nan
 
 
-def _counts_of_arrays(
-    y_true: Any, y_pred: Any, sensitive_features: Any, pos_label: Any
-) -> ConfusionCounts:
-    check_in_step(y_true=y_true, y_pred=y_pred, sensitive_features=sensitive_features)
+def _count_arrays(
+    y_true: Any, y_pred: Any, sensitive_features: Any, pos_label: Any, sample_weight: Any
+) -> list[ConfusionCounts]:
+    """The positive class's counts or, with more than two classes, each one's against the rest."""
+    check_in_step(
+        y_true=y_true,
+        y_pred=y_pred,
+        sensitive_features=sensitive_features,
+        sample_weight=sample_weight,
+    )
     labels, predictions = np.ravel(y_true), np.ravel(y_pred)
-    values = {*pd.unique(labels).tolist(), *pd.unique(predictions).tolist()}
+    true, predicted = set(pd.unique(labels).tolist()), set(pd.unique(predictions).tolist())
+    values = true | predicted
     if pd.isna(list(values)).any():
         raise ValueError("y_true or y_pred has blank values; leave those rows out")
-    if len(values) > 2 or len({isinstance(value, str) for value in values}) > 1:
-        raise ValueError(f"y_true and y_pred must share two labels, not {listing(values)}")
+    multiclass = len(true) > 2 and not true.isdisjoint(predicted)
+    if (len(values) > 2 and not multiclass) or len({isinstance(x, str) for x in values}) > 1:
+        raise ValueError(f"y_true and y_pred must share their labels, not {listing(values)}")
     if values <= {0, 1}:  # a rule may select nobody, and 1 is still the positive label
         values = {0, 1}
-    pos_label = max(values) if pos_label is None else pos_label
-    if pos_label not in values:
+    if pos_label is not None and pos_label not in values:
         raise ValueError(f"pos_label {pos_label!r} is not among {listing(sorted(values))}")
     groups = Groups.of(sensitive_features)
     if groups.count < 2:
         raise ValueError("sensitive_features must hold at least two groups")
-    return ConfusionCounts.of(labels == pos_label, predictions == pos_label, groups)
+    weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
+    if weights is not None and not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError("sample_weight must hold finite numbers, none of them negative")
+    positives = sorted(values) if multiclass else [max(values) if pos_label is None else pos_label]
+    return [
+        ConfusionCounts.of(labels == each, predictions == each, groups, weights=weights)
+        for each in positives
+    ]

@@ -23,6 +23,7 @@ def test_a_case_worked_by_hand():
             "sd_signed": 3 / 4 - 1 / 6,
             "eo": 2 / 3 - 1 / 2,
             "eo_signed": 2 / 3 - 1 / 2,
+            "fpr": 1,
             "equalized_odds": 1,
             "impact_ratio": 2 / 9,
             "underestimation": 1 / 2,
@@ -100,7 +101,7 @@ def test_the_noise_floor_is_what_a_coin_shows(groups):
         ([0, 1], ["a", None], {}, "blank"),
         ([0, np.nan], ["a", "b"], {}, "blank"),
         ([0, 1], ["a", "a"], {}, "two groups"),
-        ([0, 1, 2], list("abb"), {}, "two labels"),
+        ([0, 1], list("ab"), {"sample_weight": [1, -1]}, "none of them negative"),
         (["no", "yes"], list("ab"), {"pos_label": 1}, "not among 'no', 'yes'"),
         ([0, 1], list("abb"), {}, "y_true and sensitive_features"),
         (pd.Series([0, 1]), pd.Series(list("ab"), [1, 0]), {}, "different indexes"),
@@ -123,3 +124,22 @@ def test_the_corrected_test_is_students_with_a_wider_variance():
 def test_holm_by_hand():
     adjusted = holm([0.04, np.nan, 0.01, 0.03, 0.9])
     assert adjusted == pytest.approx([0.09, np.nan, 0.04, 0.09, 0.9], nan_ok=True)
+
+
+def test_more_than_two_classes():
+    truth, decided, groups = list("abcabcab"), list("aacabbcb"), list("xxxxyyyy")
+    # Class a gets 3/4 in x and none in y.
+    assert metrics.sd(truth, decided, sensitive_features=groups) == 0.75
+    assert metrics.accuracy(truth, decided, sensitive_features=groups) == 5 / 8
+    with pytest.raises(ValueError, match="eo takes two labels, not 3"):
+        metrics.eo(truth, decided, sensitive_features=groups)
+
+
+def test_a_weight_counts_as_that_many_rows():
+    random = np.random.default_rng(0)
+    truth, decided, groups = random.integers(0, 2, (3, 60))
+    weights = random.integers(1, 5, 60)
+    rows = np.repeat(np.arange(60), weights)
+    for metric in (metrics.sd, metrics.eo, metrics.fpr, metrics.impact_ratio, metrics.accuracy):
+        weighted = metric(truth, decided, sensitive_features=groups, sample_weight=weights)
+        assert weighted == metric(truth[rows], decided[rows], sensitive_features=groups[rows])

@@ -60,9 +60,12 @@ class ConfusionCounts:
 def counts_by_attribute(
     labels: Mask, predictions: Mask, groups: Groups, weights: Floats | None = None
 ) -> dict[str, list[Any]]:
-    """[group, label, prediction] for a crossing and each of its attributes, as plain lists."""
+    """[group, label, prediction] for a crossing and each of its attributes, as plain lists.
+
+    The rows that have no group come first, so that each list adds up to all rows.
+    """
     return {
-        each.attribute: _count(labels, predictions, each, weights)[1:].tolist()
+        each.attribute: _count(labels, predictions, each, weights).tolist()
         for each in (groups, *groups.attributes)
     }
 
