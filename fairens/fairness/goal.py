@@ -1,11 +1,12 @@
-"""What a user asks of a model, or of a table of decisions."""
+"""What a user asks of a table of decisions, or of a model.
 
-from __future__ import annotations
+The command line takes its options from these classes, so this module imports no NumPy.
+"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from fairens.errors import InputError, unknown
 from fairens.fairness import constraints as c
@@ -28,34 +29,17 @@ _RANGES = {
 
 
 @dataclass(frozen=True)
-class Goal:
-    """The bounds to hold, and what to make the most of within them.
+class Bounds:
+    """What must hold between the groups. A field's annotation ends in its help."""
 
-    Parameters
-    ----------
-    criterion : str or list of str
-        The rates that `max_gap` bounds: "sd", "eo", "fpr" or "equalized_odds". All must hold.
-    max_gap : float, optional
-        The largest difference between two groups' rates.
-    min_ratio : float, optional
-        The least impact ratio, whatever the criterion.
-    separately : bool
-        Bound each group column by itself, instead of their crossing.
-    selection_rate : float, optional
-        The share of rows to select.
-    confidence : float, optional
-        The probability with which the true gap must be within the bound.
-    false_negative_cost : float
-        The cost of a false negative, against a false positive's 1.
-    """
-
-    criterion: str | Sequence[str] = "sd"
-    max_gap: float | None = None
-    min_ratio: float | None = None
-    separately: bool = False
-    selection_rate: float | None = None
-    confidence: float | None = None
-    false_negative_cost: float = 1.0
+    criterion: Annotated[
+        tuple[str, ...],
+        "|".join(c.CRITERIA),
+        "The gap to bound: in selection rate, true- or false-positive rate, or both. Repeats.",
+    ] = ("sd",)
+    max_gap: Annotated[float | None, "GAP", "The widest gap allowed, as a fraction."] = None
+    min_ratio: Annotated[float | None, "R", "The lowest impact ratio allowed, such as 0.8."] = None
+    separately: Annotated[bool, "Bound each group column by itself, not their crossing."] = False
 
     def __post_init__(self) -> None:
         for name in self.criteria:
@@ -65,29 +49,29 @@ class Goal:
         criteria = self.criteria
         object.__setattr__(self, "criterion", criteria[0] if len(criteria) == 1 else criteria)
         for name, (allowed, words) in _RANGES.items():
-            if (value := getattr(self, name)) is not None and not allowed(value):
+            if (value := getattr(self, name, None)) is not None and not allowed(value):
                 raise InputError(f"{option(name)} takes {words}, not {value:g}")
 
     @classmethod
-    def of(cls, params: Mapping[str, Any]) -> Goal:
+    def of(cls, params: Mapping[str, Any]) -> Self:
         """The goal among a method's parameters."""
         return cls(**{each.name: params[each.name] for each in fields(cls) if each.name in params})
 
     @property
     def criteria(self) -> tuple[str, ...]:
         named = [self.criterion] if isinstance(self.criterion, str) else self.criterion
-        return tuple(dict.fromkeys(named)) or (Goal.criterion,)  # type: ignore[return-value]
+        return tuple(dict.fromkeys(named)) or Bounds.criterion
 
     @property
     def rates(self) -> tuple[c.Rate, ...]:
         return tuple(dict.fromkeys(rate for name in self.criteria for rate in c.CRITERIA[name]))
 
-    def with_default_gap(self, max_gap: float) -> Goal:
+    def with_default_gap(self, max_gap: float) -> Self:
         """Bound the gap by this, unless it is bounded already or only a ratio was asked for."""
         only_ratio = self.min_ratio is not None and self.rates == (c.SELECTION_RATE,)
         return self if only_ratio or self.max_gap is not None else replace(self, max_gap=max_gap)
 
-    def constraints(self, groups: Groups, favourable: bool = True) -> list[c.Constraint]:
+    def constraints(self, groups: "Groups", favourable: bool = True) -> list[c.Constraint]:
         """One for each rate, bound and grouping. An unbounded rate gets the four-fifths rule."""
         bounds: list[tuple[c.Rate, c.Bound, bool]] = []
         if self.max_gap is not None:
@@ -107,5 +91,18 @@ class Goal:
         return {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in asdict(self).items()
-            if value != getattr(Goal, name)
+            if value not in (getattr(type(self), name), "sd")
         }
+
+
+@dataclass(frozen=True)
+class Goal(Bounds):
+    """The bounds, and what a model should make the most of within them."""
+
+    selection_rate: Annotated[float | None, "SHARE", "Select this share of the rows."] = None
+    confidence: Annotated[
+        float | None, "P", "Keep the true gap within the bound with this probability."
+    ] = None
+    false_negative_cost: Annotated[
+        float, "C", "The cost of a false negative, against a false positive's 1."
+    ] = 1.0
