@@ -1,12 +1,15 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import os
 import sys
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, NoReturn
 
 import typer
 
 import fairens
 from fairens.cli import audit, experiments, predict, training
+from fairens.cli.options import Command
 from fairens.cli.spelling import spell
 from fairens.errors import InputError
 from fairens.options import spelled_by
@@ -19,10 +22,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (audit.audit, training.compare, training.fit, predict.predict):
-    app.command()(command)
+    app.command(cls=Command)(command)
 for command in (experiments.run, experiments.verify, experiments.export):  # type: ignore[assignment]
-    app.command()(command)
-app.command("list")(experiments.list_everything)
+    app.command(cls=Command)(command)
+app.command("list", cls=Command)(experiments.list_everything)
 
 
 def _show_version(wanted: bool) -> None:
@@ -49,13 +52,26 @@ def _root(
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):  # a legacy console may lack ±, λ or a user's letters
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name) or Path(os.devnull).open("w")  # noqa: SIM115  (None if closed)
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]  # a console may lack ± or λ
+        setattr(sys, name, stream)
     try:
-        with spelled_by(spell):
-            app(prog_name="fairens")
+        try:
+            with spelled_by(spell):
+                app(prog_name="fairens")
+        finally:
+            sys.stdout.flush()
     except InputError as error:
-        from fairens.cli.terminal import notify
+        _fail(str(error))
+    except OSError as error:
+        # Output that cannot be written would fail once more, with a traceback, as Python exits.
+        sys.stdout = None
+        _fail(f"{error.filename or 'cannot write the output'}: {error.strerror or error}")
 
-        notify([f"error: {error}"])
-        sys.exit(2)
+
+def _fail(message: str) -> NoReturn:
+    from fairens.cli.terminal import notify
+
+    notify([f"error: {message}"])
+    sys.exit(2)
