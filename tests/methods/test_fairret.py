@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from sklearn.metrics import balanced_accuracy_score
 
 import plain
 from fairens import FairRetClassifier
@@ -19,31 +18,46 @@ def test_the_swarm_finds_a_known_pareto_set():
     assert not any((one < other).all() for one in found for other in found)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_judges_and_chooses_weights_as_the_plain_version_does(seed, monkeypatch):
-    X, y, group = gridded(seed, rows=140)
-    tried = np.array([[1.0, 1.0], [1.0, 0.0], [0.0, 1.0], [0.25, 1.0]])
-    judged = []
+@pytest.fixture
+def judge(monkeypatch):
+    """Fit with a swarm that tries only the given weights. Returns the model and their costs."""
 
-    def swarm(costs, *rest):
-        judged.extend(map(costs, tried))
-        return tried, np.array(judged)
+    def fit(tried, k, *data):
+        costs = []
 
-    monkeypatch.setattr(fairret, "pareto_swarm", swarm)
-    model = FairRetClassifier(3, random_state=seed).fit(X, y, group)
+        def swarm(cost, *rest):
+            costs.extend(map(cost, np.array(tried, float)))
+            return np.array(tried, float), np.array(costs)
 
-    queries, cases = np.split(np.random.default_rng(seed).permutation(140), [40])
-    low = ~plain.in_high_group(y, group)[queries]
-    expected = []
-    for stretch in np.sqrt(tried):
-        near = plain.neighbors(X[cases] * stretch, X[queries] * stretch, 3)
-        decided = plain.vote(y[cases], np.ones(100), near)
-        under = decided[low].sum() / y[queries][low].sum()
-        expected.append([abs(1 - under), 1 - balanced_accuracy_score(y[queries], decided)])
-    assert np.array(judged) == pytest.approx(np.array(expected))
+        monkeypatch.setattr(fairret, "pareto_swarm", swarm)
+        return FairRetClassifier(k).fit(*data), np.array(costs)
 
-    stretch = np.sqrt(tried[np.argmin(np.array(expected)[:, 0])])
-    near = plain.neighbors(X * stretch, X * stretch, 3)
+    return fit
+
+
+def test_the_two_costs_by_hand_and_the_choice_between_them(judge):
+    # A tenth of the low group is positive, and nine tenths of the high group. By the group alone,
+    # the low group gets no positives, and nine in ten of each label are right, in any fair sample.
+    group = np.arange(7000) % 2
+    y = group ^ (np.arange(7000) // 2 % 10 == 0)
+    model, costs = judge([[0, 1], [1, 0]], 101, np.column_stack([y, group]), y, group)
+    assert costs[0] == pytest.approx([1, 0.1], abs=0.02)
+    assert costs[1].tolist() == [0, 0]
+    assert model.feature_weights_.tolist() == [1, 0]
+
+
+def test_weights_are_judged_on_rows_that_are_not_cases(judge):
+    # The labels are coin flips, so only a row that finds itself can beat a half.
+    random = np.random.default_rng(0)
+    X, (y, group) = random.normal(size=(3000, 2)), random.integers(2, size=(2, 3000))
+    _, [[_, balanced_error]] = judge([[1, 1]], 1, X, y, group)
+    assert balanced_error == pytest.approx(0.5, abs=0.05)
+
+
+def test_every_case_votes_in_the_end_at_the_weighted_distance(judge):
+    X, y, group = gridded(0, rows=140)
+    model, _ = judge([[0.25, 1]], 3, X, y, group)
+    near = plain.neighbors(X * [0.5, 1], X * [0.5, 1], 3)
     assert (model.predict(X) == plain.vote(y, np.ones(140), near)).all()
 
 
