@@ -2,6 +2,7 @@ import http.server
 import threading
 from functools import partial
 from hashlib import sha256
+from importlib import resources
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,14 @@ def test_counts(name, shape, positives, high_size, rates, no_download):
     assert (dataset.features.shape, dataset.labels.sum()) == (shape, positives)
     assert (by_group["size"].iloc[0], tuple(by_group["mean"].round(4))) == (high_size, rates)
     assert not set(pd.DataFrame(dataset.groups)) & set(dataset.features)
+
+
+def test_every_shipped_file_is_credited_beside_it():
+    folder = resources.files("fairens.datasets") / "files"
+    _, *credits = (folder / "NOTICE.md").read_text("utf-8").split("\n## ")
+    shipped = {file.name for file in folder.iterdir()} - {"NOTICE.md"}
+    assert {credit.partition("\n")[0] for credit in credits} == shipped
+    assert all(f"**{part}:**" in each for each in credits for part in ("Work", "Source", "Licence"))
 
 
 def test_leaking_columns_are_features_only_on_request():
