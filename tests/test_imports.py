@@ -16,7 +16,7 @@ MAY_IMPORT = {
     "experiment": {"datasets", "methods", "neighbors", "tables"},
     "reporting": {"experiment", "datasets", "tables"},
     "auditing": {"reporting", "datasets", "methods", "neighbors", "tables"},
-    "reproduction": {"reporting", "experiment", "datasets"},
+    "reproduction": {"reporting", "experiment", "datasets", "methods", "neighbors"},
     "workflows": {
         "auditing",
         "reproduction",

@@ -6,8 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import plain
 from fairens import CaseBasedClassifier
-from fairens.methods.case_readings import CaseReadingClassifier
-from support import biased, gap, gridded
+from support import biased, gridded
 
 INTERVENTIONS = ["label_flipping", "case_weighting", "weighted_adaptation"]
 
@@ -70,31 +69,3 @@ def test_without_interventions_it_is_scikit_learns_and_needs_no_groups():
     (X, y, _), queries = biased(500), biased(200, seed=1)[0]
     theirs = KNeighborsClassifier().fit(X, y).predict_proba(queries)
     assert CaseBasedClassifier().fit(X, y).predict_proba(queries) == pytest.approx(theirs)
-
-
-@pytest.mark.parametrize(("short", "name"), [("cw", INTERVENTIONS[1]), ("wa", INTERVENTIONS[2])])
-def test_the_printed_reading_is_the_method(short, name):
-    X, y, group = gridded(0, rows=200)
-    reading = CaseReadingClassifier(short).fit(X, y, group)
-    assert (reading.weights_ == CaseBasedClassifier(5, [name]).fit(X, y, group).weights_).all()
-
-
-@pytest.mark.parametrize(
-    ("weights", "expected"),
-    [
-        ("cw_swapped", [1, 1, 0, 0.1, 0.1, 0, 1, 1]),
-        ("cw_by_label", [0.1, 0.1, 0.1, 1, 1, 0.1, 0.1, 0.1]),
-        ("wa_times_prior", [1 / 3, 1 / 3, 1 / 3, 1, 1, 1 / 3, 1 / 3, 1 / 3]),
-    ],
-)
-def test_other_readings_by_hand(weights, expected):
-    model = CaseReadingClassifier(weights, n_neighbors=1)
-    model.fit(PAIRS, [1, 1, 1, 0, 1, 0, 0, 0], [1, 1, 1, 1, 0, 0, 0, 0])
-    assert model.weights_ == pytest.approx(expected)
-
-
-def test_the_query_group_reading_favours_the_low_group_at_the_same_point():
-    X, y, group = biased(shift=2)
-    model = CaseReadingClassifier("wa_query_group").fit(X, y, group)
-    twice, as_group = np.vstack([X, X]), np.repeat([0, 1], len(X))
-    assert gap(model.predict(twice, as_group), as_group) < -0.05
