@@ -16,7 +16,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
-from fairens.methods.fairret import pareto_swarm
+from fairens.methods.case_based.fairret import pareto_swarm
 
 Predict = Callable[[Any], Any]
 

@@ -7,17 +7,17 @@ __version__ = "0.1.0"
 
 # Names load on first use: scikit-learn takes a second to import, and `--help` needs none of it.
 _HOMES = {
-    "CaseBasedClassifier": "fairens.methods.case_based",
+    "CaseBasedClassifier": "fairens.methods.case_based.classifier",
     "Dataset": "fairens.datasets.dataset",
-    "FairRetClassifier": "fairens.methods.fairret",
+    "FairRetClassifier": "fairens.methods.case_based.fairret",
     "FairnessWarning": "fairens.errors",
     "InputError": "fairens.errors",
     "ParityClassifier": "fairens.methods.parity",
     "ParityNeighborsClassifier": "fairens.methods.parity_neighbors",
     "PrejudiceRemoverClassifier": "fairens.methods.prejudice_remover",
-    "SituationBoostClassifier": "fairens.methods.situation_boost",
+    "SituationBoostClassifier": "fairens.methods.boosting.classifier",
     "eo_scorer": "fairens.scorers",
-    "load": "fairens.workflows.model_file",
+    "load": "fairens.serving.model_file",
     "load_dataset": "fairens.datasets.catalogue",
     "run": "fairens.workflows.run",
     "sd_scorer": "fairens.scorers",
@@ -30,8 +30,11 @@ if TYPE_CHECKING:
     from fairens.datasets.dataset import Dataset as Dataset
     from fairens.errors import FairnessWarning as FairnessWarning
     from fairens.errors import InputError as InputError
-    from fairens.methods.case_based import CaseBasedClassifier as CaseBasedClassifier
-    from fairens.methods.fairret import FairRetClassifier as FairRetClassifier
+    from fairens.methods.boosting.classifier import (
+        SituationBoostClassifier as SituationBoostClassifier,
+    )
+    from fairens.methods.case_based.classifier import CaseBasedClassifier as CaseBasedClassifier
+    from fairens.methods.case_based.fairret import FairRetClassifier as FairRetClassifier
     from fairens.methods.parity import ParityClassifier as ParityClassifier
     from fairens.methods.parity_neighbors import (
         ParityNeighborsClassifier as ParityNeighborsClassifier,
@@ -39,10 +42,9 @@ if TYPE_CHECKING:
     from fairens.methods.prejudice_remover import (
         PrejudiceRemoverClassifier as PrejudiceRemoverClassifier,
     )
-    from fairens.methods.situation_boost import SituationBoostClassifier as SituationBoostClassifier
     from fairens.scorers import eo_scorer as eo_scorer
     from fairens.scorers import sd_scorer as sd_scorer
-    from fairens.workflows.model_file import load as load
+    from fairens.serving.model_file import load as load
     from fairens.workflows.run import run as run
 
 

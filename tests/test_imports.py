@@ -11,13 +11,16 @@ BASICS = {"errors", "fairness", "metrics", "options", "outputs", "parameters", "
 MAY_IMPORT = {
     "neighbors": set(),
     "tables": set(),
-    "methods": {"neighbors"},
+    "scoring": {"neighbors"},
+    "methods": {"neighbors", "scoring"},
+    "serving": {"datasets", "methods", "scoring", "tables"},
     "datasets": {"tables"},
     "experiment": {"datasets", "methods", "neighbors", "tables"},
     "reporting": {"experiment", "datasets", "tables"},
     "auditing": {"reporting", "datasets", "methods", "neighbors", "tables"},
     "reproduction": {"reporting", "experiment", "datasets", "methods", "neighbors"},
     "workflows": {
+        "serving",
         "auditing",
         "reproduction",
         "reporting",
@@ -26,7 +29,7 @@ MAY_IMPORT = {
         "methods",
         "tables",
     },
-    "cli": {"workflows", "auditing", "reporting", "experiment", "datasets", "tables"},
+    "cli": {"workflows", "serving", "auditing", "reporting", "experiment", "datasets", "tables"},
 }
 
 

@@ -7,7 +7,7 @@ from fairens.auditing.decisions import AuditSource, Decisions
 from fairens.datasets.encoding import Encoder
 from fairens.errors import InputError
 from fairens.fairness.groups import HIGH, LOW
-from fairens.methods.situation import SituationTest, exceeds
+from fairens.methods.boosting.situation import SituationTest, exceeds
 from fairens.neighbors import NeighborSearch
 from fairens.tables import infer_features, read_features
 

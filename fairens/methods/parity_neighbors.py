@@ -6,7 +6,7 @@ import numpy as np
 
 from fairens.fairness.groups import Floats, Groups, Indices, Mask
 from fairens.methods.base import Count, Share
-from fairens.methods.neighbor_base import NeighborClassifier
+from fairens.methods.case_based.base import NeighborClassifier
 from fairens.methods.parity_base import BaseParity, Criterion, Rate
 from fairens.methods.parity_solver import Calibration
 from fairens.neighbors import NeighborSearch, neighbor_graph

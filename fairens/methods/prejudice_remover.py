@@ -8,6 +8,8 @@ from scipy.special import expit, logit, rel_entr
 
 from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import FairClassifier, Strength
+from fairens.scoring.linear import Linear
+from fairens.scoring.predictor import Predictor
 
 
 class PrejudiceRemoverClassifier(FairClassifier):
@@ -26,6 +28,10 @@ class PrejudiceRemoverClassifier(FairClassifier):
         self.lam = lam
         self.pos_label = pos_label
 
+    def to_predictor(self) -> Predictor:
+        """The fitted model as the plain data that a model file holds."""
+        return Linear(self.coef_[None], np.array([self.intercept_]))
+
     def _fit(self, X: Floats, y: Mask, groups: Groups, search: Any) -> None:
         centre = X.mean(axis=0)
         centred = X - centre
@@ -35,9 +41,9 @@ class PrejudiceRemoverClassifier(FairClassifier):
             weights = point[:-1] @ unmix
             log_odds = centred @ weights + point[-1]
             p = expit(log_odds)
-            surprise = np.maximum(log_odds, 0) + np.log1p(np.exp(-abs(log_odds))) - y * log_odds
+            log_loss = np.maximum(log_odds, 0) + np.log1p(np.exp(-abs(log_odds))) - y * log_odds
             index, index_slope = prejudice_index(p, groups)
-            loss = surprise.sum() + self.eta * index + self.lam / 2 * weights @ weights
+            loss = log_loss.sum() + self.eta * index + self.lam / 2 * weights @ weights
             slope = p - y + self.eta * index_slope * p * (1 - p)
             gradient = np.append(unmix @ (slope @ centred + self.lam * weights), slope.sum())
             return loss / len(X), gradient / len(X)
@@ -50,7 +56,7 @@ class PrejudiceRemoverClassifier(FairClassifier):
         self._warn_if_constant(self._margin(X) > 0)
 
     def _margin(self, X: Floats) -> Floats:
-        return 2 * expit(X @ self.coef_ + self.intercept_) - 1
+        return self.to_predictor().margin(X)
 
 
 def prejudice_index(p: Floats, groups: Groups) -> tuple[float, Floats]:

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from fairens.fairness.groups import Floats, Indices
+from fairens.neighbors.compiled import compiled
 from fairens.neighbors.simd import LANES
 
 Singles = NDArray[np.float32]
@@ -43,7 +43,7 @@ def _in_lanes(rows: Singles) -> Singles:
     return aligned
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def link_copies(rows: Floats) -> tuple[Indices, Indices, Indices]:
     """Return the distinct rows, each row's next copy, and each row's place among the distinct."""
     bits = rows.view(np.uint64)
@@ -69,7 +69,7 @@ def link_copies(rows: Floats) -> tuple[Indices, Indices, Indices]:
     return distinct[:count], next_copy, place
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _same(one: NDArray[np.uint64], other: NDArray[np.uint64]) -> bool:
     column = 0
     while column < len(one) and one[column] == other[column]:
@@ -91,7 +91,7 @@ def spatial_order(rows: Singles, run: int) -> Indices:
     return order
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _widest_column(rows: Singles, part: Indices) -> Singles:
     """The values of the column that varies most over a sample of these rows."""
     width = rows.shape[1]

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from fairens.fairness.groups import Floats, Indices
+from fairens.neighbors.compiled import compiled
 from fairens.neighbors.leaves import Leaves, Singles
 from fairens.neighbors.simd import LANES, box_distances, lanes_within, lowest_bit
 
@@ -21,7 +21,7 @@ def nearest(leaves: Leaves, queries: Floats, rough: Singles, k: int) -> Indices:
     return _scan(leaves.rough, exact, visits, bounds, queries, rough, k)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _leaf_bounds(lows: Singles, highs: Singles, rough: Singles) -> tuple[Singles, Singles]:
     """Each query's distance to each leaf's box, and their sum over the queries."""
     bounds = np.empty((len(rough), len(lows) * LANES), np.float32)
@@ -35,7 +35,7 @@ def _leaf_bounds(lows: Singles, highs: Singles, rough: Singles) -> tuple[Singles
     return bounds, summed
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _scan(
     leaves: Singles,
     exact: tuple[Floats, Indices, Indices],
@@ -93,7 +93,7 @@ def _scan(
     return cases
 
 
-@njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
+@compiled(fastmath={"nnan", "nsz"})
 def _insert(ascending: Singles, value: Any) -> None:
     """Put a value in its place and drop the greatest, with no branch to mispredict."""
     before = np.float32(0)
@@ -103,7 +103,7 @@ def _insert(ascending: Singles, value: Any) -> None:
         before = held
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _decide(
     exact: tuple[Floats, Indices, Indices],
     query: Floats,

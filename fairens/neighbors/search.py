@@ -45,7 +45,7 @@ class NeighborSearch:
         shifted.clip(-1e15, 1e15, out=rough[:, :width])
         return rough
 
-    # Only the cases are stored, so the layout can change without breaking saved models.
+    # Only the cases are pickled: the leaves must be laid out anew on cache lines.
     def __getstate__(self) -> dict[str, Any]:
         return {"cases": self.cases}
 

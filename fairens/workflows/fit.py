@@ -15,8 +15,9 @@ from fairens.experiment.setting import LEARNER, Setting
 from fairens.experiment.splits import Protocol
 from fairens.experiment.trial import run_split
 from fairens.fairness.goal import CRITERIA, FLOORS, Goal
-from fairens.methods.neighbor_base import NeighborClassifier
-from fairens.outputs import refuse_overwriting, write_files
+from fairens.methods.case_based.base import NeighborClassifier
+from fairens.methods.export import check_savable, export
+from fairens.outputs import refuse_overwriting
 from fairens.parameters import parameters_of
 from fairens.plugins import METHODS
 from fairens.reporting.document import (
@@ -30,8 +31,9 @@ from fairens.reporting.document import (
     points,
 )
 from fairens.reporting.run_report import column_table
-from fairens.workflows.model import Model
-from fairens.workflows.model_file import check_savable, model_bytes
+from fairens.serving.description import Description, checksum
+from fairens.serving.model import Model
+from fairens.serving.model_file import save
 
 HOLD_OUT = Protocol(test=0.2)
 
@@ -61,15 +63,26 @@ def fit(
         estimator = bench.fit(setting)
     notices += dict.fromkeys(f"On all rows, {warning.message}." for warning in caught)
 
-    lines = np.array([], int)
-    if isinstance(estimator, NeighborClassifier):
+    encoder = bench.encoder(estimator)
+    X = encoder.transform(dataset.features.iloc[:: 1 + len(dataset.labels) // 2000])
+    predictor = export(estimator, X)
+    lines = np.array([], np.intp)
+    if predictor.holds_rows:
         lines = dataset.features.index.to_numpy()[bench.split.train]
         notices.append(
             f"{out} contains the {len(lines):,} training rows: their features, labels and line "
             "numbers, and weights that can reveal their groups. Guard it as you would the table."
         )
-    model = Model(columns, bench.encoder(estimator), estimator, dataset.outcomes, lines)
-    write_files({out: model_bytes(model)})
+    description = Description(
+        method,
+        setting.params,
+        source.label,
+        source.group,
+        training_file=source.path.name,
+        training_sha256=checksum(source.path),
+        training_rows=len(dataset.labels),
+    )
+    save(Model(columns, encoder, predictor, dataset.outcomes, description, X.mean(0), lines), out)
 
     body: list[Block] = [column_table(columns), Heading("On a 20% hold-out"), _table(scores)]
     finding = _finding(scores, method, f"plain {plain.method}", goal)

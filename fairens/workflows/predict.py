@@ -7,11 +7,11 @@ import pandas as pd
 from fairens.datasets.encoding import Encoder
 from fairens.errors import listing
 from fairens.outputs import refuse_overwriting, write_files
+from fairens.serving.model_file import load
 from fairens.tables import read_features, read_table, table_bytes
 from fairens.tables.cells import fold
 from fairens.tables.options import FileOptions
 from fairens.tables.table import counted
-from fairens.workflows.model_file import load
 
 
 def predict(

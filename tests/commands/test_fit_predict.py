@@ -28,8 +28,8 @@ def test_a_row_gets_the_same_answer_before_saving_after_loading_and_in_any_batch
 ):
     from fairens.workflows import fit
 
-    made, model_bytes = [], fit.model_bytes
-    monkeypatch.setattr(fit, "model_bytes", lambda model: made.append(model) or model_bytes(model))
+    made, save = [], fit.save
+    monkeypatch.setattr(fit, "save", lambda model, out: made.append(model) or save(model, out))
     assert cli(f"{FIT} --method {method}").code == 0
     new = support.loans(40, seed=1).drop(columns=["sex", "decision"])
     new.loc[0, "trade"], new.loc[1, "income"] = "unseen", np.nan
@@ -50,7 +50,7 @@ def test_the_default_closes_the_gap_on_new_rows_and_says_what_it_cost(cli):
     by_sex = (decided[["score", "score_before_correction"]] > 0.5).groupby(decided["sex"]).mean()
     assert np.ptp(by_sex["score"]) < 0.06 < 0.2 < np.ptp(by_sex["score_before_correction"])
     assert (decided["prediction"] == decided["decision"]).mean() > 0.72
-    assert not hasattr(fairens.load("m.fairens").estimator, "calibration_")
+    assert not fairens.load("m.fairens").predictor.holds_rows
 
 
 def test_labels_come_back_in_their_own_words(cli, loans):

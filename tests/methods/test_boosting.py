@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 import plain
 from fairens import SituationBoostClassifier
 from fairens.fairness.groups import Groups
-from fairens.methods.situation import SituationTest, exceeds
+from fairens.methods.boosting.situation import SituationTest, exceeds
 from support import biased, gap, gridded
 
 EXACT = LogisticRegression(solver="newton-cholesky", tol=1e-12)

@@ -3,7 +3,7 @@ import pytest
 
 import plain
 from fairens import FairRetClassifier
-from fairens.methods import fairret
+from fairens.methods.case_based import fairret
 from support import gridded
 
 

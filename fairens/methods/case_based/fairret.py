@@ -7,10 +7,11 @@ import numpy as np
 
 from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import Count
-from fairens.methods.neighbor_base import NeighborClassifier
-from fairens.methods.voting import votes
+from fairens.methods.case_based.base import NeighborClassifier
 from fairens.metrics import METRICS, ConfusionCounts
 from fairens.neighbors import NeighborSearch
+from fairens.neighbors.voting import votes
+from fairens.scoring.predictor import Predictor
 
 MAX_CASES, MAX_QUERIES = 5000, 2000
 INERTIA, ATTRACTION = 0.5, 1.5
@@ -41,6 +42,10 @@ class FairRetClassifier(NeighborClassifier):
     @property
     def shared_neighbors(self) -> int:
         return 0  # its distances are its own
+
+    def to_predictor(self) -> Predictor:
+        """The fitted model as the plain data that a model file holds."""
+        return self._case_vote(np.sqrt(self.feature_weights_))
 
     def _fit(self, X: Floats, y: Mask, groups: Groups, search: Any) -> None:
         random = np.random.default_rng(self.random_state)

@@ -8,8 +8,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from fairens.fairness.groups import Floats, Indices, Mask
 from fairens.methods.base import FairClassifier
-from fairens.methods.voting import votes
 from fairens.neighbors import NeighborSearch
+from fairens.neighbors.voting import votes
+from fairens.scoring.cases import CaseVote
 
 
 class NeighborClassifier(FairClassifier):
@@ -45,3 +46,7 @@ class NeighborClassifier(FairClassifier):
 
     def _margin(self, X: Any) -> Floats:
         return votes(self.labels_, self.weights_, self._nearest(X))
+
+    def _case_vote(self, stretch: Floats) -> CaseVote:
+        cases, k = self.search_.cases, int(self.n_neighbors_)
+        return CaseVote(cases, stretch, k, self.labels_, self.weights_, self.original_labels_)

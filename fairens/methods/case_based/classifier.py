@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import numpy as np
+
 from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import Count, Share
-from fairens.methods.case_weights import weigh_adaptation, weigh_cases
-from fairens.methods.label_flipping import flip_labels
-from fairens.methods.neighbor_base import NeighborClassifier
-from fairens.methods.voting import CaseBase
+from fairens.methods.case_based.base import NeighborClassifier
+from fairens.methods.case_based.flipping import flip_labels
+from fairens.methods.case_based.voting import CaseBase
+from fairens.methods.case_based.weights import weigh_adaptation, weigh_cases
 from fairens.neighbors import NeighborSearch
+from fairens.scoring.predictor import Predictor
 
 Intervention = Literal["label_flipping", "case_weighting", "weighted_adaptation"]
 
@@ -42,6 +45,10 @@ class CaseBasedClassifier(NeighborClassifier):
     @property
     def needs_groups(self) -> bool:
         return bool(self.interventions)
+
+    def to_predictor(self) -> Predictor:
+        """The fitted model as the plain data that a model file holds."""
+        return self._case_vote(np.ones(self.n_features_in_))
 
     def _fit(self, X: Floats, y: Mask, groups: Groups, search: NeighborSearch | None) -> None:
         self._keep_cases(X, y, search)

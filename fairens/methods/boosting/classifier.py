@@ -16,9 +16,12 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import Count, FairClassifier, Learner, Share
 from fairens.methods.baselines import or_logistic, seeded
-from fairens.methods.boosting_rules import RULES, Task
-from fairens.methods.situation import SituationTest
+from fairens.methods.boosting.rules import RULES, Task
+from fairens.methods.boosting.situation import SituationTest
+from fairens.methods.export import to_predictor
 from fairens.neighbors import NeighborSearch
+from fairens.scoring.ensembles import Vote, weighted_vote
+from fairens.scoring.predictor import Predictor
 
 
 class SituationBoostClassifier(FairClassifier):
@@ -27,7 +30,7 @@ class SituationBoostClassifier(FairClassifier):
     estimator: any classifier or Pipeline that takes sample weights; logistic regression if None.
     n_estimators: the most rounds, m.
     n_neighbors, threshold: k and r of the situation test.
-    update: "steered" closes the gap. The others are readings of the paper; see `boosting_rules`.
+    update: "steered" closes the gap. The others are readings of the paper; see `rules.py`.
     weight_scale: whether the weights have a "mean" of 1 or, as in Algorithm 1, a "sum" of 1.
 
     `estimators_`, `alphas_` and `epsilons_` hold every round that ran, and `voters_[t]` the
@@ -79,6 +82,11 @@ class SituationBoostClassifier(FairClassifier):
         for rounds in range(1, len(self.estimators_) + 1):
             yield self.at(rounds).predict(X)
 
+    def to_predictor(self) -> Predictor:
+        """The fitted model as the plain data that a model file holds."""
+        voters = slice(*self.voters_[-1])
+        return Vote(tuple(map(to_predictor, self.estimators_[voters])), self.alphas_[voters])
+
     def _fit(self, X: Floats, y: Mask, groups: Groups, search: NeighborSearch | None) -> None:
         trainer = _Trainer(or_logistic(self.estimator), self._named(X), self.weight_scale)
         sides = groups.pooled(y)
@@ -94,13 +102,12 @@ class SituationBoostClassifier(FairClassifier):
             if each.best:
                 self.voters_[place:] = place if each.alone else 0, place + 1
         voters = slice(*self.voters_[-1])
-        self._warn_if_constant(_vote(self.alphas_[voters], trainer.decisions[voters]) > 0)
+        self._warn_if_constant(weighted_vote(self.alphas_[voters], trainer.decisions[voters]) > 0)
 
     def _margin(self, X: Floats) -> Floats:
         voters, rows = slice(*self.voters_[-1]), self._named(X)
-        return _vote(
-            self.alphas_[voters], [_decide(each, rows) for each in self.estimators_[voters]]
-        )
+        decisions = (_decide(each, rows) for each in self.estimators_[voters])
+        return weighted_vote(self.alphas_[voters], decisions)  # Equation 8
 
     def _named(self, X: Floats) -> Any:
         """A Pipeline may pick its columns by name."""
@@ -112,12 +119,6 @@ def _decide(model: Any, X: Any) -> Mask:
     if type(model) is LogisticRegression:  # its own predict would check the rows again each round
         return X @ model.coef_[0] + model.intercept_[0] > 0
     return np.asarray(model.predict(X), dtype=bool)
-
-
-def _vote(alphas: Floats, decisions: list[Mask]) -> Floats:
-    """Equation 8, over decisions of ±1."""
-    total: Any = sum(np.where(each, a, -a) for a, each in zip(alphas, decisions, strict=True))
-    return total / (abs(alphas).sum() or 1)
 
 
 class _Trainer:

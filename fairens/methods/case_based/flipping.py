@@ -7,12 +7,13 @@ on each group's count is kept in a table, and only those cases' entries are redo
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from fairens.fairness.groups import Floats, Indices, Mask
-from fairens.methods.voting import TIE, CaseBase, vote
+from fairens.methods.case_based.voting import CaseBase
 from fairens.neighbors import neighbor_graph
+from fairens.neighbors.compiled import compiled
+from fairens.neighbors.voting import TIE, vote
 
 
 def flip_labels(cases: CaseBase, budget: float) -> CaseBase:
@@ -32,7 +33,7 @@ Effects = NDArray[np.int32]  # [group, case]: what flipping the case adds to the
 Cases = tuple[Mask, Floats, Indices, Indices]  # labels, weights, neighbours, groups
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _flip(cases: Cases, voters: Indices, starts: Indices, one_row: Floats, most: int) -> int:
     """Flip in place. `voters[starts[c]:starts[c + 1]]` are the cases with c as a neighbour."""
     labels = cases[0]
@@ -50,7 +51,7 @@ def _flip(cases: Cases, voters: Indices, starts: Indices, one_row: Floats, most:
     return most
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _count(cases: Cases, rows: Indices, sign: int, selected: Floats, effects: Effects) -> None:
     """Add or take back these rows' decisions, and what each neighbour's flip would do to them."""
     labels, weights, neighbors, groups = cases
@@ -72,7 +73,7 @@ def _count(cases: Cases, rows: Indices, sign: int, selected: Floats, effects: Ef
                 labels[case] = decision
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _best_flip(selected: Floats, effects: Effects, one_row: Floats) -> int:
     """The first case whose flip lowers the gap most, or −1."""
     rates = selected * one_row

@@ -1,0 +1,1 @@
+"""Boosting that attends to a situation test."""

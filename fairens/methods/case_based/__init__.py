@@ -1,0 +1,1 @@
+"""Methods that decide by the nearest training rows."""

@@ -1,0 +1,4 @@
+"""Fitted models as plain data, each kind with the arithmetic that scores and explains a row.
+
+Importing this package needs NumPy alone.
+"""

@@ -1,0 +1,1 @@
+"""The model file, and deciding from it. Nothing here imports scikit-learn."""

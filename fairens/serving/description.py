@@ -1,0 +1,63 @@
+"""What a model file says of itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import file_digest
+from pathlib import Path
+from typing import Any
+
+Counts = Sequence[Sequence[float]]  # [label, prediction], each no and then yes
+
+
+@dataclass(frozen=True)
+class Description:
+    """How a model was made. What a file does not record is None or empty.
+
+    Parameters
+    ----------
+    method : str
+        The method's name.
+    parameters : mapping
+        The parameters that were stated for it.
+    label : str
+        The column that it predicts.
+    groups : sequence of str
+        The columns whose groups were compared.
+    bounds : sequence of str
+        Each bound that it was fitted to hold, in words.
+    bound_met : bool
+        Whether the fit held them, on training rows that its scores had not seen.
+    hold_out : mapping
+        For each attribute and each of its groups, the hold-out rows by label and prediction.
+    training_file : str
+        The name of the training table.
+    training_sha256 : str
+        The checksum of that file.
+    training_rows : int
+        How many of its rows were used.
+    versions : mapping
+        The libraries that fitted it.
+
+    Examples
+    --------
+    >>> Description("logistic").bounds
+    ()
+    """
+
+    method: str
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    label: str | None = None
+    groups: Sequence[str] = ()
+    bounds: Sequence[str] = ()
+    bound_met: bool | None = None
+    hold_out: Mapping[str, Mapping[str, Counts]] = field(default_factory=dict)
+    training_file: str | None = None
+    training_sha256: str | None = None
+    training_rows: int | None = None
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+
+def checksum(path: Path) -> str:
+    """A file's SHA-256, as `sha256sum` prints it."""
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()

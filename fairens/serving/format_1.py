@@ -1,0 +1,165 @@
+"""Format 1: a skops archive of the fitted objects, which is read as data and converted.
+
+The attributes named here are those of fairens 0.1.0, whatever the classes have become since.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fairens.datasets.encoding import Encoder, Feature
+from fairens.methods.export import member_predictor, to_predictor
+from fairens.scoring.cases import CaseMean, CaseVote
+from fairens.scoring.correction import Correction, Lookup, Term
+from fairens.scoring.ensembles import Mean, Vote
+from fairens.scoring.linear import Linear
+from fairens.scoring.predictor import Predictor, require
+from fairens.serving.archive import Archive
+from fairens.serving.description import Description
+from fairens.serving.model import Model
+from fairens.tables.features import Column
+
+RATES = {"sd": "selection-rate", "eo": "true-positive-rate"}
+
+
+def read_model(archive: Archive, manifest: dict[str, Any]) -> Model:
+    stored = _value(archive.json("schema.json"), archive)
+    estimator, encoder = stored["estimator"], Encoder([Feature(**f) for f in manifest["encoding"]])
+    model = Model(
+        tuple(Column(**each) for each in manifest["columns"]),
+        encoder,
+        to_predictor(estimator),
+        tuple(manifest["outcomes"]),
+        _description(estimator, manifest),
+        np.zeros(encoder.width),  # the mean of a standardised column; no other was recorded
+        stored["case_lines"].astype(np.intp),
+        _known_groups(estimator, encoder),
+    )
+    # The file holds made-up rows with the scores that its writer gave them.
+    probes = manifest["probes"]
+    scores = model.predictor.probabilities(np.array(probes["rows"], float))[:, 1]
+    require(np.allclose(scores, probes["scores"], rtol=0, atol=1e-8), "it scores as it once did")
+    return model
+
+
+class _Record:
+    """A stored object's attributes, each read when it is asked for. The class is never imported."""
+
+    def __init__(self, attributes: dict[str, Any], archive: Archive) -> None:
+        self._attributes, self._archive = attributes, archive
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._attributes:
+            raise AttributeError(name)
+        vars(self)[name] = value = _value(self._attributes[name], self._archive)
+        return value
+
+
+def _record_type(module: str, name: str) -> type:
+    """A `_Record` under the stored class's name, by which `to_predictor` will know it."""
+    ours = module.startswith("fairens.") and name in _OURS
+    hooks = {"to_predictor": _OURS[name]} if ours else {}
+    return type(name, (_Record,), {"__module__": module, **hooks})
+
+
+def _value(node: dict[str, Any], archive: Archive) -> Any:
+    match node["__loader__"], node.get("content"):
+        case "JsonNode", text:
+            return json.loads(text)
+        case "NdArrayNode", None:
+            return archive.array(node["file"])[()]
+        case (("ListNode" | "TupleNode"), items):
+            return [_value(each, archive) for each in items]
+        case "DictNode", items:
+            return {name: _value(each, archive) for name, each in items.items()}
+        case "ObjectNode", state:
+            return _record_type(node["__module__"], node["__class__"])(state["content"], archive)
+    raise ValueError(f"no model holds a {node['__loader__']}")
+
+
+def _cases(model: Any) -> tuple[Any, ...]:
+    cases = model.search_.cases
+    stretch = np.sqrt(getattr(model, "feature_weights_", np.ones(cases.shape[1])))
+    return cases, stretch, int(model.n_neighbors_), model.labels_
+
+
+def _case_vote(model: Any) -> Predictor:
+    return CaseVote(*_cases(model), model.weights_, model.original_labels_)
+
+
+def _parity_neighbors(model: Any) -> Predictor:
+    return CaseMean(*_cases(model), model.case_values_)
+
+
+def _prejudice_remover(model: Any) -> Predictor:
+    return Linear(model.coef_[None], np.array([model.intercept_], float))
+
+
+def _situation_boost(model: Any) -> Predictor:
+    voters = slice(*model.voters_[-1])
+    return Vote(tuple(map(to_predictor, model.estimators_[voters])), model.alphas_[voters])
+
+
+def _parity(model: Any) -> Predictor:
+    def cross_fitted(folds: Any) -> Predictor:
+        shape = folds.width, model.n_features_in_
+        return Mean.of([member_predictor(each, *shape) for each in folds.models])
+
+    groups = model.group_model_
+    if hasattr(groups, "patterns"):
+        membership: Predictor = Lookup(groups.columns.astype(np.intp), groups.patterns)
+    else:
+        membership = cross_fitted(groups)
+    factor = np.array([0.0, 1.0] if model.criterion == "eo" else [1.0, 0.0])
+    term = Term(membership, model.multipliers_ / model.shares_, factor)
+    return Correction(cross_fitted(model.label_model_), (term,), float(model.offset_))
+
+
+def _description(model: Any, manifest: dict[str, Any]) -> Description:
+    """What can be told from the estimator. The training table and hold-out were not recorded."""
+    method = _METHODS[type(model).__name__]
+    if steps := getattr(model, "interventions", None):
+        method = " + ".join(steps)
+    bounded = hasattr(model, "max_gap")
+    return Description(
+        method,
+        bounds=[f"{RATES[model.criterion]} gap of at most {model.max_gap:g}"] if bounded else [],
+        bound_met=bool(model.bound_met_) if bounded else None,
+        versions={name: manifest[name] for name in ("fairens", "scikit-learn")},
+    )
+
+
+def _known_groups(model: Any, encoder: Encoder) -> dict[str, list[str]]:
+    """Only a correction that looked the group up shows which columns were groups."""
+    lookup = getattr(model, "group_model_", None)
+    if not hasattr(lookup, "patterns"):
+        return {}
+    owners = np.arange(len(encoder.features)).repeat([each.width for each in encoder.features])
+    named = {part.casefold() for name in model.groups_ for part in (name, *name.split(" & "))}
+    read = (encoder.features[place] for place in np.unique(owners[lookup.columns]))  # type: ignore[union-attr]
+    return {each.name: each.categories for each in read if named & set(each.categories or ())}
+
+
+_OURS: dict[str, Callable[[Any], Predictor]] = {
+    "CaseBasedClassifier": _case_vote,
+    "FairRetClassifier": _case_vote,
+    "ParityClassifier": _parity,
+    "ParityNeighborsClassifier": _parity_neighbors,
+    "PrejudiceRemoverClassifier": _prejudice_remover,
+    "SituationBoostClassifier": _situation_boost,
+}
+_METHODS = {
+    "AdaBoostClassifier": "adaboost",
+    "BaggingClassifier": "bagging",
+    "CaseBasedClassifier": "knn",
+    "DummyClassifier": "constant",
+    "FairRetClassifier": "fairret",
+    "HistGradientBoostingClassifier": "gradient_boosting",
+    "LogisticRegression": "logistic",
+    "ParityClassifier": "parity",
+    "ParityNeighborsClassifier": "parity_knn",
+    "PrejudiceRemoverClassifier": "prejudice_remover",
+    "SituationBoostClassifier": "situation_boost",
+}

@@ -1,0 +1,96 @@
+"""Format 2: JSON and arrays, sealed by a checksum. docs/model-file.md specifies it."""
+
+import json
+from dataclasses import asdict, fields
+from hashlib import sha256
+from io import BytesIO
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+import numpy as np
+
+import fairens
+from fairens.datasets.encoding import Encoder, Feature
+from fairens.scoring.kinds import KINDS
+from fairens.scoring.predictor import require
+from fairens.serving.archive import MANIFEST, Archive
+from fairens.serving.description import Description
+from fairens.serving.model import Model
+from fairens.tables.features import Column
+
+FORMAT = 2
+SEAL_BYTES = 64
+_NAMES = {kind: name for name, kind in KINDS.items()}
+
+
+def model_bytes(model: Model) -> bytes:
+    """The same model always gives the same bytes."""
+    arrays: dict[str, bytes] = {}
+    manifest = {
+        "format": FORMAT,
+        "fairens": fairens.__version__,
+        "description": asdict(model.description),
+        "outcomes": model.outcomes,
+        "columns": list(map(asdict, model.columns)),
+        "encoding": list(map(asdict, model.encoder.features)),
+        "known_groups": model.known_groups,
+        "average": _as_json(model.average, arrays),
+        "case_lines": _as_json(model.case_lines, arrays),
+        "predictor": _as_json(model.predictor, arrays),
+    }
+    return sealed({MANIFEST: json.dumps(manifest, indent=1).encode(), **arrays})
+
+
+def sealed(members: dict[str, bytes]) -> bytes:
+    """An archive whose comment, at its very end, is the SHA-256 of all that comes before."""
+    buffer = BytesIO()
+    with ZipFile(buffer, "w") as archive:
+        archive.comment = bytes(SEAL_BYTES)
+        for name, content in members.items():
+            archive.writestr(ZipInfo(name), content, ZIP_DEFLATED, compresslevel=1)
+    body = buffer.getvalue()[:-SEAL_BYTES]
+    return body + _seal(body)
+
+
+def read_model(archive: Archive, manifest: dict[str, Any]) -> Model:
+    body, seal = archive.content[:-SEAL_BYTES], archive.content[-SEAL_BYTES:]
+    require(seal == _seal(body), "the checksum matches")
+    return Model(
+        tuple(Column(**each) for each in manifest["columns"]),
+        Encoder([Feature(**each) for each in manifest["encoding"]]),
+        _from_json(manifest["predictor"], archive),
+        tuple(manifest["outcomes"]),
+        Description(**manifest["description"]),
+        _from_json(manifest["average"], archive),
+        _from_json(manifest["case_lines"], archive),
+        manifest["known_groups"],
+    )
+
+
+def _seal(body: bytes) -> bytes:
+    return sha256(body).hexdigest().encode()
+
+
+def _as_json(value: Any, arrays: dict[str, bytes]) -> Any:
+    if isinstance(value, np.ndarray):
+        buffer, name = BytesIO(), f"arrays/{len(arrays)}.npy"
+        np.save(buffer, np.ascontiguousarray(value), allow_pickle=False)
+        arrays[name] = buffer.getvalue()
+        return {"array": name}
+    if isinstance(value, tuple):
+        return [_as_json(each, arrays) for each in value]
+    if type(value) in _NAMES:
+        own = {each.name: _as_json(getattr(value, each.name), arrays) for each in fields(value)}
+        return {"kind": _NAMES[type(value)], **own}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _from_json(value: Any, archive: Archive) -> Any:
+    if isinstance(value, list):
+        return tuple(_from_json(each, archive) for each in value)
+    if not isinstance(value, dict):
+        return value
+    if "array" in value:
+        return archive.array(value["array"])
+    own = {name: _from_json(each, archive) for name, each in value.items()}
+    return KINDS[own.pop("kind")](**own)

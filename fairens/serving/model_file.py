@@ -1,0 +1,57 @@
+"""Saving a model, and opening one of any format."""
+
+from os import PathLike
+from pathlib import Path
+
+from fairens.errors import InputError
+from fairens.outputs import write_files
+from fairens.serving import format_1, format_2
+from fairens.serving.archive import MANIFEST, Archive
+from fairens.serving.model import Model
+
+READERS = {1: format_1.read_model, 2: format_2.read_model}
+
+
+def save(model: Model, path: Path) -> None:
+    """Write the current format. Only its owner can read a model that holds training rows."""
+    write_files({path: format_2.model_bytes(model)})
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open a model that `fairens fit` saved. Nothing in the file is run.
+
+    Parameters
+    ----------
+    path : str or path
+        The model file, from this release or any earlier one.
+
+    Returns
+    -------
+    Model
+        Ready to predict, from any number of threads.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, altered, or from a later release.
+
+    Examples
+    --------
+    >>> load("nowhere.fairens")
+    Traceback (most recent call last):
+    fairens.errors.InputError: cannot read nowhere.fairens: No such file or directory
+    """
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+    try:
+        archive = Archive(content)
+        manifest = archive.json(MANIFEST)
+        if manifest["format"] <= format_2.FORMAT:
+            return READERS[manifest["format"]](archive, manifest)
+    except MemoryError as error:
+        raise InputError(f"{path} is too large to open: {error}") from error
+    except Exception as error:  # a damaged archive can fail in any way
+        raise InputError(f"{path} is damaged or altered, or is not a fairens model") from error
+    raise InputError(f"{path} has a newer format; install fairens {manifest.get('fairens')!r}")
