@@ -1,25 +1,57 @@
 """Writing files whole or not at all."""
 
-from collections.abc import Iterable, Mapping
+import os
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 from uuid import uuid4
 
 from fairens.errors import InputError
+from fairens.options import option
 
 
-def write_files(contents: Mapping[Path, str | bytes]) -> None:
+def write_files(contents: Mapping[Path, str | bytes], *, private: bool = False) -> None:
     """Write every file aside first, so that a full disk leaves all earlier ones as they were."""
-    drafts = {path: path.with_name(f".{uuid4().hex}.part") for path in contents}
-    try:
+    with ExitStack() as drafts:
         for path, content in contents.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            drafts[path].write_bytes(content.encode() if isinstance(content, str) else content)
-        for path, draft in drafts.items():
-            draft.replace(path)
+            file = drafts.enter_context(replacing(path, private=private))
+            if isinstance(content, str):  # a name that the locale cannot decode keeps its bytes
+                content = content.encode(errors="surrogateescape")
+            file.write(content)
+            file.close()
+
+
+@contextmanager
+def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
+    """A draft that takes the place of `path`, and its permissions, if the block ends well.
+
+    Only its owner can ever read a `private` file.
+    """
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{uuid4().hex}.part"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        old = target.stat() if target.exists() else None
+        if old and not stat.S_ISREG(old.st_mode):
+            raise InputError(f"cannot write {path}: it is not a plain file")
+        mode = 0o600 if private or old else 0o666
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file
+        if old:
+            mode = old.st_mode & (0o700 if private else 0o777)
+            if draft.stat().st_gid != old.st_gid:
+                try:
+                    os.chown(draft, -1, old.st_gid)
+                except PermissionError:
+                    mode &= ~0o070  # the old group's rights must not pass to another group
+            draft.chmod(mode)
+        draft.replace(target)
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
     finally:
-        for draft in filter(Path.exists, drafts.values()):
+        with suppress(OSError):
             draft.unlink()
 
 
@@ -33,4 +65,6 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     sources = [source for source in inputs if source.exists()]
     for output in filter(Path.exists, outputs):
         if any(output.samefile(source) for source in sources):
-            raise InputError(f"{output} is an input of this command; choose another --out")
+            raise InputError(
+                f"{output} is an input of this command; choose another {option('out')}"
+            )

@@ -9,6 +9,8 @@ import pandas as pd
 
 from fairens.fairness.groups import Groups, Mask, check_in_step
 
+_BY_ROW = ("weights", "ids", "held_out")
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -16,7 +18,7 @@ class Dataset:
 
     features: numeric columns are numbers and all others categories; NaN is a blank.
     labels: True where the label is the positive one. Its name is the label column's.
-    groups: one column, or several to cross.
+    groups: one column, or several to cross. A row with a blank enters no gap.
     outcomes: the label's own words for negative and positive.
     favourable: whether the positive label is the outcome that people want.
     min_group: groups with fewer rows are left out of gaps and constraints.
@@ -24,6 +26,7 @@ class Dataset:
     weights: each row's survey weight.
     ids: rows that share a value are one person, or copies, and stay on one side of every split.
     score, cutoff: the feature that is an existing model's score, and the least score for a yes.
+    held_out: True for the rows of a fixed test set.
     """
 
     features: pd.DataFrame
@@ -37,9 +40,12 @@ class Dataset:
     ids: pd.Series | None = None
     score: str | None = None
     cutoff: float | None = None
+    held_out: pd.Series | None = None
 
     def __post_init__(self) -> None:
-        check_in_step(features=self.features, labels=self.labels, groups=self.groups)
+        check_in_step(
+            **{name: getattr(self, name) for name in ("features", "labels", "groups", *_BY_ROW)}
+        )
         if set(np.unique(self.labels)) != {False, True}:
             raise ValueError("a Dataset's labels must hold both True and False, and nothing else")
 
@@ -49,20 +55,24 @@ class Dataset:
 
     @cached_property
     def all_groups(self) -> Groups:
-        return Groups.of(self.groups)
+        return Groups.of(self.groups, allow_blank=True)
 
     @cached_property
     def counted_groups(self) -> Groups:
-        return self.all_groups.at_least(self.min_group)
+        return self.all_groups.for_correction(self.min_group)
 
     @cached_property
     def checksum(self) -> str:
         """A digest of everything that a trial's result can depend on."""
         kinds = [(str(name), dtype.kind) for name, dtype in self.features.dtypes.items()]
         settings = (kinds, self.all_groups.names, self.counted_groups.names, self.favourable)
-        digest = sha256(repr(settings).encode())
+        digest = sha256(repr((*settings, self.min_group, self.score, self.cutoff)).encode())
+        for name in _BY_ROW:
+            if (values := getattr(self, name)) is not None:
+                digest.update(name.encode() + pd.util.hash_array(np.asarray(values)).tobytes())
         rows = pd.util.hash_pandas_object(self.features, index=False).to_numpy()
-        for column in (rows, self.positive, self.all_groups.codes):
+        groups = (each.codes for each in (self.all_groups, *self.all_groups.attributes))
+        for column in (rows, self.positive, *groups):
             digest.update(column.tobytes())
         return digest.hexdigest()
 

@@ -1,67 +1,114 @@
-"""From a table of numbers and categories to a matrix, by what the training rows show."""
+"""From a table of numbers and categories to a matrix, by what the training rows show.
+
+A cell first becomes one number: its value, or its category's code. `Encoder.expand` then turns
+those into the matrix. It needs only numpy, so a saved model answers without loading pandas.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from fairens.fairness.groups import Floats
+if TYPE_CHECKING:
+    import pandas as pd
 
-# Rarer categories share the all-zero pattern, so a column of postcodes cannot exhaust memory.
-MAX_INDICATORS = 50
+    from fairens.fairness.groups import Floats
+
+MAX_INDICATORS = 50  # for one column
+MAX_TABLE_INDICATORS = 1_000
+FOLDS = 5
+PRIOR_ROWS = 10  # a category with this many rows gets half of its own rate
+BLANK = ""  # the category of blank cells
+UNSEEN = -1.0
+# pandas reads these words as missing, so a frame may hold a blank where its file held one of them.
+MISSING_WORDS = ("none", "na", "n/a", "null", "nan", "#n/a", "<na>")
 
 
 @dataclass(frozen=True)
 class Feature:
-    """How one column becomes numbers. Plain data, so that it can be saved as it is."""
+    """How one column becomes numbers. Plain data, so that it can be saved as it is.
+
+    fill: stands in for a blank: the median, or a category's code.
+    categories: None for a column of numbers. They include "" if training had blanks.
+    onehot: whether each category has an indicator, in place of one column of codes.
+    marks_blank: whether a second column says where a number is blank.
+    rates: in place of codes, each category's positive rate, and last that of an unseen one.
+    """
 
     name: str
-    fill: float  # stands in for a blank: the median, or the commonest category's code
+    fill: float
     categories: list[str] | None = None
     onehot: bool = False
     centre: float = 0.0
     spread: float = 1.0
+    marks_blank: bool = False
+    rates: list[float] | None = None
 
     @classmethod
-    def fit(cls, column: pd.Series, onehot: bool, standardise: bool) -> Feature:
-        name, categories = str(column.name), None
+    def fit(cls, column: pd.Series, onehot: bool, limit: int, labels: Floats | None) -> Feature:
+        """More than `limit` categories become rates or, without labels, lose the rarer ones."""
+        name, blanks = str(column.name), len(column) - column.count()
         if _is_number(column):
-            fill = float(column.median()) if column.count() else 0.0
-        else:
-            counts = column.value_counts()
-            ranked = sorted((-count, str(value)) for value, count in counts[counts > 0].items())
-            commonest = [value for _, value in ranked[: MAX_INDICATORS if onehot else None]]
-            categories = sorted(commonest)
-            fill = float(categories.index(commonest[0])) if commonest else 0.0
-            if onehot:
-                return cls(name, fill, categories, onehot=True)
-        unscaled = cls(name, fill, categories)
-        if not standardise:
-            return unscaled
-        values = unscaled._numbers(column)
+            median = float(column.median()) if column.count() else 0.0
+            return cls(name, median, marks_blank=bool(blanks))
+        counts = {str(value): count for value, count in column.value_counts().items() if count}
+        if blanks:
+            counts[BLANK] = counts.get(BLANK, 0) + blanks
+        ranked = sorted(counts, key=lambda value: (value != BLANK, -counts[value], value))
+        by_rate = labels is not None and len(ranked) > limit
+        categories = sorted(ranked[: limit if onehot and not by_rate else None])
+        stand_ins = [word for word in (BLANK, *MISSING_WORDS) if word in categories] + ranked[:1]
+        feature = cls(name, float(categories.index(stand_ins[0])) if ranked else 0.0, categories)
+        if labels is None or not by_rate:
+            return replace(feature, onehot=onehot)
+        codes = feature._filled(feature.numbers(column)).astype(np.intp)
+        return replace(feature, rates=_shrunk_rates(codes, labels, len(categories)).tolist())
+
+    def standardised(self, column: pd.Series) -> Feature:
+        if self.onehot:
+            return self
+        values = self._unscaled(self.numbers(column))
         spread = float(values.std()) if np.ptp(values) else 1.0
-        return cls(name, fill, categories, centre=float(values.mean()), spread=spread or 1.0)
+        return replace(self, centre=float(values.mean()), spread=spread or 1.0)
 
     @property
     def width(self) -> int:
-        return len(self.categories or ()) if self.onehot else 1
+        return len(self.categories or ()) if self.onehot else 1 + self.marks_blank
 
-    def transform(self, column: pd.Series) -> np.ndarray:
-        values = self._numbers(column)[:, None]
-        if self.onehot:
-            return values == np.arange(self.width)
-        return (values - self.centre) / self.spread
+    @property
+    def knows_blanks(self) -> bool:
+        return self.marks_blank or BLANK in (self.categories or ())
 
-    def _numbers(self, column: pd.Series) -> Floats:
+    def numbers(self, column: pd.Series) -> Floats:
+        """Each cell's value or code: NaN for a blank, and `UNSEEN` for an unknown category."""
         if self.categories is None:
-            return column.to_numpy(dtype=float, na_value=self.fill)
-        places, values = pd.factorize(column)
-        codes = pd.Index(self.categories).get_indexer(values.astype(str)).astype(float)
-        if not self.onehot:  # an unseen category has no place on the scale, so it is a blank
-            codes[codes < 0] = self.fill
-        return np.append(codes, self.fill)[places]
+            return column.to_numpy(dtype=float, na_value=np.nan)
+        places, values = column.factorize()
+        codes = {category: code for code, category in enumerate(self.categories)}
+        return np.array([*(codes.get(str(value), UNSEEN) for value in values), np.nan])[places]
+
+    def expand(self, numbers: Floats, block: Floats) -> None:
+        """Write this feature's columns of the matrix into `block`."""
+        if self.onehot:
+            block[:] = self._filled(numbers)[:, None] == np.arange(self.width)
+            return
+        block[:, 0] = (self._unscaled(numbers) - self.centre) / self.spread
+        if self.marks_blank:
+            block[:, 1] = np.isnan(numbers)
+
+    def _filled(self, numbers: Floats) -> Floats:
+        return np.where(np.isnan(numbers), self.fill, numbers)
+
+    def _unscaled(self, numbers: Floats) -> Floats:
+        if self.categories is None:
+            return self._filled(numbers)
+        if self.rates is not None:
+            codes = self._filled(numbers).astype(np.intp).tolist()
+            return np.array([self.rates[code] for code in codes], dtype=float)
+        return np.where(numbers >= 0, numbers, self.fill)  # an unseen one has no place on the scale
 
 
 @dataclass(frozen=True)
@@ -69,19 +116,78 @@ class Encoder:
     features: list[Feature]
 
     @classmethod
-    def fit(cls, table: pd.DataFrame, *, onehot: bool, standardise: bool = True) -> Encoder:
-        return cls([Feature.fit(column, onehot, standardise) for _, column in table.items()])
+    def fit(
+        cls,
+        table: pd.DataFrame,
+        *,
+        onehot: bool,
+        standardise: bool = True,
+        unscaled: Collection[str] = (),
+        labels: Any = None,
+    ) -> Encoder:
+        """With `labels`, train on `transform_training`, so that no row sees its own label."""
+        limit = _indicator_limit(table) if onehot else MAX_INDICATORS
+        labels = None if labels is None else np.asarray(labels, dtype=float)
+        features = []
+        for name, column in table.items():
+            feature = Feature.fit(column, onehot, limit, labels)
+            scaled = standardise and name not in unscaled
+            features.append(feature.standardised(column) if scaled else feature)
+        return cls(features)
 
     @property
     def width(self) -> int:
         return sum(feature.width for feature in self.features)
 
-    def transform(self, table: pd.DataFrame) -> Floats:
-        """`table` has the training table's columns, in the same order."""
+    def position(self, name: str) -> int:
+        """The first column of the matrix that a feature fills."""
+        place = [feature.name for feature in self.features].index(name)
+        return sum(feature.width for feature in self.features[:place])
+
+    def numbers(self, table: pd.DataFrame) -> Floats:
+        """A row of numbers for each feature. `table` has the training table's columns, in order."""
         pairs = zip(self.features, table.items(), strict=True)
-        blocks = [feature.transform(column) for feature, (_, column) in pairs]
-        return np.concatenate(blocks, axis=1, dtype=float)
+        return np.array([feature.numbers(column) for feature, (_, column) in pairs])
+
+    def expand(self, numbers: Floats) -> Floats:
+        matrix, start = np.empty((numbers.shape[1], self.width)), 0
+        for feature, own in zip(self.features, numbers, strict=True):
+            feature.expand(own, matrix[:, start : (start := start + feature.width)])
+        return matrix
+
+    def transform(self, table: pd.DataFrame) -> Floats:
+        return self.expand(self.numbers(table))
+
+    def transform_training(self, table: pd.DataFrame, labels: Any, ids: Any = None) -> Floats:
+        """The training rows' matrix, in which a row's rates come from other people's labels."""
+        numbers, labels = self.numbers(table), np.asarray(labels, dtype=float)
+        matrix = self.expand(numbers)
+        people = np.arange(len(table)) if ids is None else np.unique(ids, return_inverse=True)[1]
+        folds = np.random.default_rng(0).permutation(len(table))[people] % FOLDS
+        for feature, own in zip(self.features, numbers, strict=True):
+            if feature.rates is None or not np.ptp(folds):
+                continue
+            codes, place = feature._filled(own).astype(np.intp), self.position(feature.name)
+            for inside in (folds == fold for fold in range(FOLDS)):
+                rates = _shrunk_rates(codes[~inside], labels[~inside], len(feature.rates) - 1)
+                # On one mean, or the column would tell a model the fold, and so its labels' mean.
+                rates += feature.rates[-1] - rates[-1]
+                matrix[inside, place] = (rates[codes[inside]] - feature.centre) / feature.spread
+        return matrix
+
+
+def _indicator_limit(table: pd.DataFrame) -> int:
+    """The most indicators for one column that keeps the whole table within its limit."""
+    counts = np.array([column.nunique() for _, column in table.items() if not _is_number(column)])
+    limits = range(MAX_INDICATORS, 2, -1)
+    return next((n for n in limits if counts[counts <= n].sum() <= MAX_TABLE_INDICATORS), 2)
+
+
+def _shrunk_rates(codes: Any, labels: Floats, count: int) -> Floats:
+    """Each category's positive rate, drawn toward the overall rate, which comes last."""
+    sizes, overall = np.bincount(codes, minlength=count + 1), labels.mean()
+    return (np.bincount(codes, labels, count + 1) + PRIOR_ROWS * overall) / (sizes + PRIOR_ROWS)
 
 
 def _is_number(column: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(column)
+    return column.dtype.kind in "biuf"

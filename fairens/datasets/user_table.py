@@ -1,27 +1,36 @@
 """A user's own table as a Dataset."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from fairens.datasets import sensitive
 from fairens.datasets.dataset import Dataset
 from fairens.errors import InputError
+from fairens.fairness.groups import Groups
+from fairens.options import option
 from fairens.tables import (
     Column,
+    Outcome,
+    Table,
     check_groups,
     complete_rows,
     infer_features,
     options,
     read_features,
     read_groups,
+    read_ids,
     read_outcome,
+    read_scores,
     read_table,
+    read_weights,
 )
-from fairens.tables.cells import as_option
+from fairens.tables.column import counted
+from fairens.tables.identifiers import copies, person_key
 from fairens.tables.roles import favourable_outcome
+from fairens.tables.table import name_lines
 
 MIN_ROWS = 10
 
@@ -30,81 +39,164 @@ class TableSource(options.TableSource):
     """The same, with its first options by position."""
 
     def __init__(self, path: Path, *first: Any, **stated: Any) -> None:
-        super().__init__(
-            path, **dict(zip(("label", "positive", "group"), first, strict=False)), **stated
-        )
+        names = ("label", "positive", "group")
+        super().__init__(path, **dict(zip(names, first, strict=False)), **stated)
 
 
-def load_table(source: options.TableSource) -> tuple[Dataset, tuple[Column, ...]]:
-    """The rows that have a label and a group, and how each feature was read."""
-    table = read_table(source.path, source)
-    outcome = read_outcome(
-        table, source.label, source.positive, negative=source.negative, bands=source.bands
-    )
-    groups = read_groups(table, source.group, source.bands, source.types)
-    if outcome.column in groups:
-        raise InputError(f"column {outcome.column!r} cannot be both --label and --group")
+def load_table(
+    source: options.TableSource, table: Table | None = None, *, test: Path | None = None
+) -> tuple[Dataset, tuple[Column, ...]]:
+    """The rows that have a label, and how each feature was read.
 
-    complete, left_out = complete_rows(table, {outcome.column: outcome.values, **groups})
-    table, labels = table.rows(complete), outcome.values[complete].astype(bool)
-    groups = groups[complete].apply(lambda column: column.cat.remove_unused_categories())
+    `table` stands in for the file. The rows of `test` are added, and marked as held out.
+    """
+    table = read_table(source.path, source) if table is None else table
+    last_line = table.frame.index.max()
+    if test is not None:
+        table = _appended(table, read_table(test, source), test)
+    _check_roles(table, source)
+    table, outcome, left_out = _usable_rows(table, source)
+    labels = outcome.values.loc[table.frame.index].astype(bool)
     if labels.nunique() < 2:
         raise InputError(
             f"column {outcome.column!r} is {outcome.words[int(labels.iloc[0])]!r} in every usable "
             "row; a model needs examples of both outcomes"
         )
+    groups = read_groups(table, source.group, source.bands, source.types)
     min_group = source.min_group_rows(len(table))
-    small_groups = check_groups(groups, min_group)
+    on_groups = [*_blank_groups(groups), *check_groups(groups, min_group)]
     if len(table) < MIN_ROWS:
         raise InputError(
             f"{source.path} has {len(table)} usable rows; training and testing a model "
             f"takes at least {MIN_ROWS}"
         )
 
+    columns, key, on_columns = _choose_features(table, source, groups)
+    features, blanks = read_features(table, columns)
+    ids, on_copies = (
+        (read_ids(table, key), []) if key else _copies(source, features, groups, labels)
+    )
     hidden_groups = groups[[] if source.keep_group else groups.columns]
+    leaks = sensitive.leaks(features, labels, hidden_groups)
+    favourable, wanted = favourable_outcome(source.favourable, outcome)
+    notices = (*table.notices, *left_out, *on_groups, *on_columns, *on_copies, *blanks, *leaks)
+    dataset = Dataset(
+        *(features, labels, groups, outcome.words, favourable, min_group, (*notices, wanted)),
+        weights=read_weights(table, source.weight) if source.weight else None,
+        ids=ids,
+        score=table.find(source.score) if source.score else None,
+        cutoff=source.cutoff,
+        held_out=None if test is None else table.frame.index.to_series() > last_line,
+    )
+    return dataset, columns
+
+
+def _appended(table: Table, test: Table, path: Path) -> Table:
+    try:
+        rows = test.frame[[test.find(name) for name in table.frame.columns]]
+    except InputError as error:
+        raise InputError(f"{path} must have the training file's columns: {error}") from None
+    offset = 10 ** len(str(table.frame.index.max()))
+    rows = rows.set_axis(table.frame.columns, axis="columns").set_axis(rows.index + offset)
+    notice = f"Line {offset + 2} stands for line 2 of {path.name}, and so on."
+    notices = (*table.notices, *(f"{path.name}: {each}" for each in test.notices), notice)
+    faults = {**test.faults, **table.faults}
+    return replace(table, frame=pd.concat([table.frame, rows]), notices=notices, faults=faults)
+
+
+def _check_roles(table: Table, source: options.TableSource) -> None:
+    roles: dict[str, str] = {}
+    for role in ("label", "group", "score", "weight", "id", "use"):
+        for name in map(table.find, options.as_texts(getattr(source, role) or ())):
+            if roles.setdefault(name, role) != role:
+                two = f"{option(roles[name])} and {option(role)}"
+                advice = f"; use {option('keep_group', True)}" * (
+                    (roles[name], role) == ("group", "use")
+                )
+                raise InputError(f"column {name!r} cannot be both {two}{advice}")
+    if source.score and source.use:
+        raise InputError(f"{option('score')} makes the score the one feature; drop {option('use')}")
+    if both := set(map(table.find, source.use)) & set(map(table.find, source.drop)):
+        raise InputError(
+            f"column {min(both)!r} cannot be both {option('use')} and {option('drop')}"
+        )
+
+
+def _usable_rows(table: Table, source: options.TableSource) -> tuple[Table, Outcome, list[str]]:
+    outcome = read_outcome(
+        table, source.label, source.positive, negative=source.negative, bands=source.bands
+    )
+    needed = [outcome.values]
+    needed += [read_scores(table, source.score)] if source.score else []
+    needed += [read_weights(table, source.weight)] if source.weight else []
+    complete, notices = complete_rows(table, {str(each.name): each for each in needed})
+    return table if complete.all() else table.rows(complete), outcome, notices
+
+
+def _blank_groups(groups: pd.DataFrame) -> list[str]:
+    return [
+        f"Column {name!r} is blank in {counted(len(lines), 'row')} ({name_lines(lines)}). "
+        "Such rows train the model, but enter no gap."
+        for name, column in groups.items()
+        if len(lines := groups.index[column.isna()])
+    ]
+
+
+def _choose_features(
+    table: Table, source: options.TableSource, groups: pd.DataFrame
+) -> tuple[tuple[Column, ...], str | None, list[str]]:
+    """The features, the column that says whose row it is, and notices."""
+    types = table.by_column(source.types)
+    roles = [source.label, source.weight, source.id, source.score]
+    taken = {*map(table.find, filter(None, [*roles, *source.use])), *groups}
+    free = [name for name in table.frame.columns if name not in {*taken, *table.faults}]
+    dropped, notices = set(map(table.find, source.drop)), []
+
+    key = source.id
+    candidates = [name for name in free if name not in types]
+    if not key and (key := person_key(table, candidates, Groups.of(groups, allow_blank=True))):
+        notices.append(
+            f"Column {key!r} is taken to say whose row it is: it is no feature, and rows that "
+            f"share a value stay on one side of every split. If that is wrong, use "
+            f"{option('use', key)} or {option('id', 'COL')}."
+        )
+    excluded = {*map(table.find, filter(None, [source.label, source.weight, key])), *dropped}
+    excluded |= set() if source.keep_group else set(groups)
+    if source.score:
+        excluded = (excluded | set(free)) - {table.find(source.score)}
+        types[table.find(source.score)] = "number"
+    protected, on_protected = sensitive.protected([name for name in free if name not in excluded])
     columns, unused = infer_features(
         table,
-        exclude=[outcome.column, *source.drop, *hidden_groups],
-        types={**table.by_column(source.types), **dict.fromkeys(groups, "category")},
-        bands=source.bands,
+        exclude=[*excluded, *protected],
+        types=types | dict.fromkeys(groups, "category"),
+        bands={
+            name: cuts
+            for name, cuts in table.by_column(source.bands).items()
+            if not source.score or name in groups
+        },
+        use=source.use,
     )
+    notices += [*on_protected, *unused]
+    names = [column.name for column in columns]
+    if source.score and table.find(source.score) not in names:
+        raise InputError(f"{option('score')} needs a column whose scores vary. {' '.join(unused)}")
     if not columns:
-        advice = " ".join(unused) or "Add columns besides the label and the group."
+        advice = " ".join(notices) or "Add columns besides the label and the group."
         raise InputError(f"{source.path} has no column that a model can learn from. {advice}")
-    features, blanks = read_features(table, columns)
-
-    favourable, wanted = favourable_outcome(source.favourable, outcome)
-    leaks = _leaks(features, labels, hidden_groups)
-    notices = (*table.notices, *left_out, *small_groups, *unused, *blanks, *leaks, wanted)
-    return Dataset(features, labels, groups, outcome.words, favourable, min_group, notices), columns
+    notices += sensitive.protected_in_places([name for name in names if name in free])
+    return tuple(replace(each, group=each.name in groups) for each in columns), key, notices
 
 
-def _leaks(features: pd.DataFrame, labels: pd.Series, groups: pd.DataFrame) -> Iterator[str]:
-    for name, feature in features.items():
-        drop = f"--drop {as_option(name)}"
-        if _gives_away(feature, labels) or _gives_away(feature.isna(), labels):
-            yield (
-                f"Column {name!r} gives the label {labels.name!r} away, so a model will look "
-                f"better than it is. Unless it is known beforehand, use {drop}."
-            )
-        for group, members in groups.items():
-            if _gives_away(feature, members):
-                yield (
-                    f"Column {name!r} gives the group {group!r} away, so a model can still tell "
-                    f"who is in which group. To prevent that, use {drop}."
-                )
-
-
-def _gives_away(feature: pd.Series, secret: pd.Series) -> bool:
-    """Whether the feature settles the secret, by few values or by thresholds on a number."""
-    known = feature.notna()
-    codes, secrets = pd.factorize(secret[known])
-    places, values = pd.factorize(feature[known], sort=True)
-    by_value = np.zeros(len(values), dtype=np.intp)
-    by_value[places] = codes
-    if len(secrets) < 2 or known.mean() < 0.5 or (by_value[places] != codes).any():
-        return False
-    # Values that never repeat settle anything, and prove nothing.
-    few_values = len(values) <= max(len(secrets), len(codes) / 10)
-    thresholds = int(np.count_nonzero(np.diff(by_value)))
-    return few_values or (feature.dtype.kind == "f" and thresholds < len(secrets))
+def _copies(
+    source: options.TableSource, features: pd.DataFrame, groups: pd.DataFrame, labels: pd.Series
+) -> tuple[pd.Series | None, list[str]]:
+    sets = copies(pd.concat([features, groups], axis=1, ignore_index=True), labels)
+    if sets is None or source.score:  # many people share a score
+        return None, []
+    repeats = labels.index[pd.Index(sets).duplicated()]
+    notice = (
+        f"Identical rows stay on one side of every split: {counted(len(repeats), 'row')} "
+        f"repeated an earlier one ({name_lines(repeats)})."
+    )
+    return pd.Series(sets, labels.index), [notice]

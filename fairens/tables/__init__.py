@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fairens.tables.features import Column, infer_features, read_features
+    from fairens.tables.column import Column
+    from fairens.tables.features import infer_features, read_features
     from fairens.tables.measures import read_counts, read_ids, read_scores, read_weights
     from fairens.tables.reading import read_table
     from fairens.tables.roles import Outcome, check_groups, complete_rows, read_groups, read_outcome
@@ -36,7 +37,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for home in ("table", "reading", "roles", "measures", "features", "writing"):
+        for home in ("column", "table", "reading", "roles", "measures", "features", "writing"):
             if hasattr(module := import_module(f"{__name__}.{home}"), name):
                 return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

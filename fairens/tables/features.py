@@ -1,47 +1,21 @@
 """Deciding how each feature is read, and reading it that way in any later file."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from fairens.errors import InputError, unknown
-from fairens.fairness.groups import Floats
-from fairens.tables.cells import Cells, is_identifier
-from fairens.tables.spelling import DATE_ORDERS
-from fairens.tables.table import Table, counted
+from fairens.options import option
+from fairens.tables.cells import CellError
+from fairens.tables.column import Column, counted
+from fairens.tables.identifiers import holds_codes, is_place, numbers_the_rows, rarely_repeats
+from fairens.tables.options import DATE_ORDERS, TYPES
+from fairens.tables.quantities import Quantities, Reading
+from fairens.tables.table import Table
 
-TYPES = ("number", "category", "date", *DATE_ORDERS)
-_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|key|no|nr|number|index)\.?$|^id[\W_])|[a-z]I[Dd]$")
-
-
-@dataclass(frozen=True)
-class Column:
-    """How one feature is read. Saved models store it, so it holds no training values.
-
-    kind: "number", "category" or "date".
-    convention: the decimal mark or the order of day and month, where training showed one.
-    bands: where numbers are cut to make a category.
-    distinct: how many values a category had in training.
-    """
-
-    name: str
-    kind: str
-    convention: str | None = None
-    bands: tuple[float, ...] = ()
-    distinct: int = 0
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "bands", tuple(map(float, self.bands)))  # JSON gives a list
-
-    def describe(self) -> str:
-        if self.bands:
-            return f"category ({len(self.bands) + 1} bands)"
-        if self.kind == "category":
-            return f"category ({counted(self.distinct, 'value')})"
-        detail = {",": "decimal comma", ".": None}.get(self.convention or ".", self.convention)
-        return f"{self.kind} ({detail})" if detail else self.kind
+MAX_BLANK_WORDS = 3  # more texts than this among numbers are no words for a blank
 
 
 class _Unusable(Exception):
@@ -54,89 +28,137 @@ def infer_features(
     exclude: Collection[str],
     types: Mapping[str, str] = {},
     bands: Mapping[str, Sequence[float]] = {},
+    use: Collection[str] = (),
 ) -> tuple[tuple[Column, ...], list[str]]:
     """How each column that is not excluded is read, and notices about those left out."""
-    excluded = set(map(table.find, exclude))
     types, bands = table.by_column(types), table.by_column(bands)
     for stated in types.values():
         if stated not in TYPES:
-            raise InputError(unknown("--type", stated, TYPES))
-    columns, notices = [], []
+            raise InputError(unknown("type", stated, TYPES))
+    wanted, excluded = {*map(table.find, use), *types}, set(map(table.find, exclude))
+    columns, notices, errors = [], [], []
     for name in (name for name in table.frame.columns if name not in excluded):
         try:
-            columns.append(_infer(name, table.cells(name), types.get(name), bands.get(name)))
+            if name in table.extras and name not in wanted:
+                raise _Unusable(table.extras[name])
+            column, notice = _infer(
+                table.cells(name), types.get(name), bands.get(name), name in wanted
+            )
         except _Unusable as reason:
             notices.append(f"Column {name!r} was left out: {reason}.")
-    dates = [column.name for column in columns if column.kind == "date"]
-    notices += [
-        f"Column {name!r} holds dates, which are used as days on a time line." for name in dates
-    ]
+        except CellError as error:
+            errors.append(error)
+        else:
+            columns.append(
+                replace(column, name=name, blank=table.blank, by_position=table.no_header)
+            )
+            notices += [f"Column {name!r} {notice}."] if notice else []
+    if errors:
+        names = [error.column for error in errors]
+        as_categories = option("types", dict.fromkeys(names, "category"))
+        raise _refusal(errors, as_categories, option("drop", names))
     return tuple(columns), notices
 
 
-def _infer(name: str, cells: Cells, stated: str | None, cuts: Sequence[float] | None) -> Column:
-    if cells.empty.all():
-        raise _Unusable("it is empty")
-    if cuts is not None:
-        reading = cells.numbers()
-        cells.banded(reading.values, cuts)
-        return Column(name, "category", reading.convention, tuple(cuts))
-
-    kind = "date" if stated in DATE_ORDERS else stated or cells.kind
+def _infer(
+    cells: Quantities, stated: str | None, cuts: Sequence[float] | None, wanted: bool
+) -> tuple[Column, str]:
+    kind = (
+        "number" if cuts is not None else "date" if stated in DATE_ORDERS else stated or cells.kind
+    )
+    column, notice, names_rows = Column("", kind), "", False
+    if kind == "number":
+        values, mark, _, unit = cells.numbers()
+        # Plain fractions may be percentages from a spreadsheet, so a later 12% fits them.
+        fractions = not unit and not (abs(values) > 1).any()
+        column = replace(column, convention=mark, unit=None if fractions else unit)
+        if cuts is not None:
+            cells.banded(values, cuts)
+            return replace(column, kind="category", bands=tuple(cuts)), ""
+        if not stated and holds_codes(cells, values):
+            kind = "category"
+            as_number = option("types", {cells.name: "number"})
+            notice = (
+                f"holds codes, so it is read as categories; if it holds amounts, use {as_number}"
+            )
+        else:
+            names_rows = numbers_the_rows(cells.name, values)
     if kind == "category":
         values = cells.categories()
-        column = Column(name, kind, distinct=len(values.categories))
-        names_rows = is_identifier(values)
-    elif kind == "number":
-        values, mark, _ = cells.numbers()
-        column, names_rows = Column(name, kind, mark), _numbers_the_rows(cells.name, values)
-    else:
+        column = Column("", kind, distinct=len(values.categories))
+        names_rows = rarely_repeats(values) and not (
+            is_place(cells.name) and column.distinct < 0.8 * len(values)
+        )
+    elif kind == "date":
         try:
-            values, order, _ = cells.days(stated if stated in DATE_ORDERS else None)
-        except InputError as error:
-            raise error if stated else _Unusable(error) from None
-        column, names_rows = Column(name, kind, order), False
+            values, order, _, _ = cells.days(stated if stated in DATE_ORDERS else None)
+        except CellError as error:
+            raise error if wanted else _Unusable(error) from None
+        column = replace(column, convention=order)
+        notice = "holds dates, which are used as days on a time line"
 
-    if names_rows and not stated:
+    if pd.isna(values).all():
+        raise _Unusable("it is empty")
+    if names_rows and not wanted:
         raise _Unusable(
             "few of its values repeat, as with an identifier, a row counter or free text "
-            f"(--type {cells.option}={kind} keeps it)"
+            f"({option('use', cells.name)} keeps it)"
         )
-    if pd.Series(values).nunique(dropna=kind != "category") < 2:
+    if pd.Series(values).nunique(dropna=False) < 2:
         raise _Unusable("its value never varies")
-    return column
+    return column, notice
 
 
-def _numbers_the_rows(name: str, values: Floats) -> bool:
-    """Whole numbers that count the rows, or that hardly repeat and are named as an identifier."""
-    numbers = pd.Index(values).dropna()
-    if (numbers % 1 != 0).any() or not is_identifier(values):
-        return False
-    dense = numbers.is_unique and numbers.max() - numbers.min() < 1.25 * len(numbers)
-    in_order = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
-    # In a short table, ages can be dense by chance.
-    return bool(_IDENTIFIER_NAME.search(name) or (dense and (in_order or len(numbers) > 100)))
+def read_columns(table: Table, columns: Sequence[Column]) -> list[Reading]:
+    """Each column as a Series of numbers or categories, with NaN for blanks."""
+    readings, errors = [], []
+    for column in columns:
+        try:
+            reading = _read(table.cells(column.name, column.blank), column)
+        except CellError as error:
+            errors.append(error)
+        except InputError as error:
+            errors.append(CellError(f"the model needs column {column.name!r}: {error}"))
+        else:
+            values = pd.Series(reading.values, table.frame.index, name=column.name, copy=False)
+            readings.append(reading._replace(values=values))
+    if errors:
+        raise _refusal(errors)
+    return readings
+
+
+def _read(cells: Quantities, column: Column) -> Reading:
+    if column.kind == "date":
+        return cells.days(column.convention)
+    if column.kind == "category" and not column.bands:
+        return Reading(cells.categories(), None, [])
+    reading = cells.numbers(column.convention, column.unit)
+    if column.bands:
+        return reading._replace(values=cells.banded(reading.values, column.bands))
+    return reading
 
 
 def read_features(table: Table, columns: Sequence[Column]) -> tuple[pd.DataFrame, list[str]]:
-    """The features as numbers and categories, with NaN for blanks, and notices about them."""
-    features, notices = {}, []
-    for column in columns:
-        try:
-            cells = table.cells(column.name)
-        except InputError as error:
-            raise InputError(f"the model needs column {column.name!r}: {error}") from None
-        if column.kind == "category" and not column.bands:
-            features[column.name] = cells.categories()
-            continue
-        read = cells.days if column.kind == "date" else cells.numbers
-        values, _, assumed = read(column.convention)
-        features[column.name] = cells.banded(values, column.bands) if column.bands else values
-        notices += assumed
-    frame = pd.DataFrame(features, index=table.frame.index)
+    """The training features as numbers and categories, and notices about them."""
+    readings = read_columns(table, columns)
+    frame = pd.DataFrame({each.values.name: each.values for each in readings}, table.frame.index)
+    notices = [notice for each in readings for notice in each.notices]
     notices += [
-        f"Column {name!r} has {counted(blanks, 'blank cell')}, filled in from the training rows."
-        for name, blanks in frame.isna().sum().items()
-        if blanks
+        f"Column {each.values.name!r} has {counted(blanks, 'blank cell')}; "
+        "a blank counts as a value of its own."
+        for each in readings
+        if (blanks := int(np.sum(each.values.isna())))
     ]
     return frame, notices
+
+
+def _refusal(errors: Sequence[CellError], *remedies: str) -> InputError:
+    """One error for all the troubled columns, with the options that settle them."""
+    faults = "; ".join(map(str, errors[:20]))
+    if len(errors) > 20:
+        faults += f"; and {len(errors) - 20:,} more columns"
+    if all(0 < len(error.words) <= MAX_BLANK_WORDS for error in errors):
+        words = list(dict.fromkeys(word for error in errors for word in error.words))
+        remedies = (f"{option('blank', words)} if that means a blank", *remedies)
+    advice = f". Correct the cells, or use {', or '.join(remedies)}" if remedies else ""
+    return InputError(faults + advice)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairens.errors import InputError
 from fairens.fairness.groups import Indices, Mask
-from fairens.tables.cells import fold
+from fairens.tables.column import fold
 from fairens.tables.table import counted, name_lines
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale"}

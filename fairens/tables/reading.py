@@ -20,7 +20,7 @@ import pyarrow as pa
 
 from fairens.errors import InputError, listing, unknown
 from fairens.fairness.groups import Indices
-from fairens.tables.cells import fold
+from fairens.tables.column import fold
 from fairens.tables.layout import find_table
 from fairens.tables.options import FileOptions
 from fairens.tables.table import Table
@@ -47,7 +47,7 @@ def read_table(
     """
     options = options or FileOptions(**stated)
     if isinstance(source, pd.DataFrame):
-        return replace(Table.from_frame(source), decimal=options.decimal)
+        return replace(Table.from_frame(source), decimal=options.decimal, blank=options.blank)
     path, sheet, decimal = source, options.sheet, options.decimal
     suffix = path.suffix.lower()
     workbook = suffix in (".xlsx", ".xlsm")
@@ -67,7 +67,7 @@ def read_table(
         ) from error
     if not len(table):
         raise InputError(f"{path} has a header but no rows")
-    return replace(table, decimal=decimal)
+    return replace(table, decimal=decimal, blank=options.blank).named()
 
 
 def _check_limits(path: Path, *, size: int = 0, rows: int = 0, columns: int = 0) -> None:

@@ -9,9 +9,12 @@ import pandas as pd
 from fairens.errors import InputError, listing
 from fairens.fairness.groups import Groups, Mask
 from fairens.options import option
-from fairens.tables.cells import Cells, category_key, is_identifier, show_number
+from fairens.tables.cells import category_key
+from fairens.tables.column import counted, plain_number
+from fairens.tables.identifiers import rarely_repeats
 from fairens.tables.options import Texts, as_texts
-from fairens.tables.table import Table, counted, name_lines
+from fairens.tables.quantities import Quantities
+from fairens.tables.table import Table, name_lines
 
 MAX_NUMBERED_GROUPS = 20
 
@@ -57,7 +60,7 @@ def read_outcome(
     """
     column, positive, negative = table.find(column), as_texts(positive), as_texts(negative)
     cells, cuts = table.cells(column), table.by_column(bands).get(column)
-    categories = cells.banded(cells.numbers().values, cuts) if cuts else cells.named_categories()
+    categories = cells.banded(cells.numbers().values, cuts) if cuts else cells.names()
     words = list(categories.categories)
     if not positive:
         raise InputError(
@@ -78,7 +81,7 @@ def read_outcome(
         raise InputError(
             f"column {column!r} holds {len(words):,} different numbers, not a yes or no; cut it, "
             f"as with {option('bands', {column: [float(cut)]})} "
-            f"{option('positive', f'{show_number(cut)} and over')}"
+            f"{option('positive', f'{plain_number(cut)} and over')}"
         )
     for value in positive:
         if not _among([*words, *vouched], [value]):
@@ -134,13 +137,13 @@ def read_groups(
             continue
         if types.get(name) != "category":
             _refuse_too_many_groups(cells)
-        groups[name] = cells.named_categories()
+        groups[name] = cells.names()
     return pd.DataFrame(groups, index=table.frame.index)
 
 
-def _refuse_too_many_groups(cells: Cells) -> None:
+def _refuse_too_many_groups(cells: Quantities) -> None:
     categories = cells.categories()
-    count, identifier = len(categories.categories), is_identifier(categories)
+    count, identifier = len(categories.categories), rarely_repeats(categories)
     if cells.kind == "number" and (identifier or count > MAX_NUMBERED_GROUPS):
         numbers = cells.numbers().values
         above_lowest = numbers[numbers > np.nanmin(numbers)]
@@ -148,8 +151,8 @@ def _refuse_too_many_groups(cells: Cells) -> None:
         cuts = np.unique(quartiles.clip(min=min(above_lowest, default=0)))
         raise InputError(
             f"column {cells.name!r} holds {count:,} different numbers, too many to compare as "
-            f"groups; cut it with --bands {cells.option}={','.join(map(show_number, cuts))} "
-            f"(or, if they are codes, use --type {cells.option}=category)"
+            f"groups; cut it with {option('bands', {cells.name: cuts.tolist()})} "
+            f"(or, if they are codes, use {option('types', {cells.name: 'category'})})"
         )
     if identifier:
         raise InputError(
@@ -177,26 +180,33 @@ def complete_rows(table: Table, columns: Mapping[str, pd.Series]) -> tuple[Mask,
 
 
 def check_groups(groups: pd.DataFrame, min_group: int) -> list[str]:
-    """Refuse a single group, and say what becomes of the small ones."""
-    everyone = Groups.of(groups)
+    """Refuse a single group, and say what becomes of the small and the unknown ones."""
+    everyone = Groups.of(groups, allow_blank=True)
     if everyone.count < 2:
+        found = f"only one group in {listing(groups.columns)} ({listing(everyone.names)})"
         raise InputError(
-            f"there is only one group in {listing(groups.columns)} ({listing(everyone.names)}); "
-            "a gap needs at least two, so choose another --group"
+            f"there is {found if everyone.count else f'no group in {listing(groups.columns)}'}; "
+            f"a gap needs at least two, so choose another {option('group')}"
         )
-    sizes = dict(zip(everyone.names, everyone.sizes, strict=True))
-    small = [
-        f"{name!r} ({counted(size, 'row')})" for name, size in sizes.items() if size < min_group
-    ]
-    if not small:
-        return []
-    if everyone.at_least(min_group).count == everyone.count:
-        return [
-            f"Fewer than two groups have at least {min_group:,} rows (--min-group), so every "
+    kept, sizes = everyone.reliable(min_group), everyone.sizes
+    limit, notices = f"{min_group:,} rows ({option('min_group')})", []
+    if (sizes[kept] < min_group).any():
+        notices.append(
+            f"Fewer than two groups have at least {limit}, so every "
             "group counts, however small, and the result is unreliable."
+        )
+    unknown = np.array([name in everyone.unknown for name in everyone.names])
+    for left_out, why in [
+        (~kept & ~unknown, f"with fewer than {limit} are too small to judge"),
+        (~kept & unknown, "that stand for no answer are not compared"),
+    ]:
+        named = [
+            f"{everyone.names[at]!r} ({counted(sizes[at], 'row')})" for at in left_out.nonzero()[0]
         ]
-    rest = f" and {len(small) - 8:,} more" if len(small) > 8 else ""
-    return [
-        f"Groups with fewer than {min_group:,} rows (--min-group) are too small to judge, and are "
-        f"left out of gaps and constraints: {', '.join(small[:8])}{rest}."
-    ]
+        rest = f" and {len(named) - 8:,} more" if len(named) > 8 else ""
+        if named:
+            notices.append(
+                f"Groups {why}, and are left out of gaps and constraints: "
+                f"{', '.join(named[:8])}{rest}."
+            )
+    return notices

@@ -1,6 +1,7 @@
 """The ways people write numbers and dates. Each function reads many folded texts at once."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,15 +10,18 @@ import pyarrow.compute as pc
 
 from fairens.fairness.groups import Floats, Mask
 
-# Blank only among numbers or dates: elsewhere NA may be Namibia.
-BLANK_WORDS = ("na", "n/a", "nan", "null", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#num!")
-CURRENCY = "[$€£¥₹]"
-DATE_ORDERS = ("day-first", "month-first")
+# Blank only among numbers or dates: elsewhere NA may be Namibia. Each spreadsheet error is one.
+BLANK_AMONG_NUMBERS = r"|na|n/a|nan|nat|null|<na>|\?|#n/a|#getting_data|#[\pL/0_]+[!?]|err:\d{3}"
+CURRENCY = r"\p{Sc}"
+POINT_PROOF = r"^-?(0\.\d|\d+\.(\d\d?|\d{4,})$|\d{4,}\.)"  # a point that cannot part thousands
+CENTURY = "1940 to 2039"
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?"
-_YEAR_LAST = rf"(\d\d?[-/.]\d\d?[-/.]|\d\d?[-. ]+{_MONTH}[-., ]+|{_MONTH}\.? \d\d?,? )\d\d(\d\d)?"
-DATE_SHAPE = rf"({_YEAR_FIRST}|{_YEAR_LAST})(,?[ t]\d\d?:.*)?"
+_TIME = r"(,?[ t]\d\d?:.*)?"
+_SHORT = rf"(\d\d?[-/.]\d\d?[-/.]|\d\d?[-. ]+{_MONTH}[-., ]+|{_MONTH}\.? \d\d?,? )\d\d"
+SHORT_YEAR = rf"{_SHORT}{_TIME}"
+DATE_SHAPE = rf"({_YEAR_FIRST}|{_SHORT}(\d\d)?){_TIME}"
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
 
@@ -33,12 +37,36 @@ def rewrite(texts: pa.Array, *rules: tuple[str, str]) -> pa.Array:
 
 def plain_spelling(texts: pa.Array) -> pa.Array:
     """Give 3, 03, 3.0 and 3,0 one spelling, and leave other text alone."""
-    return rewrite(
-        texts,
+    digits = matching(texts, r"[-+\d][-\d.,: ]*")
+    if not digits.any():
+        return texts
+    plain = rewrite(
+        texts.filter(digits),
         (r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1"),  # a date from Excel
         (r"^(-?\d+),(\d\d?|\d{4,})$", r"\1.\2"),
         (r"^(?:\+|(-))?0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?$", r"\1\2\3"),
     )
+    return pc.replace_with_mask(texts, digits, plain)
+
+
+def split_units(texts: pa.Array) -> tuple[pa.Array, Any]:
+    """Each text without its unit's letters, and the unit: a word, %, a currency's sign or ""."""
+    units = np.full(len(texts), "", dtype="U12")
+    marked = matching(texts, r".*\d.*") & ~matching(texts, r"[-+\d.,e]*\d")
+    if not marked.any():
+        return texts, units
+    amounts = texts.filter(marked)
+    word = r"(?P<unit>\pL{1,12})"
+    patterns = (
+        rf"^[-+−\d.,'’ ]*\d ?{word}\.?$",
+        r"^(?P<unit>usd|eur|gbp|chf|cad|aud|jpy|inr|sek|nok|dkk|pln) [-+−\d.,'’ ]+$",
+        rf"(?P<unit>%|{CURRENCY})",
+    )
+    found = pc.coalesce(*(pc.struct_field(pc.extract_regex(amounts, each), 0) for each in patterns))
+    found = rewrite(found.fill_null(""), (r"^(\pL{2,})s$", r"\1"))  # 1 month, 2 months
+    units[marked] = found.to_numpy(zero_copy_only=False)
+    amounts = rewrite(amounts, (rf"(\d) ?{word}\.?$", r"\1"), (patterns[1].split(" ")[0] + " ", ""))
+    return pc.replace_with_mask(texts, marked, amounts), units
 
 
 def parse_numbers(texts: pa.Array, mark: str) -> Floats:
@@ -74,7 +102,13 @@ def parse_days(texts: pa.Array, order: str) -> Floats:
     iso = matching(texts, f"{_YEAR_FIRST}([ t].*)?")
     days[iso] = _days(pc.utf8_upper(texts.filter(iso)), "ISO8601")
 
-    spaced = rewrite(texts, (_MONTH, r"\1"), ("[-/., ]+", " "))
+    spaced = rewrite(
+        texts,
+        (_MONTH, r"\1"),
+        ("[-/., ]+", " "),
+        (r"^(\w+ \w+) ([0-3]\d)( |$)", r"\1 20\2\3"),
+        (r"^(\w+ \w+) ([4-9]\d)( |$)", r"\1 19\2\3"),
+    )
     calendars = ("%d %m %Y" if order == "day-first" else "%m %d %Y", "%d %b %Y", "%b %d %Y")
     local = matching(texts, DATE_SHAPE) & ~iso
     for calendar, clock in product(calendars, _CLOCKS):

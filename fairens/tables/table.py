@@ -4,42 +4,108 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import pandas as pd
+import pyarrow as pa
 
-from fairens.errors import InputError, unknown
-from fairens.tables.cells import Cells, fold
+from fairens.errors import InputError, listing, unknown
+from fairens.tables.cells import CellError
+from fairens.tables.column import counted as counted
+from fairens.tables.column import fold
+from fairens.tables.quantities import Quantities
 
 Setting = TypeVar("Setting")
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The cells under their header, indexed by line number.
+    """The cells under their header, indexed by line number. Each column has a name of its own.
 
-    decimal: the decimal mark, where the user stated one.
-    separator: what parts the cells of a text file, which hints at its decimal mark.
+    decimal, blank, no_header: as the user stated them.
+    separator: what parts the cells of a text file; None for a format whose cells have types.
+    header: the names as written, where those of `frame` differ.
+    extras: why a column is no feature, such as an index or a copy.
+    faults: why a column cannot be read, which matters only once it is used.
+    schema: a Parquet file's own, for writing the same types again.
+    from_pandas: whether pandas may already have turned words such as 'NA' into blanks.
     """
 
     frame: pd.DataFrame
     notices: tuple[str, ...] = ()
     decimal: str | None = None
     separator: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f"--decimal takes '.' or ',', not {self.decimal!r}")
-        for name, count in Counter(name.strip() for name in self.frame.columns).items():
-            if count > 1:
-                raise InputError(f"{count} columns are named {name!r}; give each its own name")
+    blank: tuple[str, ...] = ()
+    no_header: bool = False
+    header: Mapping[str, str] = field(default_factory=dict)
+    extras: Mapping[str, str] = field(default_factory=dict)
+    faults: Mapping[str, str] = field(default_factory=dict)
+    schema: pa.Schema | None = None
+    from_pandas: bool = False
+    _cells: dict[Any, Quantities] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame) -> Table:
-        """Number the rows as a spreadsheet would, with the header on line 1."""
-        named = frame.set_axis([str(name) for name in frame.columns], axis="columns")
-        return cls(named.set_axis(pd.RangeIndex(2, len(frame) + 2)))
+    def from_frame(cls, data: Any) -> Table:
+        """From a frame or a list of mappings. The header counts as line 1, as in a spreadsheet."""
+        if isinstance(data, list | tuple) and all(isinstance(each, Mapping) for each in data):
+            names = dict.fromkeys(name for each in data for name in each)
+            frame = pd.DataFrame(
+                {
+                    name: pd.Series([each.get(name) for each in data], dtype=object)
+                    for name in names
+                },
+                range(len(data)),
+            )
+        elif isinstance(data, pd.DataFrame):
+            named = [name for name in data.index.names if name not in (None, *data.columns)]
+            frame = data.reset_index(named) if named else data
+        elif hasattr(data, "__arrow_c_stream__"):
+            frame = pa.table(data).to_pandas(integer_object_nulls=True)
+        else:
+            raise InputError(
+                f"a table is a DataFrame, a dict or a list of dicts, not a {type(data).__name__}"
+            )
+        lines = pd.RangeIndex(2, len(frame) + 2)
+        return cls(frame.set_axis(lines), from_pandas=isinstance(data, pd.DataFrame)).named()
+
+    def named(self, places: Sequence[int] | None = None) -> Table:
+        """Name unnamed and repeated columns. `places` are the columns' own, if some were not read.
+
+        Of a repeated name, the columns become `name.0`, `name.1` and so on. If they are all alike,
+        the first keeps the name.
+        """
+        written = [str(name) for name in self.frame.columns]
+        times, taken = Counter(name.strip() for name in written), set(written)
+        names, extras, seen = [], dict(self.extras), Counter[str]()
+        for at, name in enumerate(written):
+            own, bare = name, name.strip()
+            if not bare:
+                own = f"column {(places[at] if places else at) + 1}"
+            elif times[bare] > 1:
+                twins = [
+                    self.frame.iloc[:, n] for n, each in enumerate(written) if each.strip() == bare
+                ]
+                alike = all(twin.equals(twins[0]) for twin in twins)
+                if seen[bare] or not alike:
+                    own = f"{bare}.{seen[bare]}"
+                if seen[bare] and alike:
+                    extras[own] = f"it is a copy of the first column named {bare!r}"
+                seen[bare] += 1
+            while own != name and own in taken:
+                own += "_"
+            names.append(own)
+            taken.add(own)
+        header = {own: name for own, name in zip(names, written, strict=True) if own != name}
+        frame = self.frame.set_axis(names, axis="columns")
+        return replace(self, frame=frame, header=header, extras=extras)
+
+    def numbered_from_one(self) -> Table:
+        """pandas names the columns of a file with no header from 0, where we start at 1."""
+        count = self.frame.shape[1]
+        if set(self.frame.columns) != set(map(str, range(count))):
+            return self
+        return replace(self, frame=self.frame.rename(columns=lambda name: str(int(name) + 1)))
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -48,14 +114,20 @@ class Table:
         """The column meant by `name`, whatever its case and stray spaces."""
         if name in self.frame.columns:
             return name
-        matches = [column for column in self.frame.columns if fold(column) == fold(name)]
-        if len(matches) > 1:
-            raise InputError(f"{name!r} could be column {matches[0]!r} or {matches[1]!r}")
-        if not matches:
-            # The notices tell of another sheet, or of a header taken for a title.
-            context = f" ({' '.join(self.notices)})" if self.notices else ""
-            raise InputError(unknown("column", name, self.frame.columns) + context)
-        return matches[0]
+        key = fold(name)
+        for wanted in (key, key.removesuffix(".0")):
+            matches = [column for column in self.frame.columns if fold(column) == wanted]
+            if len(matches) > 1:
+                raise InputError(f"{name!r} could be column {matches[0]!r} or {matches[1]!r}")
+            if matches:
+                return matches[0]
+        if twins := [own for own, written in self.header.items() if key and fold(written) == key]:
+            raise InputError(
+                f"{len(twins)} columns are named {name!r}; choose from {listing(twins)}"
+            )
+        # The notices tell of another sheet, or of a header taken for a title.
+        context = f" ({' '.join(self.notices)})" if self.notices else ""
+        raise InputError(unknown("column", name, self.frame.columns) + context)
 
     def by_column(self, settings: Mapping[str, Setting]) -> dict[str, Setting]:
         """The same settings, under the header's own spelling of each name."""
@@ -64,12 +136,15 @@ class Table:
     def rows(self, mask: Any) -> Table:
         return replace(self, frame=self.frame.loc[mask])
 
-    def cells(self, name: str) -> Cells:
-        return Cells(self.frame[self.find(name)], self.decimal, self.separator)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    def cells(self, name: str, blank: Sequence[str] = ()) -> Quantities:
+        """A column's cells, with further words that mean blank."""
+        name, words = self.find(name), tuple(dict.fromkeys([*self.blank, *blank]))
+        if name in self.faults:
+            raise CellError(f"column {name!r}, {self.faults[name]}", name)
+        if (name, words) not in self._cells:
+            cells = Quantities(self.frame[name], self.decimal, self.separator, words)
+            self._cells[name, words] = cells
+        return self._cells[name, words]
 
 
 def name_lines(lines: Sequence[int], most: int = 5) -> str:

@@ -9,7 +9,7 @@ from fairens.errors import listing
 from fairens.outputs import refuse_overwriting, write_files
 from fairens.serving.model_file import load
 from fairens.tables import read_features, read_table, table_bytes
-from fairens.tables.cells import fold
+from fairens.tables.column import fold
 from fairens.tables.options import FileOptions
 from fairens.tables.table import counted
 

@@ -15,6 +15,8 @@ from numpy.testing import assert_array_equal
 from fairens.errors import InputError
 from fairens.tables import Column, Table, infer_features, read_features, read_groups, read_outcome
 
+pytestmark = pytest.mark.usefixtures("command_words")
+
 
 def table(cells, **settings):
     return replace(Table.from_frame(pd.DataFrame({"x": cells})), **settings)
@@ -103,9 +105,9 @@ def test_prediction_uses_the_training_mark_unless_the_file_contradicts_it():
     assert read(table(["1.234"], separator=";"), column) == [1234]
     assert read(table(["2.5"], separator=","), column) == [2.5]
     assert read(table(["1.234"], decimal="."), column) == [1.234]
-    for source in (table(["1.234", "2.5"]), table(["1.234"], separator=",")):
-        with pytest.raises(InputError, match="two ways"):
-            read(source, column)
+    assert read(table(["146.125", "262.0"]), column) == [146.125, 262]
+    with pytest.raises(InputError, match="two ways"):
+        read(table(["1.234"], separator=","), column)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +140,7 @@ def test_doubtful_dates_are_left_out_until_their_order_is_stated():
     dotted = table(["01.02.1970", "01.03.1970"])
     assert list(trained(dotted)[0]["x"]) == [31, 59]
     assert list(trained(dotted, types={"x": "month-first"})[0]["x"]) == [1, 2]
-    assert "not a full date" in trained(table(["31/01/55", "30/01/56"]))[1]
+    assert "not a full date" in trained(table(["31/01/1955", "30/02/1956"]))[1]
 
 
 @pytest.mark.parametrize(

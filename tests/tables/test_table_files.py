@@ -110,7 +110,6 @@ def test_columns_are_found_whatever_their_case_and_spaces():
     [
         ("t.csv", "", "is empty"),
         ("t.csv", "a,b\n", "no rows"),
-        ("t.csv", "a,b,a\n1,2,3\n", "2 columns are named 'a'"),
         ("t.csv", "a,b,c\n1,2,3\n1,2,3,4\n1,2,3\n", "line 3 has 4 cells"),
         ("t.csv", "a,b,c\n1,2,3,4\n", "line 2 has 4 cells"),
         ("t.csv", "a,b,c\n1,2,3\n1,2,5,\n1,2,3\n", "line 3 has 4 cells"),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairens.datasets.user_table import TableSource, load_table
+from fairens.datasets.user_table import load_table
 from fairens.errors import InputError
 from fairens.fairness.groups import Groups
 from fairens.tables import (
@@ -17,6 +17,9 @@ from fairens.tables import (
     read_outcome,
     read_weights,
 )
+from fairens.tables.options import TableSource
+
+pytestmark = pytest.mark.usefixtures("command_words")
 
 
 def table(**columns):
@@ -57,7 +60,10 @@ def test_a_model_may_select_everyone():
     ("cells", "message"),
     [
         (["yes", "no"], "'1' never occurs in column 'y', which holds 'no', 'yes'"),
-        (["1", "mid", "high"], "must hold two values.*each of 'high', 'mid' with positive, neg"),
+        (
+            ["1", "mid", "high"],
+            "must hold two values.*each of 'high', 'mid' with --positive, --neg",
+        ),
         (["", ""], "is empty"),
     ],
 )
@@ -130,7 +136,9 @@ def loans():
 def load(tmp_path):
     def load(frame, group=("sex",), **options):
         frame.to_csv(path := tmp_path / "loans.csv", index=False)
-        return load_table(TableSource(path, "y", "defaulted", group, **options))
+        return load_table(
+            TableSource(path, label="y", positive="defaulted", group=group, **options)
+        )
 
     return load
 
@@ -143,7 +151,13 @@ def test_a_table_becomes_a_dataset(load, loans):
     assert dataset.labels.dtype == bool
     assert list(dataset.labels) == list(loans["y"].dropna() == "defaulted")
     assert (dataset.outcomes, dataset.favourable) == (("repaid", "defaulted"), True)
-    expected = ["(line 3)", "'id' was left out", "1 blank cell", "'defaulted' is taken as"]
+    expected = [
+        "(line 3)",
+        "'id' was left out",
+        "some laws: 'age'",
+        "1 blank cell",
+        "'defaulted' is taken as",
+    ]
     assert all(part in notice for part, notice in zip(expected, dataset.notices, strict=True))
 
 
@@ -202,7 +216,7 @@ def test_several_values_count_as_yes_or_as_no():
 
 def test_a_numeric_label_is_refused_until_it_is_cut():
     source = table(y=range(100))
-    with pytest.raises(InputError, match="positive='50 and over'"):
+    with pytest.raises(InputError, match="--bands y=50 --positive '50 and over'"):
         read_outcome(source, "y", "1")
     assert read_outcome(source, "y", "70 and over", bands={"y": [70]}).values.sum() == 30
 
