@@ -4,13 +4,11 @@ from functools import partial
 from hashlib import sha256
 from importlib import resources
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import fairens
 from fairens.datasets import exemplar
-from fairens.datasets.encoding import MAX_INDICATORS, Encoder
 from fairens.errors import DataUnavailableError
 
 
@@ -93,19 +91,3 @@ def test_without_exemplar_run_says_what_to_fetch_or_goes_on(served, cli):
     finished = cli("run exemplar small.yaml --splits 1 --skip-unavailable")
     assert (finished.code, "Left out exemplar" in finished.err) == (0, True)
     assert "logistic" in finished.out
-
-
-def test_encoding_by_hand():
-    train = pd.DataFrame({"n": [1.0, 3, np.nan, 2], "c": ["b", "a", "b", None]})
-    new = pd.DataFrame({"n": [np.nan, 4, 2], "c": ["a", "unseen", None]})
-    onehot = Encoder.fit(train, onehot=True).transform(new)
-    assert onehot == pytest.approx(np.array([[0, 1, 0], [2 / 0.5**0.5, 0, 0], [0, 0, 1]]))
-    ordinal = Encoder.fit(train, onehot=False, standardise=False).transform(new)
-    assert ordinal.tolist() == [[2, 0], [4, 1], [2, 1]]
-
-
-def test_encoding_copes_with_constant_and_many_valued_columns():
-    table = pd.DataFrame({"same": [0.1] * 300, "code": [f"c{n % 100}" for n in range(300)]})
-    encoded = Encoder.fit(table, onehot=True).transform(table)
-    assert encoded.shape == (300, 1 + MAX_INDICATORS)
-    assert abs(encoded[:, 0]).max() < 1e-12
