@@ -1,0 +1,80 @@
+"""Which rows of a table are one person: those that share an id, and copies of a row."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array, issparse
+from scipy.sparse.csgraph import connected_components
+
+from fairens.fairness.groups import Indices
+
+# More rows than this with the same features are a common pattern, unless all else agrees too.
+MAX_CHANCE_COPIES = 5
+# A pattern that holds more of the table than this must be learnt, whatever it is.
+MAX_COPIES_SHARE = 0.01
+# Different people with the same features differ in label or group more often than this allows.
+MIN_AGREEMENT = 0.9
+
+
+class Units(NamedTuple):
+    """Two numberings of the rows.
+
+    Attributes
+    ----------
+    together : ndarray of int
+        Rows with the same number belong on the same side of any split.
+    people : ndarray of int, or None
+        Rows with the same number count as one person in an interval. None if all differ.
+    """
+
+    together: Indices
+    people: Indices | None
+
+
+def find_units(X: Any, outcomes: Indices, ids: Any = None) -> Units:
+    """Join the rows that share an id, and those that repeat another's features.
+
+    `outcomes` numbers each row's label and group. A copy agrees in those too. Rows that only look
+    alike are kept together all the same, which costs little, but still count as several people.
+    """
+    rows = np.arange(len(outcomes))
+    patterns = pd.factorize(_hash_rows(X))[0]
+    sizes = np.bincount(patterns)[patterns]
+    differing = outcomes != outcomes[_first_rows(patterns)]
+    agreeing = np.bincount(patterns, differing)[patterns] == 0
+    rare = (sizes > 1) & (sizes <= max(MAX_CHANCE_COPIES, MAX_COPIES_SHARE * len(rows)))
+    alike = rare & (agreeing | (sizes <= MAX_CHANCE_COPIES))
+    links = [np.where(alike, _first_rows(patterns), rows)] if alike.any() else []
+    repeated = rare.any() and agreeing[rare].mean() >= MIN_AGREEMENT
+
+    by_id = []
+    if ids is not None:
+        codes = pd.factorize(np.asarray(ids).reshape(len(rows)))[0]
+        by_id = [_first_rows(np.where(codes < 0, len(rows) + rows, codes))]
+    together = _join(links + by_id, rows)
+    if repeated:
+        return Units(together, together)
+    return Units(together, _join(by_id, rows) if by_id else None)
+
+
+def _hash_rows(X: Any) -> np.ndarray:
+    if issparse(X):
+        return X @ np.random.default_rng(0).normal(size=X.shape[1])
+    return pd.util.hash_pandas_object(pd.DataFrame(X, copy=False), index=False).to_numpy()
+
+
+def _first_rows(codes: Indices) -> Indices:
+    """For each row, the first with its code."""
+    first = np.full(codes.max() + 1, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return first[codes]
+
+
+def _join(links: list[Indices], rows: Indices) -> Indices:
+    """Number the sets of rows that are linked, directly or through others."""
+    if not links:
+        return rows
+    edges = np.tile(rows, len(links)), np.concatenate(links)
+    graph = coo_array((np.ones(len(edges[0]), bool), edges), (len(rows), len(rows)))
+    return connected_components(graph, directed=False)[1].astype(np.intp)
