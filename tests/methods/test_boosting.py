@@ -4,6 +4,8 @@ import pytest
 import sklearn
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -127,3 +129,37 @@ def test_weights_reach_the_last_step_of_a_pipeline(routing):
 def test_a_learner_without_weights_is_refused():
     with pytest.raises(ValueError, match="KNeighborsClassifier takes no sample_weight"):
         SituationBoostClassifier(KNeighborsClassifier()).fit(*biased(100))
+
+
+@pytest.mark.parametrize("learner", [EXACT, DecisionTreeClassifier(max_depth=3)])
+@pytest.mark.parametrize("positive", ["hired", "rejected"])
+def test_the_learner_sees_the_users_own_labels(learner, positive):
+    X, y, group = biased(400)
+    labels = np.where(y, "hired", "rejected")
+    learner = sklearn.clone(learner).set_params(class_weight={"hired": 9}, random_state=0)
+    model = SituationBoostClassifier(learner, 1, pos_label=positive).fit(X, labels, group)
+    assert (model.predict(X) == learner.fit(X, labels).predict(X)).all()
+    assert (model.predict(X) == "hired").mean() > y.mean() + 0.1
+
+
+def test_the_plain_form_keeps_the_positive_label():
+    X, y, group = biased(300)
+    model = SituationBoostClassifier(n_estimators=4, pos_label=0).fit(X, y, group)
+    assert model.to_predictor().margin(X) == pytest.approx(model.margin(X))
+
+
+@pytest.mark.parametrize("wrap", [list, np.array, pd.Series, pd.DataFrame])
+def test_text_is_refused_with_the_reason(wrap):
+    pipeline = make_pipeline(CountVectorizer(), EXACT)
+    with pytest.raises(ValueError, match="measures distances between rows"):
+        SituationBoostClassifier(pipeline).fit(
+            wrap(["a cat", "a dog"] * 2), [0, 1] * 2, [0, 0, 1, 1]
+        )
+
+
+def test_text_works_once_it_is_numbers_before_the_booster():
+    texts, y = ["good work", "poor work", "good enough", "poor show"] * 5, [1, 0] * 10
+    steps = make_pipeline(CountVectorizer(), TruncatedSVD(3), SituationBoostClassifier())
+    with sklearn.config_context(enable_metadata_routing=True):
+        steps.fit(texts, y, sensitive_features=[0, 0, 1, 1] * 5)
+    assert steps.predict(texts).tolist() == y

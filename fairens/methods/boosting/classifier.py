@@ -1,23 +1,22 @@
 """Bhaskaruni, Hu and Lan, "Improving Prediction Fairness via Model Ensemble"."""
 
 from collections.abc import Iterator
-from copy import copy, deepcopy
+from copy import copy
 from itertools import islice
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn import config_context
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted
 
 from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import Count, FairClassifier, Learner, Share
-from fairens.methods.baselines import or_logistic, seeded
+from fairens.methods.baselines import or_logistic
 from fairens.methods.boosting.rules import RULES, Task
 from fairens.methods.boosting.situation import SituationTest
+from fairens.methods.boosting.trainer import Trainer, says
 from fairens.methods.export import to_predictor
 from fairens.neighbors import NeighborSearch
 from fairens.scoring.ensembles import Vote, weighted_vote
@@ -27,14 +26,46 @@ from fairens.scoring.predictor import Predictor
 class SituationBoostClassifier(FairClassifier):
     """Boosting that attends to the rows whose neighbourhoods are treated unequally.
 
-    estimator: any classifier or Pipeline that takes sample weights; logistic regression if None.
-    n_estimators: the most rounds, m.
-    n_neighbors, threshold: k and r of the situation test.
-    update: "steered" closes the gap. The others are readings of the paper; see `rules.py`.
-    weight_scale: whether the weights have a "mean" of 1 or, as in Algorithm 1, a "sum" of 1.
+    Parameters
+    ----------
+    estimator : classifier, optional
+        Any classifier or Pipeline that takes sample weights. It is fitted on your own labels.
+        Logistic regression if None.
+    n_estimators : int, default=50
+        The most rounds to run, the paper's m.
+    n_neighbors : int, default=11
+        How many rows form a neighbourhood in the situation test, the paper's k.
+    threshold : float, default=0.1
+        The gap within a neighbourhood above which its row is flagged, the paper's r.
+    update : {"steered", "published", "literal", "misclassified"}, default="steered"
+        How rows are weighed anew after each round. "steered" is ours, and closes the gap. The
+        others are readings of the paper's Algorithm 1.
+    weight_scale : {"mean", "sum"}, default="mean"
+        Whether the rows' weights have a mean of 1 or, as in Algorithm 1, a sum of 1.
+    pos_label : label, optional
+        The positive label; the greater of the two if None.
 
-    `estimators_`, `alphas_` and `epsilons_` hold every round that ran, and `voters_[t]` the
-    range of rounds that decides after round t.
+    Attributes
+    ----------
+    estimators_ : list of classifiers
+        The model of every round that ran.
+    alphas_ : ndarray of shape (n_rounds,)
+        Each round's weight in the vote.
+    epsilons_ : ndarray of shape (n_rounds,)
+        How unfair each round's model was found to be.
+    voters_ : ndarray of shape (n_rounds, 2)
+        The range of rounds that decides after each round.
+
+    References
+    ----------
+    Bhaskaruni, Hu and Lan, "Improving Prediction Fairness via Model Ensemble".
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [7], [8], [9]], ["no", "no", "no", "yes", "yes", "yes"]
+    >>> model = SituationBoostClassifier().fit(X, y, sensitive_features=list("abcabc"))
+    >>> model.predict([[1], [8]]).tolist()
+    ['no', 'yes']
     """
 
     base_learner = "logistic"
@@ -67,7 +98,24 @@ class SituationBoostClassifier(FairClassifier):
         return f"{'our ' if self.update == 'steered' else ''}{self.update} update"
 
     def at(self, n_estimators: int) -> Self:
-        """The model that a fit with fewer rounds would have given."""
+        """The model that a fit with fewer rounds would have given, without training again.
+
+        Parameters
+        ----------
+        n_estimators : int
+            From 1 to the number that this model was fitted with.
+
+        Returns
+        -------
+        SituationBoostClassifier
+            A fitted copy.
+
+        Examples
+        --------
+        >>> model = SituationBoostClassifier().fit([[0], [1], [8], [9]], [0, 0, 1, 1], list("abab"))
+        >>> model.at(1).n_estimators
+        1
+        """
         check_is_fitted(self)
         if not 1 <= n_estimators <= self.n_estimators:
             raise ValueError(f"n_estimators must be from 1 to the {self.n_estimators} fitted")
@@ -77,7 +125,24 @@ class SituationBoostClassifier(FairClassifier):
         return shorter
 
     def staged_predict(self, X: ArrayLike) -> Iterator[NDArray[Any]]:
-        """The predictions after each round that ran."""
+        """The predictions after each round that ran.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows to predict.
+
+        Yields
+        ------
+        ndarray of shape (n_samples,)
+            One round's predicted labels.
+
+        Examples
+        --------
+        >>> model = SituationBoostClassifier().fit([[0], [1], [8], [9]], [0, 0, 1, 1], list("abab"))
+        >>> [stage.tolist() for stage in model.staged_predict([[0], [9]])]
+        [[0, 1]]
+        """
         check_is_fitted(self)
         for rounds in range(1, len(self.estimators_) + 1):
             yield self.at(rounds).predict(X)
@@ -85,10 +150,12 @@ class SituationBoostClassifier(FairClassifier):
     def to_predictor(self) -> Predictor:
         """The fitted model as the plain data that a model file holds."""
         voters = slice(*self.voters_[-1])
-        return Vote(tuple(map(to_predictor, self.estimators_[voters])), self.alphas_[voters])
+        weights = self.alphas_[voters] * (1 if self.positive_index_ else -1)
+        return Vote(tuple(map(to_predictor, self.estimators_[voters])), weights)
 
     def _fit(self, X: Floats, y: Mask, groups: Groups, search: NeighborSearch | None) -> None:
-        trainer = _Trainer(or_logistic(self.estimator), self._named(X), self.weight_scale)
+        labels = self._name(np.array([False, True]))
+        trainer = Trainer(or_logistic(self.estimator), self._named(X), labels, self.weight_scale)
         sides = groups.pooled(y)
         neighbors = (search or NeighborSearch(X)).among_cases(min(self.n_neighbors, len(X) - 1))
         task = Task(trainer.train, y, sides, SituationTest(neighbors, sides), self.threshold)
@@ -106,47 +173,23 @@ class SituationBoostClassifier(FairClassifier):
 
     def _margin(self, X: Floats) -> Floats:
         voters, rows = slice(*self.voters_[-1]), self._named(X)
-        decisions = (_decide(each, rows) for each in self.estimators_[voters])
+        positive = self.classes_[self.positive_index_]
+        decisions = (says(each, rows, positive) for each in self.estimators_[voters])
         return weighted_vote(self.alphas_[voters], decisions)  # Equation 8
+
+    def _check_features(self, X: Any, reset: bool) -> Any:
+        try:
+            return super()._check_features(X, reset)
+        except ValueError as error:
+            if "could not convert string" not in str(error):
+                raise
+            raise ValueError(
+                "X holds text, but boosting needs numbers whatever its base learner can read: its "
+                "situation test measures distances between rows. Put the steps that turn text into "
+                "dense numbers before it in a Pipeline, or use ParityClassifier"
+            ) from error
 
     def _named(self, X: Floats) -> Any:
         """A Pipeline may pick its columns by name."""
         named = isinstance(self.estimator, Pipeline) and hasattr(self, "feature_names_in_")
         return pd.DataFrame(X, columns=self.feature_names_in_) if named else X
-
-
-def _decide(model: Any, X: Any) -> Mask:
-    if type(model) is LogisticRegression:  # its own predict would check the rows again each round
-        return X @ model.coef_[0] + model.intercept_[0] > 0
-    return np.asarray(model.predict(X), dtype=bool)
-
-
-class _Trainer:
-    """Fits the base learner round after round, and keeps the models."""
-
-    def __init__(self, learner: Any, X: Any, weight_scale: str) -> None:
-        self.learner, self.X, self.weight_scale = seeded(learner, 0), X, weight_scale
-        self.models: list[Any] = []
-        self.decisions: list[Mask] = []
-
-        last_step, path = self.learner, ""
-        while isinstance(last_step, Pipeline):
-            name, last_step = last_step.steps[-1]
-            path += f"{name}__"
-        if not has_fit_parameter(last_step, "sample_weight"):
-            raise ValueError(f"{type(last_step).__name__} takes no sample_weight, so cannot boost")
-        self.weight_argument = f"{path}sample_weight"
-        # A convex loss has one optimum, so the last round's solution is only a head start.
-        self.resumes = isinstance(last_step, LogisticRegression)
-        if self.resumes:
-            last_step.set_params(warm_start=True)
-
-    def train(self, targets: Mask, weights: Floats) -> Mask:
-        model = deepcopy(self.models[-1] if self.resumes and self.models else self.learner)
-        weights = weights / (weights.mean() if self.weight_scale == "mean" else weights.sum())
-        # With routing off, a Pipeline passes weights by step name whatever the user has enabled.
-        with config_context(enable_metadata_routing=False, assume_finite=True):
-            model.fit(self.X, targets, **{self.weight_argument: weights})
-            self.decisions.append(_decide(model, self.X))
-        self.models.append(model)
-        return self.decisions[-1]
