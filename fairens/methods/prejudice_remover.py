@@ -17,8 +17,32 @@ class PrejudiceRemoverClassifier(FairClassifier):
 
     The original has a weight vector for each group. This has one, so it predicts without groups.
 
-    eta: the weight of the prejudice index.
-    lam: the weight of the L2 penalty, which leaves the intercept alone.
+    Parameters
+    ----------
+    eta : float, default=30.0
+        The weight of the prejudice index.
+    lam : float, default=1.0
+        The weight of the L2 penalty, which leaves the intercept alone.
+    pos_label : label, optional
+        The positive label; the greater of the two if None.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,)
+        Each feature's weight in the log-odds of the positive label.
+    intercept_ : float
+        Those log-odds where every feature is zero.
+
+    References
+    ----------
+    Kamishima, Akaho and Sakuma, "Fairness-aware Learning through Regularization Approach".
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [7], [8], [9]], ["no", "no", "no", "yes", "yes", "yes"]
+    >>> model = PrejudiceRemoverClassifier()
+    >>> model.fit(X, y, sensitive_features=list("abcabc")).predict([[1], [8]]).tolist()
+    ['no', 'yes']
     """
 
     base_learner = "logistic"

@@ -27,7 +27,25 @@ class NeighborClassifier(FairClassifier):
         return self.n_neighbors
 
     def kneighbors(self, X: ArrayLike) -> Indices:
-        """Each row's nearest cases, as row numbers of the training data, nearest first."""
+        """Each row's nearest cases.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows to find cases for.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_neighbors)
+            Row numbers of the training data, nearest first.
+
+        Examples
+        --------
+        >>> from fairens import CaseBasedClassifier
+        >>> model = CaseBasedClassifier(n_neighbors=2).fit([[0], [1], [8], [9]], [0, 0, 1, 1])
+        >>> model.kneighbors([[10]]).tolist()
+        [[3, 2]]
+        """
         check_is_fitted(self)
         return self._nearest(self._check_features(X, reset=False))
 

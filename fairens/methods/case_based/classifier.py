@@ -20,12 +20,42 @@ Intervention = Literal["label_flipping", "case_weighting", "weighted_adaptation"
 class CaseBasedClassifier(NeighborClassifier):
     """A vote of the k nearest cases, after any of the paper's interventions.
 
-    interventions: applied in order, each to the result of the last. With none this is plain
-        k-NN, and needs no groups.
-    budget: the largest share of labels that label flipping may change.
-    lam: λ of case weighting.
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+        How many cases vote.
+    interventions : sequence of str, default=()
+        Any of "label_flipping", "case_weighting" and "weighted_adaptation". They are applied in
+        order, each to the result of the last. With none this is plain k-NN, and needs no groups.
+    budget : float, default=0.02
+        The largest share of the labels that label flipping may change.
+    lam : float, default=0.1
+        The paper's λ. Case weighting gives this weight to a case that its neighbours would decide
+        otherwise, where their decision narrows the gap.
+    pos_label : label, optional
+        The positive label; the greater of the two if None.
 
-    `labels_` and `weights_` hold the changed case base, and `n_flips_` counts the flips.
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_cases,)
+        True for each case that votes for the positive label, after any flips.
+    original_labels_ : ndarray of shape (n_cases,)
+        The same before them.
+    weights_ : ndarray of shape (n_cases,)
+        Each case's weight in a vote.
+    n_flips_ : int or None
+        How many labels were flipped; None without label flipping.
+
+    References
+    ----------
+    Mitra, Mathew, Deepak P and Chakraborti, "Group Fairness in Case-Based Reasoning".
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [7], [8], [9]], ["no", "no", "no", "yes", "yes", "yes"]
+    >>> model = CaseBasedClassifier(n_neighbors=3, interventions=["weighted_adaptation"])
+    >>> model.fit(X, y, sensitive_features=list("abcabc")).predict([[1], [8]]).tolist()
+    ['no', 'yes']
     """
 
     def __init__(

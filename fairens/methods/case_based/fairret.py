@@ -22,7 +22,37 @@ class FairRetClassifier(NeighborClassifier):
 
     A particle swarm seeks weights that are good for both balanced accuracy and
     |1 − underestimation|, on rows held out of a sample of the training data. Of its Pareto set,
-    the point with underestimation nearest 1 becomes `feature_weights_`.
+    the point with underestimation nearest 1 is chosen.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+        How many cases vote.
+    random_state : int or None, default=0
+        Seeds the sample and the swarm.
+    n_particles : int, default=12
+        The size of the swarm.
+    n_steps : int, default=15
+        How often each particle moves.
+    pos_label : label, optional
+        The positive label; the greater of the two if None.
+
+    Attributes
+    ----------
+    feature_weights_ : ndarray of shape (n_features,)
+        What each feature's squared difference is multiplied by, from 0 to 1.
+
+    References
+    ----------
+    Blanzeisky, Smyth and Cunningham's FairRet, as described in
+    Mitra, Mathew, Deepak P and Chakraborti, "Group Fairness in Case-Based Reasoning".
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [2], [7], [8], [9]], ["no", "no", "no", "yes", "yes", "yes"]
+    >>> model = FairRetClassifier(n_neighbors=3)
+    >>> model.fit(X, y, sensitive_features=list("abcabc")).predict([[1], [8]]).tolist()
+    ['no', 'yes']
     """
 
     def __init__(
