@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import fairens
-from fairens.cli import audit, experiments, predict, training
+from fairens.cli import audit, describe, experiments, predict, training
 from fairens.cli.options import Command
 from fairens.cli.spelling import spell
 from fairens.errors import InputError
@@ -21,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (audit.audit, training.compare, training.fit, predict.predict):
+for command in (audit.audit, training.compare, training.fit, predict.predict, describe.describe):
     app.command(cls=Command)(command)
 for command in (experiments.run, experiments.verify, experiments.export):  # type: ignore[assignment]
     app.command(cls=Command)(command)

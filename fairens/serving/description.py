@@ -6,7 +6,9 @@ from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
-Counts = Sequence[Sequence[float]]  # [label, prediction], each no and then yes
+Counts = tuple[
+    tuple[float, float], tuple[float, float]
+]  # [label, prediction], each no and then yes
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fairens.datasets.encoding import Encoder, Feature
+from fairens.datasets.encoding import Encoder
 from fairens.methods.export import member_predictor, to_predictor
 from fairens.scoring.cases import CaseMean, CaseVote
 from fairens.scoring.correction import Correction, Lookup, Term
@@ -19,16 +19,16 @@ from fairens.scoring.predictor import Predictor, require
 from fairens.serving.archive import Archive
 from fairens.serving.description import Description
 from fairens.serving.model import Model
-from fairens.tables.features import Column
+from fairens.serving.records import read_columns
 
 RATES = {"sd": "selection-rate", "eo": "true-positive-rate"}
 
 
 def read_model(archive: Archive, manifest: dict[str, Any]) -> Model:
     stored = _value(archive.json("schema.json"), archive)
-    estimator, encoder = stored["estimator"], Encoder([Feature(**f) for f in manifest["encoding"]])
+    estimator, (columns, encoder) = stored["estimator"], read_columns(manifest)
     model = Model(
-        tuple(Column(**each) for each in manifest["columns"]),
+        columns,
         encoder,
         to_predictor(estimator),
         tuple(manifest["outcomes"]),
@@ -127,7 +127,7 @@ def _description(model: Any, manifest: dict[str, Any]) -> Description:
         method,
         bounds=[f"{RATES[model.criterion]} gap of at most {model.max_gap:g}"] if bounded else [],
         bound_met=bool(model.bound_met_) if bounded else None,
-        versions={name: manifest[name] for name in ("fairens", "scikit-learn")},
+        versions={name: str(manifest[name]) for name in ("fairens", "scikit-learn")},
     )
 
 

@@ -10,13 +10,12 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import numpy as np
 
 import fairens
-from fairens.datasets.encoding import Encoder, Feature
 from fairens.scoring.kinds import KINDS
 from fairens.scoring.predictor import require
 from fairens.serving.archive import MANIFEST, Archive
 from fairens.serving.description import Description
 from fairens.serving.model import Model
-from fairens.tables.features import Column
+from fairens.serving.records import from_fields, read_columns
 
 FORMAT = 2
 SEAL_BYTES = 64
@@ -56,11 +55,10 @@ def read_model(archive: Archive, manifest: dict[str, Any]) -> Model:
     body, seal = archive.content[:-SEAL_BYTES], archive.content[-SEAL_BYTES:]
     require(seal == _seal(body), "the checksum matches")
     return Model(
-        tuple(Column(**each) for each in manifest["columns"]),
-        Encoder([Feature(**each) for each in manifest["encoding"]]),
+        *read_columns(manifest),
         _from_json(manifest["predictor"], archive),
         tuple(manifest["outcomes"]),
-        Description(**manifest["description"]),
+        from_fields(Description, manifest["description"]),
         _from_json(manifest["average"], archive),
         _from_json(manifest["case_lines"], archive),
         manifest["known_groups"],

@@ -1,0 +1,51 @@
+"""Dataclasses from JSON, checked against their annotations.
+
+pydantic does this too, but importing it would take longer than the rest of loading a model.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from math import isfinite
+from types import UnionType
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+from fairens.datasets.encoding import Encoder, Feature
+from fairens.scoring.predictor import require
+from fairens.tables.features import Column
+
+Record = TypeVar("Record")
+_annotations = cache(get_type_hints)
+
+
+def from_fields(kind: type[Record], values: dict[str, Any]) -> Record:
+    for name, value in values.items():
+        require(conforms(value, _annotations(kind)[name]), f"{name} has its type")
+    return kind(**values)
+
+
+def conforms(value: Any, annotation: Any) -> bool:
+    """Whether this is what JSON makes of a value with that annotation."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if annotation is float:
+        return type(value) in (int, float) and isfinite(value)
+    if origin is None:
+        return annotation is Any or type(value) is annotation
+    if origin is Literal:
+        return value in arguments
+    if origin is UnionType:
+        return any(conforms(value, each) for each in arguments)
+    if issubclass(origin, Mapping):
+        return type(value) is dict and all(conforms(v, arguments[1]) for v in value.values())
+    if origin is tuple and ... not in arguments:
+        return (
+            type(value) is list
+            and len(value) == len(arguments)
+            and all(map(conforms, value, arguments))
+        )
+    return type(value) is list and all(conforms(each, arguments[0]) for each in value)
+
+
+def read_columns(manifest: dict[str, Any]) -> tuple[tuple[Column, ...], Encoder]:
+    """How a table is read and encoded, which both formats store alike."""
+    columns = tuple(from_fields(Column, each) for each in manifest["columns"])
+    return columns, Encoder([from_fields(Feature, each) for each in manifest["encoding"]])
