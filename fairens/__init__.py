@@ -12,6 +12,7 @@ _HOMES = {
     "FairRetClassifier": "fairens.methods.case_based.fairret",
     "FairnessWarning": "fairens.errors",
     "InputError": "fairens.errors",
+    "InputWarning": "fairens.errors",
     "ParityClassifier": "fairens.methods.parity",
     "ParityNeighborsClassifier": "fairens.methods.parity_neighbors",
     "PrejudiceRemoverClassifier": "fairens.methods.prejudice_remover",
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from fairens.datasets.dataset import Dataset as Dataset
     from fairens.errors import FairnessWarning as FairnessWarning
     from fairens.errors import InputError as InputError
+    from fairens.errors import InputWarning as InputWarning
     from fairens.methods.boosting.classifier import (
         SituationBoostClassifier as SituationBoostClassifier,
     )

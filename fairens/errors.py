@@ -12,6 +12,21 @@ class DataUnavailableError(InputError):
     """A dataset that is not shipped could not be fetched."""
 
 
+class InputWarning(UserWarning):
+    """A saved model decided on rows that it had to guess about, such as an unseen category.
+
+    Examples
+    --------
+    A service that must not guess turns these into errors.
+
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="error", category=InputWarning):
+    ...     warnings.warn("a blank income", InputWarning)
+    Traceback (most recent call last):
+    fairens.errors.InputWarning: a blank income
+    """
+
+
 class FairnessWarning(UserWarning):
     """A fitted model missed its bound, or gives everyone the same answer."""
 

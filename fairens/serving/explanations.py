@@ -1,62 +1,62 @@
 """What lies behind each decision, in the table's own words."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fairens.datasets.encoding import Encoder
 from fairens.scoring.cases import Cases
-from fairens.scoring.predictor import Floats, Indices, Mask, Predictor
+from fairens.scoring.predictor import Floats, Indices, Predictor
 
 MAX_REASONS = 4  # a notice of refusal that gives more is no more help to its reader
-SMALLEST_REASON = 5e-7  # anything less is written as zero
+MIN_REASON = 1e-6  # anything less does not show in a score
 CORRECTION = "(fairness correction)"
 
 
-def explanations(
+def reasons(
     predictor: Predictor,
     X: Floats,
-    margins: Floats,
-    widths: dict[str, int],
     average: Floats,
+    encoder: Encoder,
+    before: Floats,
+    margins: Floats,
 ) -> dict[str, Any]:
-    """The main reasons and all the parts of each margin, by the name of their output column.
+    """The main reasons and every part of the margins, by the name of their output column.
 
-    `widths` says how many features each of the table's columns became.
+    `before` are the margins before any correction.
     """
-    parts = predictor.parts(X, average)
-    owners = np.arange(len(widths)).repeat(list(widths.values()))
-    by_column = np.zeros((len(widths), len(X)))
-    np.add.at(by_column, owners, parts.features.T)
-    reasons = dict(zip(widths, by_column, strict=True))
-    numbers = {f"margin_from_{name}": part for name, part in reasons.items()}
+    baseline, by_feature = predictor.parts(X, average)
+    names = [feature.name for feature in encoder.features]
+    by_column = np.zeros((len(X), len(names)))
+    stops = np.cumsum([feature.width for feature in encoder.features])
+    for place, block in enumerate(np.split(by_feature, stops[:-1], axis=1)):
+        by_column[:, place] = block.sum(axis=1)
 
-    plain = predictor.uncorrected or predictor
-    before = margins if plain is predictor else plain.margin(X)
-    if plain.votes:
-        numbers["margin_vote"] = before - parts.baseline - by_column.sum(axis=0)
-    if plain is not predictor:
-        numbers["margin_correction"] = reasons[CORRECTION] = margins - before
-    numbers |= {"margin_baseline": np.full(len(X), parts.baseline), "margin": margins}
+    numbers = {"margin": margins, "margin_baseline": np.full(len(X), baseline)}
+    numbers |= {f"margin_from_{name}": part for name, part in zip(names, by_column.T, strict=True)}
+    if (predictor.uncorrected or predictor).votes:
+        numbers["margin_vote"] = before - baseline - by_column.sum(axis=1)
+    if predictor.uncorrected:
+        numbers["margin_correction"] = margins - before
 
-    columns: dict[str, Any] = {"reasons": _main_reasons(reasons, margins > 0)}
-    if plain is not predictor:
-        columns = {"score_before_correction": ((1 + before) / 2).round(6), **columns}
-    return columns | {name: values.round(9) + 0.0 for name, values in numbers.items()}
+    # The correction is the first reason where it overturned the decision, and elsewhere none.
+    pushes = by_column * np.where(margins > 0, 1, -1)[:, None]
+    overturned = np.where((before > 0) != (margins > 0), np.inf, 0)
+    main = _largest(np.column_stack([overturned, pushes]), [CORRECTION, *names])
+    return {"reasons": main} | {name: values.round(9) + 0.0 for name, values in numbers.items()}
 
 
-def _main_reasons(parts: dict[str, Floats], selected: Mask) -> list[str]:
-    """The parts that push a row furthest toward the decision that it got."""
-    pushes = np.column_stack(list(parts.values())) * np.where(selected, 1, -1)[:, None]
+def _largest(pushes: Floats, names: list[str]) -> NDArray[Any]:
     order = np.argsort(-pushes, axis=1, kind="stable")[:, :MAX_REASONS]
-    order[np.take_along_axis(pushes, order, axis=1) < SMALLEST_REASON] = -1
-    names = list(parts)
-    return ["; ".join([names[at] for at in row if at >= 0]) for row in order.tolist()]
+    order[np.take_along_axis(pushes, order, axis=1) < MIN_REASON] = -1
+    texts = ["; ".join([names[at] for at in row if at >= 0]) for row in order.tolist()]
+    return np.array(texts, object)
 
 
 def cited_neighbors(
     cases: Cases, X: Floats, lines: Indices, outcomes: tuple[str, str]
-) -> Sequence[str]:
+) -> NDArray[Any]:
     """For each row: its neighbours' lines in the training file, their labels and weights."""
     neighbors = cases.neighbors(X)
     words = {
@@ -65,7 +65,8 @@ def cited_neighbors(
         for case in np.unique(neighbors).tolist()
     }
     pairs = zip(neighbors.tolist(), cases.vote_weights(neighbors).tolist(), strict=True)
-    return [
+    texts = [
         "; ".join(f"{words[case]}, weight {weight:.3g}" for case, weight in zip(*pair, strict=True))
         for pair in pairs
     ]
+    return np.array(texts, object)

@@ -5,6 +5,7 @@ The attributes named here are those of fairens 0.1.0, whatever the classes have 
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from fairens.serving.archive import Archive
 from fairens.serving.description import Description
 from fairens.serving.model import Model
 from fairens.serving.records import read_columns
+from fairens.tables.column import fold
 
 RATES = {"sd": "selection-rate", "eo": "true-positive-rate"}
 
@@ -27,15 +29,15 @@ RATES = {"sd": "selection-rate", "eo": "true-positive-rate"}
 def read_model(archive: Archive, manifest: dict[str, Any]) -> Model:
     stored = _value(archive.json("schema.json"), archive)
     estimator, (columns, encoder) = stored["estimator"], read_columns(manifest)
+    groups = _group_columns(estimator, encoder)
     model = Model(
-        columns,
+        tuple(replace(column, group=column.name in groups) for column in columns),
         encoder,
         to_predictor(estimator),
         tuple(manifest["outcomes"]),
         _description(estimator, manifest),
         np.zeros(encoder.width),  # the mean of a standardised column; no other was recorded
         stored["case_lines"].astype(np.intp),
-        _known_groups(estimator, encoder),
     )
     # The file holds made-up rows with the scores that its writer gave them.
     probes = manifest["probes"]
@@ -131,15 +133,15 @@ def _description(model: Any, manifest: dict[str, Any]) -> Description:
     )
 
 
-def _known_groups(model: Any, encoder: Encoder) -> dict[str, list[str]]:
-    """Only a correction that looked the group up shows which columns were groups."""
-    lookup = getattr(model, "group_model_", None)
+def _group_columns(model: Any, encoder: Encoder) -> set[str]:
+    """Only a correction that looked the group up shows which columns were kept groups."""
+    lookup: Any = getattr(model, "group_model_", None)
     if not hasattr(lookup, "patterns"):
-        return {}
-    owners = np.arange(len(encoder.features)).repeat([each.width for each in encoder.features])
-    named = {part.casefold() for name in model.groups_ for part in (name, *name.split(" & "))}
-    read = (encoder.features[place] for place in np.unique(owners[lookup.columns]))  # type: ignore[union-attr]
-    return {each.name: each.categories for each in read if named & set(each.categories or ())}
+        return set()
+    owners = [feature for feature in encoder.features for _ in range(feature.width)]
+    named = {fold(part) for name in model.groups_ for part in (name, *name.split(" & "))}
+    read = (owners[place] for place in lookup.columns)
+    return {feature.name for feature in read if named & set(feature.categories or ())}
 
 
 _OURS: dict[str, Callable[[Any], Predictor]] = {

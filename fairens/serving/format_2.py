@@ -32,7 +32,6 @@ def model_bytes(model: Model) -> bytes:
         "outcomes": model.outcomes,
         "columns": list(map(asdict, model.columns)),
         "encoding": list(map(asdict, model.encoder.features)),
-        "known_groups": model.known_groups,
         "average": _as_json(model.average, arrays),
         "case_lines": _as_json(model.case_lines, arrays),
         "predictor": _as_json(model.predictor, arrays),
@@ -61,7 +60,6 @@ def read_model(archive: Archive, manifest: dict[str, Any]) -> Model:
         from_fields(Description, manifest["description"]),
         _from_json(manifest["average"], archive),
         _from_json(manifest["case_lines"], archive),
-        manifest["known_groups"],
     )
 
 

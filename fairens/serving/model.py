@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import warnings
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairens.datasets.encoding import Encoder
-from fairens.errors import InputError, listing
+from fairens.datasets.model_input import ModelInput
+from fairens.errors import InputWarning
 from fairens.scoring.cases import Cases
 from fairens.scoring.predictor import (
     Floats,
@@ -21,78 +23,151 @@ from fairens.scoring.predictor import (
     require,
 )
 from fairens.serving.description import Description
-from fairens.serving.explanations import cited_neighbors, explanations
-from fairens.tables.features import Column
+from fairens.serving.explanations import cited_neighbors, reasons
+from fairens.tables.column import Column
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False)
 class Model:
-    """A saved model."""
+    """A saved model, as `fairens.load` returns it. It never changes, so threads may share it.
+
+    Attributes
+    ----------
+    columns : tuple of Column
+        The columns that it needs, each with its `name` and `kind`.
+    outcomes : tuple of str
+        The label's words for no and for yes.
+    description : Description
+        Its method, bounds, hold-out figures and training file.
+
+    Examples
+    --------
+    >>> import fairens
+    >>> model = fairens.load("loans.fairens")  # doctest: +SKIP
+    >>> model.outcomes  # doctest: +SKIP
+    ('denied', 'approved')
+    """
 
     columns: tuple[Column, ...]
     encoder: Encoder
     predictor: Predictor
     outcomes: tuple[str, str]
     description: Description
-    average: Floats
+    average: Floats  # the mean encoded training row, from which a linear model's reasons count
     case_lines: Indices = field(default_factory=lambda: np.empty(0, np.intp))
-    known_groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        names = [column.name for column in self.columns]
-        require(names == [each.name for each in self.encoder.features], "each column is encoded")
-        require(set(self.known_groups) <= set(names), "each kept group is a column")
         require([type(word) for word in self.outcomes] == [str, str], "two words are the outcomes")
         check_numbers(self.average, self.encoder.width)
         self.predictor.check(self.encoder.width)
         require(self.predictor.class_count == 2, "the model decides between two classes")
-        if isinstance(self.predictor, Cases):
-            check_array(self.case_lines, np.intp, len(self.predictor.cases))
+        if self._cases:
+            check_array(self.case_lines, np.intp, len(self._cases.cases))
 
-    def predict(self, rows: Any) -> NDArray[Any]:
-        return self.decide(rows)["prediction"].to_numpy()
+    def __repr__(self) -> str:
+        names = [column.name for column in self.columns]
+        return f"<Model: {self.description.method} on {names}>"
 
-    def decide(self, rows: Any, *, explain: bool = False) -> pd.DataFrame:
-        from fairens.tables import Table, read_features
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the fields, and builds its own reader."""
+        return Model, tuple(getattr(self, each.name) for each in fields(self))
 
-        features, _ = read_features(Table.from_frame(rows), self.columns)
-        return self.decide_features(features, explain=explain).set_axis(rows.index)
+    def predict(self, frame: Any) -> NDArray[Any]:
+        """Each row's prediction, in the label's own words.
 
-    def decide_features(self, features: pd.DataFrame, *, explain: bool = False) -> pd.DataFrame:
-        """`decide` for a table that `read_features` has read, and which is indexed by line."""
+        Parameters
+        ----------
+        frame : dict, list of dicts, Series or DataFrame
+            One row or many, with the model's columns in any order. A frame may be pandas or polars.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            One word for each row, also where there is one row.
+
+        Warns
+        -----
+        InputWarning
+            For each notice that `fairens predict` would print, such as an unseen category.
+
+        Examples
+        --------
+        >>> model.predict({"income": 52000, "savings": 1.5, "trade": "care"})  # doctest: +SKIP
+        array(['approved'], dtype=object)
+        """
+        return self.decide_matrix(self._encode(frame))["prediction"]
+
+    def decide(self, frame: Any, *, explain: bool = False) -> pd.DataFrame:
+        """Each row's prediction and score: the columns that `fairens predict` adds.
+
+        Parameters
+        ----------
+        frame : dict, list of dicts, Series or DataFrame
+            As for `predict`.
+        explain : bool, default=False
+            Add each row's main `reasons`, and the parts that add up to its `margin`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            With the index of a pandas input. A `score` is above 0.5 for yes.
+
+        Warns
+        -----
+        InputWarning
+            As `predict` does.
+
+        Examples
+        --------
+        >>> row = {"income": 21000, "savings": 1.5, "trade": "care"}
+        >>> model.decide(row, explain=True)["reasons"].item()  # doctest: +SKIP
+        'income'
+        """
         import pandas as pd
 
-        self._refuse_unseen_groups(features)
-        decided = self.decide_matrix(self.encoder.transform(features), explain=explain)
-        return pd.DataFrame(decided, index=features.index)
+        decided = self.decide_matrix(self._encode(frame), explain=explain)
+        index = frame.index if isinstance(frame, pd.DataFrame) else None
+        if isinstance(frame, pd.Series) and frame.name is not None:
+            index = [frame.name]
+        return pd.DataFrame(decided, index)
+
+    @cached_property
+    def input(self) -> ModelInput:
+        """The reader that turns rows into what `decide_matrix` takes."""
+        return ModelInput(self.columns, self.encoder)
 
     def decide_matrix(self, X: Floats, *, explain: bool = False) -> dict[str, Any]:
-        """The columns of `decide`, for rows that are encoded already."""
+        """The columns of `decide`, for rows that `input` has encoded."""
         margins = self.predictor.margin(X)
-        columns: dict[str, Any] = {
-            "prediction": np.take(self.outcomes, margins > 0),
+        decided: dict[str, Any] = {
+            "prediction": np.array(self.outcomes, object).take(margins > 0),
             "score": ((1 + margins.clip(-1, 1)) / 2).round(6),
         }
-        if explain:
-            widths = {feature.name: feature.width for feature in self.encoder.features}
-            found = explanations(self.predictor, X, margins, widths, self.average)
-            if "score_before_correction" in found:
-                columns["score_before_correction"] = found["score_before_correction"]
-            if isinstance(self.predictor, Cases):
-                cited = cited_neighbors(self.predictor, X, self.case_lines, self.outcomes)
-                columns["neighbors"] = np.array(cited, object)
-            columns |= found
-        return columns
+        if not explain:
+            return decided
+        plain = self.predictor.uncorrected
+        before = plain.margin(X) if plain else margins
+        if plain:
+            decided["score_before_correction"] = ((1 + before) / 2).round(6)
+        if self._cases:
+            decided["neighbors"] = cited_neighbors(self._cases, X, self.case_lines, self.outcomes)
+        return decided | reasons(self.predictor, X, self.average, self.encoder, before, margins)
 
-    def _refuse_unseen_groups(self, features: pd.DataFrame) -> None:
-        """The bound says nothing of such a group, and no other's treatment is right for it."""
-        for name, known in self.known_groups.items():
-            column = features[name].dropna()
-            if len(unseen := column[~column.isin(known)]):
-                raise InputError(
-                    f"column {name!r}, line {unseen.index[0]}: the model decides by group, and "
-                    f"has never seen {unseen.iloc[0]!r}; it knows {listing(known)}"
-                )
+    @property
+    def _cases(self) -> Cases | None:
+        return self.predictor if isinstance(self.predictor, Cases) else None
+
+    def _encode(self, frame: Any) -> Floats:
+        X, notices = self.input.encode(frame)
+        for notice in notices:
+            warnings.warn(notice, InputWarning, stacklevel=3)
+        return X
+
+    def decide_features(self, features: pd.DataFrame, *, explain: bool = False) -> pd.DataFrame:
+        import pandas as pd
+
+        decided = self.decide_matrix(self.encoder.transform(features), explain=explain)
+        return pd.DataFrame(decided, index=features.index)

@@ -14,7 +14,7 @@ READERS = {1: format_1.read_model, 2: format_2.read_model}
 
 def save(model: Model, path: Path) -> None:
     """Write the current format. Only its owner can read a model that holds training rows."""
-    write_files({path: format_2.model_bytes(model)})
+    write_files({path: format_2.model_bytes(model)}, private=model.predictor.holds_rows)
 
 
 def load(path: str | PathLike[str]) -> Model:

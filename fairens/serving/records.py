@@ -11,7 +11,8 @@ from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from fairens.datasets.encoding import Encoder, Feature
 from fairens.scoring.predictor import require
-from fairens.tables.features import Column
+from fairens.tables.column import Column
+from fairens.tables.options import DATE_ORDERS
 
 Record = TypeVar("Record")
 _annotations = cache(get_type_hints)
@@ -48,4 +49,21 @@ def conforms(value: Any, annotation: Any) -> bool:
 def read_columns(manifest: dict[str, Any]) -> tuple[tuple[Column, ...], Encoder]:
     """How a table is read and encoded, which both formats store alike."""
     columns = tuple(from_fields(Column, each) for each in manifest["columns"])
-    return columns, Encoder([from_fields(Feature, each) for each in manifest["encoding"]])
+    features = [from_fields(Feature, each) for each in manifest["encoding"]]
+    require(len({column.name for column in columns}) == len(columns), "each column has its name")
+    for column, feature in zip(columns, features, strict=True):
+        _check_column(column, feature)
+    return columns, Encoder(features)
+
+
+def _check_column(column: Column, feature: Feature) -> None:
+    conventions = {"number": ".,", "category": ".,", "date": DATE_ORDERS}[column.kind]
+    require(column.convention in (None, *conventions), "the convention is known")
+    require(column.name == feature.name and feature.spread > 0, "the column is encoded")
+    if feature.categories is None:
+        require(column.kind != "category" and not column.bands, "it has no categories")
+        require(not feature.onehot, "indicators are for categories")
+    else:
+        count = len(feature.categories)
+        require(column.kind == "category" and feature.fill in range(count), "a blank has a code")
+        require(feature.rates is None or len(feature.rates) == count + 1, "each has a rate")

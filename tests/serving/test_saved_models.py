@@ -10,7 +10,9 @@ SAVED = ROOT / "tests" / "saved_models"
 FIXTURES = sorted(SAVED.rglob("*.fairens"))
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")  # the rows have blanks and unseen values
+@pytest.mark.filterwarnings(
+    "ignore::fairens.InputWarning"
+)  # the rows have blanks and unseen values
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_every_released_model_gives_its_recorded_scores_and_explanations(path):
     recorded = pd.read_csv(path.with_name("predictions.csv")).query("model == @path.stem")
