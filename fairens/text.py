@@ -2,14 +2,19 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from fairens.errors import InputError
 
 
+def encoding_of(content: bytes) -> str:
+    """The encoding that a byte order mark names, or else the first under which all is valid."""
+    from bs4 import UnicodeDammit  # here, so that commands that read no text start sooner
+
+    found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    return found.original_encoding or "utf-8"
+
+
 def decode(content: bytes, path: Path) -> str:
-    # Given every code page to choose from, it takes small Windows files for rarer ones.
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise InputError(f"{path} is not in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return str(match)
+    try:
+        return content.decode(encoding_of(content)).removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(f"{path} is not text in a known encoding; save it as UTF-8") from None

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,10 +16,11 @@ import numpy as np
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fairens.fairness.groups import Floats
+    from fairens.fairness.groups import Floats, Indices
 
 MAX_INDICATORS = 50  # for one column
 MAX_TABLE_INDICATORS = 1_000
+BLOCK_ROWS = 2_048  # expanded at once, which keeps them in cache
 FOLDS = 5
 PRIOR_ROWS = 10  # a category with this many rows gets half of its own rate
 BLANK = ""  # the category of blank cells
@@ -64,13 +66,13 @@ class Feature:
         feature = cls(name, float(categories.index(stand_ins[0])) if ranked else 0.0, categories)
         if labels is None or not by_rate:
             return replace(feature, onehot=onehot)
-        codes = feature._filled(feature.numbers(column)).astype(np.intp)
+        codes = feature.codes(feature.numbers(column))
         return replace(feature, rates=_shrunk_rates(codes, labels, len(categories)).tolist())
 
     def standardised(self, column: pd.Series) -> Feature:
         if self.onehot:
             return self
-        values = self._unscaled(self.numbers(column))
+        values = Encoder([self]).expand(self.numbers(column)[None])[:, 0]
         spread = float(values.std()) if np.ptp(values) else 1.0
         return replace(self, centre=float(values.mean()), spread=spread or 1.0)
 
@@ -90,25 +92,27 @@ class Feature:
         codes = {category: code for code, category in enumerate(self.categories)}
         return np.array([*(codes.get(str(value), UNSEEN) for value in values), np.nan])[places]
 
-    def expand(self, numbers: Floats, block: Floats) -> None:
-        """Write this feature's columns of the matrix into `block`."""
-        if self.onehot:
-            block[:] = self._filled(numbers)[:, None] == np.arange(self.width)
-            return
-        block[:, 0] = (self._unscaled(numbers) - self.centre) / self.spread
-        if self.marks_blank:
-            block[:, 1] = np.isnan(numbers)
+    def codes(self, numbers: Floats) -> Indices:
+        return np.where(np.isnan(numbers), self.fill, numbers).astype(np.intp)
 
-    def _filled(self, numbers: Floats) -> Floats:
-        return np.where(np.isnan(numbers), self.fill, numbers)
 
-    def _unscaled(self, numbers: Floats) -> Floats:
-        if self.categories is None:
-            return self._filled(numbers)
-        if self.rates is not None:
-            codes = self._filled(numbers).astype(np.intp).tolist()
-            return np.array([self.rates[code] for code in codes], dtype=float)
-        return np.where(numbers >= 0, numbers, self.fill)  # an unseen one has no place on the scale
+class _Plan:
+    """An encoder's features as arrays, so that one row costs as few steps as one column."""
+
+    def __init__(self, features: list[Feature]) -> None:
+        def each(name: str) -> Any:
+            return np.array([getattr(feature, name) for feature in features])
+
+        widths, onehot = each("width").astype(np.intp), each("onehot").astype(bool)
+        self.starts, self.width = np.cumsum(widths) - widths, int(widths.sum())
+        self.fill = each("fill")[:, None]
+        self.onehot, self.scaled = np.flatnonzero(onehot & (widths > 0)), np.flatnonzero(~onehot)
+        self.centre, self.spread = (each(name)[self.scaled, None] for name in ("centre", "spread"))
+        self.marked = np.flatnonzero(each("marks_blank"))
+        self.rates = {at: np.array(own.rates) for at, own in enumerate(features) if own.rates}
+        # An unseen category has no place on a scale of codes, so there it is a blank.
+        coded = [own.categories is not None and not (own.onehot or own.rates) for own in features]
+        self.lowest = np.where(coded, 0, -np.inf)[:, None]
 
 
 @dataclass(frozen=True)
@@ -135,14 +139,17 @@ class Encoder:
             features.append(feature.standardised(column) if scaled else feature)
         return cls(features)
 
+    @cached_property
+    def _plan(self) -> _Plan:
+        return _Plan(self.features)
+
     @property
     def width(self) -> int:
-        return sum(feature.width for feature in self.features)
+        return self._plan.width
 
     def position(self, name: str) -> int:
         """The first column of the matrix that a feature fills."""
-        place = [feature.name for feature in self.features].index(name)
-        return sum(feature.width for feature in self.features[:place])
+        return int(self._plan.starts[[feature.name for feature in self.features].index(name)])
 
     def numbers(self, table: pd.DataFrame) -> Floats:
         """A row of numbers for each feature. `table` has the training table's columns, in order."""
@@ -150,9 +157,21 @@ class Encoder:
         return np.array([feature.numbers(column) for feature, (_, column) in pairs])
 
     def expand(self, numbers: Floats) -> Floats:
-        matrix, start = np.empty((numbers.shape[1], self.width)), 0
-        for feature, own in zip(self.features, numbers, strict=True):
-            feature.expand(own, matrix[:, start : (start := start + feature.width)])
+        """The matrix for what `numbers` gave."""
+        plan = self._plan
+        matrix = np.zeros((numbers.shape[1], plan.width))
+        for start in range(0, len(matrix), BLOCK_ROWS):
+            own, block = numbers[:, start : start + BLOCK_ROWS], matrix[start : start + BLOCK_ROWS]
+            filled = np.where(own >= plan.lowest, own, plan.fill)  # false for NaN too
+            for at, rates in plan.rates.items():
+                filled[at] = rates[filled[at].astype(np.intp)]
+            block.T[plan.starts[plan.scaled]] = (filled[plan.scaled] - plan.centre) / plan.spread
+            if len(plan.marked):
+                block.T[plan.starts[plan.marked] + 1] = np.isnan(own[plan.marked])
+            if len(plan.onehot):
+                codes = filled[plan.onehot].astype(np.intp)
+                places = plan.starts[plan.onehot, None] + np.maximum(codes, 0)
+                block[np.arange(len(block)), places] = codes >= 0
         return matrix
 
     def transform(self, table: pd.DataFrame) -> Floats:
@@ -167,7 +186,7 @@ class Encoder:
         for feature, own in zip(self.features, numbers, strict=True):
             if feature.rates is None or not np.ptp(folds):
                 continue
-            codes, place = feature._filled(own).astype(np.intp), self.position(feature.name)
+            codes, place = feature.codes(own), self.position(feature.name)
             for inside in (folds == fold for fold in range(FOLDS)):
                 rates = _shrunk_rates(codes[~inside], labels[~inside], len(feature.rates) - 1)
                 # On one mean, or the column would tell a model the fold, and so its labels' mean.

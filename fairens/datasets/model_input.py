@@ -39,18 +39,23 @@ class ModelInput:
 
     def encode(self, data: Any) -> tuple[Floats, list[str]]:
         """The matrix and notices for a mapping, a list of them, a Series, a frame or a `Table`."""
+        numbers, notices = self.numbers(data)
+        return self.encoder.expand(numbers), notices
+
+    def numbers(self, data: Any) -> tuple[Floats, list[str]]:
+        """As `encode`, short of `Encoder.expand`: a row for each feature."""
         if isinstance(data, Mapping):
             data = [data]
         elif getattr(data, "ndim", None) == 1 and hasattr(data, "to_dict"):
             data = [data.to_dict()]
         if isinstance(data, list | tuple) and (numbers := self._plain_numbers(data)) is not None:
-            return self.encoder.expand(numbers), []
+            return numbers, []
 
         from fairens.tables import Table
 
         batches = Batches(self)
-        matrix = batches.encode(data if isinstance(data, Table) else Table.from_frame(data))
-        return matrix, batches.notices()
+        numbers = batches.numbers(data if isinstance(data, Table) else Table.from_frame(data))
+        return numbers, batches.notices()
 
     def _plain_numbers(self, records: Sequence[Mapping[str, Any]]) -> Floats | None:
         """The records' numbers, unless a cell needs the table reader or calls for a notice."""
@@ -65,7 +70,7 @@ class ModelInput:
 
 
 class Batches:
-    """Encodes one table a batch at a time, and sums up the notices of all batches."""
+    """Reads one table a batch at a time, and sums up the notices of all batches."""
 
     def __init__(self, reader: ModelInput) -> None:
         self._columns, self._encoder = reader.columns, reader.encoder
@@ -73,7 +78,7 @@ class Batches:
         self._counts: Counter[tuple[str, str]] = Counter()
         self._examples: dict[tuple[str, str], dict[Any, None]] = defaultdict(dict)
 
-    def encode(self, table: Table) -> Floats:
+    def numbers(self, table: Table) -> Floats:
         from fairens.tables.features import read_columns
 
         if any(column.by_position for column in self._columns):
@@ -93,7 +98,7 @@ class Batches:
             self._check_values(column, feature, reading.values, rows[-1], table.from_pandas)
         numbers = np.array(rows)
         self._count("empty", "", table.frame.index[np.isnan(numbers).all(axis=0)])
-        return self._encoder.expand(numbers)
+        return numbers
 
     def notices(self) -> list[str]:
         notices = [notice for _, assumed in self._assumed.values() for notice in assumed]

@@ -28,7 +28,7 @@ from fairens.tables import (
     read_weights,
 )
 from fairens.tables.column import counted
-from fairens.tables.identifiers import copies, person_key
+from fairens.tables.identifiers import person_key
 from fairens.tables.roles import favourable_outcome
 from fairens.tables.table import name_lines
 
@@ -73,9 +73,7 @@ def load_table(
 
     columns, key, on_columns = _choose_features(table, source, groups)
     features, blanks = read_features(table, columns)
-    ids, on_copies = (
-        (read_ids(table, key), []) if key else _copies(source, features, groups, labels)
-    )
+    ids, on_copies = (read_ids(table, key), []) if key else _copies(features, groups, labels)
     hidden_groups = groups[[] if source.keep_group else groups.columns]
     leaks = sensitive.leaks(features, labels, hidden_groups)
     favourable, wanted = favourable_outcome(source.favourable, outcome)
@@ -189,10 +187,12 @@ def _choose_features(
 
 
 def _copies(
-    source: options.TableSource, features: pd.DataFrame, groups: pd.DataFrame, labels: pd.Series
+    features: pd.DataFrame, groups: pd.DataFrame, labels: pd.Series
 ) -> tuple[pd.Series | None, list[str]]:
-    sets = copies(pd.concat([features, groups], axis=1, ignore_index=True), labels)
-    if sets is None or source.score:  # many people share a score
+    from fairens.fairness.copies import find_units  # which loads SciPy
+
+    outcomes = 2 * Groups.of(groups, allow_blank=True).codes + labels.to_numpy()
+    if (sets := find_units(features, outcomes).people) is None:
         return None, []
     repeats = labels.index[pd.Index(sets).duplicated()]
     notice = (

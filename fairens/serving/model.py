@@ -165,9 +165,3 @@ class Model:
         for notice in notices:
             warnings.warn(notice, InputWarning, stacklevel=3)
         return X
-
-    def decide_features(self, features: pd.DataFrame, *, explain: bool = False) -> pd.DataFrame:
-        import pandas as pd
-
-        decided = self.decide_matrix(self.encoder.transform(features), explain=explain)
-        return pd.DataFrame(decided, index=features.index)

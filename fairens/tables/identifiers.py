@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairens.fairness.groups import Floats, Groups, Indices
+from fairens.fairness.groups import Floats, Groups
 from fairens.tables.cells import Cells
 from fairens.tables.spelling import matching
 from fairens.tables.table import Table
 
 MIN_PEOPLE = 25
 MAX_MEAN_ROWS = 10  # of one person, unless the groups confirm the key
-MAX_COPIES_SHARE = 0.02
 
 _PERSON = (
     "applicant|application|account|acct|borrower|candidate|case|client|cust|customer|defendant|emp"
@@ -95,17 +94,3 @@ def person_key(table: Table, candidates: Collection[str], groups: Groups) -> str
         if (named and confirmed) or ((named or confirmed) and rows <= MAX_MEAN_ROWS * people):
             found.append((confirmed, bool(named), people, name))
     return max(found)[-1] if found else None
-
-
-def copies(rows: pd.DataFrame, labels: pd.Series) -> Indices | None:
-    """A number for each set of identical rows, if they are copies and not alike by chance.
-
-    Rows that are alike by chance come in large sets, or differ in their labels.
-    """
-    sets = pd.factorize(pd.util.hash_pandas_object(rows, index=False))[0]
-    sizes, positives = np.bincount(sets), np.bincount(sets, labels)
-    repeated = sizes > 1
-    if not repeated.any() or sizes.max() > max(2, MAX_COPIES_SHARE * len(rows)):
-        return None
-    agreeing = (positives == 0) | (positives == sizes)
-    return sets if agreeing[repeated].mean() >= 0.9 else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -69,8 +69,8 @@ class Table:
         lines = pd.RangeIndex(2, len(frame) + 2)
         return cls(frame.set_axis(lines), from_pandas=isinstance(data, pd.DataFrame)).named()
 
-    def named(self, places: Sequence[int] | None = None) -> Table:
-        """Name unnamed and repeated columns. `places` are the columns' own, if some were not read.
+    def named(self) -> Table:
+        """Name unnamed and repeated columns.
 
         Of a repeated name, the columns become `name.0`, `name.1` and so on. If they are all alike,
         the first keeps the name.
@@ -81,7 +81,7 @@ class Table:
         for at, name in enumerate(written):
             own, bare = name, name.strip()
             if not bare:
-                own = f"column {(places[at] if places else at) + 1}"
+                own = f"column {at + 1}"
             elif times[bare] > 1:
                 twins = [
                     self.frame.iloc[:, n] for n, each in enumerate(written) if each.strip() == bare
@@ -145,6 +145,13 @@ class Table:
             cells = Quantities(self.frame[name], self.decimal, self.separator, words)
             self._cells[name, words] = cells
         return self._cells[name, words]
+
+
+def places_of(wanted: Collection[str] | None, names: Sequence[str]) -> list[int]:
+    """Which columns to read: all, unless each of the wanted names is plainly there."""
+    keys, folded = set(map(fold, wanted or ())), list(map(fold, names))
+    some = keys and keys <= set(folded)
+    return [at for at, name in enumerate(folded) if not some or name in keys]
 
 
 def name_lines(lines: Sequence[int], most: int = 5) -> str:

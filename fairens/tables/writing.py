@@ -1,101 +1,130 @@
-"""Tables as files in which users' text stays text when a spreadsheet opens them."""
+"""Writing a table batch by batch. Each cell is kept as it is, or the format is refused."""
 
 import gzip
-from datetime import date
+import json
+from collections import Counter
+from collections.abc import Iterable
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
-from pyarrow import ArrowException
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairens.errors import InputError
+from fairens.tables.formulas import guard
+from fairens.tables.table import Table
 
-MAX_SHEET_ROWS = 1_048_575
-
-# Text that already starts with apostrophes is guarded too, so that the guard can be undone.
-_FORMULA = r"'*(?:\s*[=+@-]|[\t\r])"
-_SIGNED_NUMBER = r"\s*[+-][\d\s.,%$€£]*(?:\d[eE][+-]?\d+)?"
-
-
-def _needs_guard(texts: pd.Series) -> pd.Series:
-    distinct = texts.drop_duplicates()  # the patterns are slow, and most cells repeat
-    risky = distinct.str.match(_FORMULA) & ~distinct.str.fullmatch(_SIGNED_NUMBER)
-    return texts.isin(distinct[risky])
-
-
-def _guard(column: pd.Series) -> pd.Series:
-    if column.dtype.kind in "biufmM":
-        return column
-    texts = column if column.dtype == "str" else column.map(str, na_action="ignore").astype("str")
-    risky = _needs_guard(texts)
-    return column.astype(object).mask(risky, "'" + texts) if risky.any() else column
-
-
-def unguard(texts: pd.Series) -> pd.Series:
-    """Undo `spreadsheet_safe` on a column of text."""
-    quoted = texts.str.startswith("'")
-    if not quoted.any():
-        return texts
-    return texts.mask(quoted & _needs_guard(texts.str[1:]), texts.str[1:])
-
-
-def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
-    """Put an apostrophe before each cell or header that a spreadsheet would take for a formula."""
-    safe = frame.set_axis(_guard(pd.Series(frame.columns)).tolist(), axis="columns")
-    for place, (_, column) in enumerate(frame.items()):
-        safe.isetitem(place, _guard(column))
-    return safe
+SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet")
 
 
 def table_bytes(frame: pd.DataFrame, path: Path) -> bytes:
     """The frame, without its index, in the format that the path's suffix names."""
-    name = path.name.lower()
-    if name.endswith(".xlsx"):
-        return _workbook(frame)
-    if name.endswith(".parquet"):
-        kinds = {column: pd.api.types.infer_dtype(cells) for column, cells in frame.items()}
-        mixed = [column for column, kind in kinds.items() if kind in ("mixed", "mixed-integer")]
-        try:
-            return frame.astype(dict.fromkeys(mixed, "str")).to_parquet(index=False)
-        except (ArrowException, OverflowError) as error:
-            raise InputError(f"cannot write {path}: {error}; write a .csv file instead") from error
-    plain = name.removesuffix(".gz")
-    if not plain.endswith((".csv", ".tsv")):
+    table = Table(frame.set_axis(pd.RangeIndex(2, len(frame) + 2))).named()
+    write_tables([table], path, content := BytesIO())
+    return content.getvalue()
+
+
+def check_suffix(path: Path) -> None:
+    if not path.name.lower().endswith(SUFFIXES):
         raise InputError(
             f"cannot write {path}: end its name in .csv, .tsv, .csv.gz, .xlsx or .parquet"
         )
-    separator = "\t" if plain.endswith(".tsv") else ","
-    # With any other line end, a carriage return inside a cell is written without quotes.
-    text = (
-        spreadsheet_safe(frame).to_csv(index=False, sep=separator, lineterminator="\r\n").encode()
-    )
-    return text if plain == name else gzip.compress(text, compresslevel=6, mtime=0)
 
 
-def _workbook(frame: pd.DataFrame) -> bytes:
-    # Imported here, so that commands on other formats start sooner.
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+def write_tables(batches: Iterable[Table], path: Path, file: BinaryIO) -> None:
+    """Write the batches as one table into `file`, in the format that the path's suffix names."""
+    check_suffix(path)
+    name, batches = path.name.lower(), iter(batches)
+    first = next(batches)
+    header = [first.header.get(name, name) for name in first.frame.columns]
+    batches = chain([first], batches)
+    if name.endswith(".xlsx"):
+        from fairens.tables.workbook import write_workbook
 
-    if len(frame) > MAX_SHEET_ROWS:
-        raise InputError(f"an Excel sheet holds {MAX_SHEET_ROWS:,} rows; write a .csv file instead")
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet()
+        write_workbook(batches, header, path, file)
+    elif name.endswith(".parquet"):
+        if twins := [each for each, times in Counter(header).items() if each and times > 1]:
+            raise cannot_hold(path, f"Parquet cannot hold two columns named {twins[0]!r}")
+        _write_parquet(batches, path, file)
+    elif name.endswith(".gz"):
+        with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
+            _write_text(batches, header, "\t" if name.endswith(".tsv.gz") else ",", packed)
+    else:
+        _write_text(batches, header, "\t" if name.endswith(".tsv") else ",", file)
 
-    def cell(value: Any) -> Any:
-        zoned = getattr(value, "tzinfo", None) is not None
-        if (
-            value is None
-            or pd.api.types.is_number(value)
-            or (isinstance(value, date) and not zoned)
-        ):
-            return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", str(value)))
-        text.data_type = "s"
-        return text
 
-    for row in (frame.columns, *frame.astype(object).where(frame.notna(), None).to_numpy()):
-        sheet.append([cell(value) for value in row])
-    book.save(content := BytesIO())
-    return content.getvalue()
+def cannot_hold(path: Path, reason: str) -> InputError:
+    return InputError(f"cannot write {path}: {reason}; write a .csv file instead")
+
+
+def _write_text(batches: Iterable[Table], header: list[str], separator: str, file: Any) -> None:
+    """pyarrow's own writer quotes every text, which makes numbers text to some programs."""
+    names = _fields(pd.Series(header, dtype="str"), separator)
+    file.write(f"{separator.join(names.to_pylist())}\r\n".encode())
+    for table in filter(len, batches):
+        fields = [_fields(column, separator) for _, column in table.frame.items()]
+        lines = pc.binary_join_element_wise(*fields, separator)
+        file.write(_content(pc.binary_join_element_wise(lines, "\r\n", "")))
+
+
+def _fields(column: pd.Series, separator: str) -> pa.Array:
+    if column.dtype.kind in "iuf":
+        return _array(column).cast(pa.string()).fill_null("")
+    if column.dtype != "str":
+        column = pd.Series(list(map(as_text, column.astype(object))), dtype="str")
+    texts = guard(_array(column).cast(pa.string()).fill_null(""))
+    content = _content(texts).to_pybytes()
+    if not any(mark.encode() in content for mark in f'"\r\n {separator}'):
+        return texts
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(texts, f'^ |["\r\n{separator}]'), quoted, texts)
+
+
+def as_text(cell: Any) -> str | None:
+    return None if pd.api.types.is_scalar(cell) and pd.isna(cell) else str(cell)
+
+
+def _array(column: pd.Series) -> pa.Array:
+    return pa.chunked_array(pa.array(column)).combine_chunks()
+
+
+def _content(texts: pa.Array) -> pa.Buffer:
+    """All the texts' bytes, end to end."""
+    _, offsets, content = texts.buffers()
+    start, end = np.frombuffer(offsets, np.int32)[[texts.offset, texts.offset + len(texts)]]
+    return content[start:end]
+
+
+def _write_parquet(batches: Iterable[Table], path: Path, file: BinaryIO) -> None:
+    from pyarrow import parquet
+
+    tables = (_to_arrow(table) for table in batches)
+    try:
+        first = next(tables)
+        with parquet.ParquetWriter(file, first.schema) as writer:
+            for table in chain([first], tables):
+                writer.write_table(table.rename_columns(first.column_names).cast(first.schema))
+    except (pa.ArrowException, OverflowError) as error:
+        raise cannot_hold(path, str(error)) from error
+
+
+def _to_arrow(table: Table) -> pa.Table:
+    """The cells in the types of the Parquet file that they came from, if any."""
+    schema, columns = table.schema or pa.schema([]), {}
+    for name, column in table.frame.items():
+        if column.dtype == "category" and name not in schema.names:
+            column = column.astype(object)
+        kinds = set(map(type, column.dropna())) if column.dtype == object else set()
+        if len(kinds) > 1 and kinds != {int, float}:  # a column has one type
+            column = pd.Series(list(map(as_text, column)), dtype="str")
+        array = pa.array(column)
+        columns[name] = array.cast(schema.field(name).type) if name in schema.names else array
+    about = schema.pandas_metadata
+    if about:  # it tells pandas which integers may be blank, and which columns are periods
+        kept = [each for each in about["columns"] if each["field_name"] in columns]
+        about |= {"index_columns": [], "column_indexes": [], "columns": kept}
+    return pa.table(columns, metadata={"pandas": json.dumps(about)} if about else None)

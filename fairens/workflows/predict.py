@@ -1,57 +1,74 @@
-"""A saved model's decisions on a table, written beside its rows."""
+"""A saved model's decisions on a table, written beside its rows, a batch at a time."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from fairens.datasets.encoding import Encoder
-from fairens.errors import listing
-from fairens.outputs import refuse_overwriting, write_files
+from fairens.datasets.model_input import Batches
+from fairens.outputs import refuse_overwriting, replacing
+from fairens.serving.model import Model
 from fairens.serving.model_file import load
-from fairens.tables import read_features, read_table, table_bytes
-from fairens.tables.column import fold
+from fairens.tables.column import counted, fold
 from fairens.tables.options import FileOptions
-from fairens.tables.table import counted
+from fairens.tables.reading import read_batches
+from fairens.tables.table import Table
+from fairens.tables.writing import check_suffix, write_tables
+
+MAX_MATRIX_CELLS = 8_000_000  # encoded at once
 
 
 def predict(
-    model_path: Path,
-    data: Path,
-    out: Path,
-    options: FileOptions,
-    *,
-    explain: bool = False,
+    model_path: Path, data: Path, out: Path, options: FileOptions, *, explain: bool = False
 ) -> tuple[str, list[str]]:
     """Return a line that sums up what was written, and notices."""
     refuse_overwriting([out], [model_path, data])
-    model, table = load(model_path), read_table(data, options)
-    features, blanks = read_features(table, model.columns)
-    decisions = model.decide_features(features, explain=explain)
-    selected = (decisions["prediction"] == model.outcomes[1]).sum()
+    check_suffix(out)
+    model = load(model_path)
+    batches, notices = Batches(model.input), dict[str, None]()
+    rows = selected = 0
 
-    notices = [*table.notices, *blanks, *_unseen(features, model.encoder)]
-    taken = set(map(fold, table.frame.columns))
-    for name in [name for name in decisions if name in taken]:
-        free = name
-        while free in taken:
-            free = f"model_{free}"
-        decisions = decisions.rename(columns={name: free})
-        notices.append(f"The table already has a column {name!r}, so the model's is {free!r}.")
-    write_files({out: table_bytes(pd.concat([table.frame, decisions], axis=1), out)})
-    summary = (
-        f"Wrote {counted(len(table), 'row')} to {out}; {selected:,} got {model.outcomes[1]!r}."
-    )
-    return summary, notices
+    def decided() -> Iterator[Table]:
+        nonlocal rows, selected
+        for table in _parts(data, options, model):
+            X = model.encoder.expand(batches.numbers(table))
+            decisions = model.decide_matrix(X, explain=explain)
+            rows += len(table)
+            selected += np.count_nonzero(decisions["prediction"] == model.outcomes[1])
+            names = _free_names(list(decisions), table)
+            notices.update(dict.fromkeys(table.notices))
+            for name, free in names.items():
+                if name != free:
+                    taken = f"The table already has a column {name!r}, so the model's is {free!r}."
+                    notices[taken] = None
+            added = {names[name]: _column(values) for name, values in decisions.items()}
+            frame = pd.concat([table.frame, pd.DataFrame(added, table.frame.index)], axis=1)
+            yield replace(table, frame=frame)
+
+    with replacing(out) as file:
+        write_tables(decided(), out, file)
+    summary = f"Wrote {counted(rows, 'row')} to {out}; {selected:,} got {model.outcomes[1]!r}."
+    return summary, [*notices, *batches.notices()]
 
 
-def _unseen(features: pd.DataFrame, encoder: Encoder) -> list[str]:
-    notices = []
-    for feature, (name, column) in zip(encoder.features, features.items(), strict=True):
-        if feature.categories is not None:
-            unseen = column[column.notna() & ~column.isin(feature.categories)]
-            if len(unseen):
-                notices.append(
-                    f"In {counted(len(unseen), 'row')}, column {name!r} has a value that the "
-                    f"model did not learn: {listing(unseen.unique(), most=5)}."
-                )
-    return notices
+def _parts(data: Path, options: FileOptions, model: Model) -> Iterator[Table]:
+    size = max(MAX_MATRIX_CELLS // max(model.encoder.width, 40), 1)
+    for table in read_batches(data, options):
+        for start in range(0, len(table) or 1, size):
+            yield replace(table, frame=table.frame.iloc[start : start + size])
+
+
+def _column(values: np.ndarray) -> object:
+    """Numbers as they are, and anything else as text, whatever a batch happens to hold."""
+    return values if values.dtype.kind in "biuf" else pd.array(values.astype(object), dtype="str")
+
+
+def _free_names(names: list[str], table: Table) -> dict[str, str]:
+    taken = set(map(fold, [*table.frame.columns, *table.header.values()]))
+    free = {name: name for name in names}
+    for name in names:
+        while fold(free[name]) in taken:
+            free[name] = f"model_{free[name]}"
+    return free

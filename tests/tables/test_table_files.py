@@ -19,10 +19,12 @@ from fairens.tables import (
     infer_features,
     read_features,
     read_table,
-    reading,
+    source,
     spreadsheet_safe,
     table_bytes,
 )
+
+pytestmark = pytest.mark.usefixtures("command_words")
 
 CLEAN = "city,pay,y\nZürich,1.5,yes\nKöln,20,no\nZürich,-3,no\n"
 FORMATS = ["t.csv", "t.tsv", "t.csv.gz", "t.xlsx", "t.parquet"]
@@ -85,8 +87,8 @@ def test_semicolons_inside_values_do_not_become_the_separator(tmp_path):
 def test_lines_are_counted_past_titles_empty_rows_and_long_cells(tmp_path):
     table = read_table(saved(tmp_path, 'Title\n\n A ,b\n"two\nlines",007\n\nNA,2\n'))
     assert table.frame.to_dict("index") == {
-        4: {"A ": "two\nlines", "b": "007"},
-        7: {"A ": "NA", "b": "2"},
+        4: {" A ": "two\nlines", "b": "007"},
+        7: {" A ": "NA", "b": "2"},
     }
     assert table.notices == ("Skipped the text above the header (line 1).",)
 
@@ -120,7 +122,7 @@ def test_columns_are_found_whatever_their_case_and_spaces():
         ("t.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cannot read"),
         ("t.xlsx", CLEAN, "not an Excel file"),
         ("t.parquet", CLEAN, "not a Parquet file"),
-        ("t.xls", CLEAN, "save it as"),
+        ("t.json", CLEAN, "save it as"),
     ],
     ids=lambda value: value if isinstance(value, str) else "bytes",
 )
@@ -140,7 +142,7 @@ def test_a_missing_file_or_a_folder_is_refused(tmp_path):
 def test_limits_apply_to_what_a_file_unpacks_to(tmp_path, monkeypatch, name, limit):
     frame = pd.DataFrame({column: [f"{'x' * 900}{row}" for row in range(40)] for column in "abc"})
     path = saved(tmp_path, table_bytes(frame, Path(name)), name)
-    monkeypatch.setattr(reading, limit, 50_000 if limit == "MAX_BYTES" else 2)
+    monkeypatch.setattr(source, limit, 50_000 if limit == "MAX_BYTES" else 2)
     with pytest.raises(InputError, match="past the limit of"):
         read_table(path)
 
@@ -154,7 +156,7 @@ def test_a_sheet_is_chosen_by_name_and_keeps_its_row_numbers(tmp_path):
     sheet.append([None, "2,5", "1970-01-05"])
     book.save(path := tmp_path / "t.xlsx")
 
-    with pytest.raises(InputError, match="--sheet NAME"):
+    with pytest.raises(InputError, match="--sheet chooses"):
         read_table(path).find("day")
     table = read_table(path, sheet="cases")
     assert list(table.frame.index) == [4, 5]
