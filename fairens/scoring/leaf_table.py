@@ -14,7 +14,7 @@ import numpy as np
 from fairens.scoring.nodes import LEAF, Nodes
 from fairens.scoring.predictor import Floats, Indices
 
-WORDS_AT_ONCE = 2**15  # so that a batch's arrays stay in the processor's cache
+WORDS_AT_ONCE = 2**14  # so that a batch's arrays stay in the processor's cache
 ROWS_BINNED_AT_ONCE = 2**13
 FEW_ROWS = 8  # up to which NumPy's cost for each call outweighs its cost for each number
 
@@ -24,7 +24,7 @@ class LeafTable:
 
     def __init__(self, nodes: Nodes, roots: Indices, outputs: Indices) -> None:
         levels = nodes.levels(roots)
-        sizes = nodes.summed(np.ones(len(nodes.feature), np.intp), roots)
+        sizes = nodes.leaf_counts(roots)
         self._bits = bits = 16 if sizes[roots].max() <= 16 else 32
         words = -(-sizes[roots] // bits)
         first = np.zeros(len(sizes), np.intp)  # the bit of each node's leftmost leaf

@@ -71,14 +71,18 @@ class Nodes:
             level = np.concatenate([self.left[splits], self.right[splits]])
         return found
 
-    def summed(self, at_leaves: np.ndarray, roots: Indices) -> np.ndarray:
+    def leaf_counts(self, roots: Indices) -> Indices:
+        """For each node, how many leaves are below it."""
+        return self._summed(np.ones(len(self.feature), np.intp), roots)
+
+    def expected_values(self, roots: Indices) -> Floats:
+        """For each node, the mean value of the training rows that passed through it."""
+        counts = self.count.clip(min=1e-9)  # an empty leaf keeps its own value
+        return self._summed(self.value * counts, roots) / self._summed(counts, roots)
+
+    def _summed(self, at_leaves: np.ndarray, roots: Indices) -> np.ndarray:
         """For each node of these trees, the sum over the leaves below it."""
         totals = at_leaves.copy()
         for splits in reversed(self.levels(roots)):
             totals[splits] = totals[self.left[splits]] + totals[self.right[splits]]
         return totals
-
-    def expected_values(self, roots: Indices) -> Floats:
-        """For each node, the mean value of the training rows that passed through it."""
-        counts = self.count.clip(min=1e-9)  # an empty leaf keeps its own value
-        return self.summed(self.value * counts, roots) / self.summed(counts, roots)

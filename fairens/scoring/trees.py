@@ -18,9 +18,10 @@ from fairens.scoring.predictor import (
     Predictor,
     check_indexes,
     check_numbers,
+    require,
 )
 
-TREES_PER_TABLE = 512  # a table's memory grows with the square of this
+LEAVES_PER_TABLE = 2**14  # a table's memory grows with the square of this
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,7 @@ class Trees(Predictor):
         check_indexes(self.outputs, self.intercepts.size, None)
         check_indexes(self.roots, len(self.nodes.feature), len(self.outputs))
         self.nodes.check(width, self.roots)
+        require(self._leaf_counts().max() <= LEAVES_PER_TABLE, "each tree fits in a table")
 
     def probabilities(self, X: Floats) -> Floats:
         logits = np.tile(self.intercepts.ravel(), (len(X), 1))
@@ -89,5 +91,9 @@ class Trees(Predictor):
     @cached_property
     def _tables(self) -> list[LeafTable]:
         order = np.argsort(self.outputs, kind="stable")
-        blocks = np.split(order, range(TREES_PER_TABLE, len(order), TREES_PER_TABLE))
+        filled = self._leaf_counts()[order].clip(min=32).cumsum()  # a small tree takes a whole word
+        blocks = np.split(order, np.flatnonzero(np.diff(filled // LEAVES_PER_TABLE)) + 1)
         return [LeafTable(self.nodes, self.roots[each], self.outputs[each]) for each in blocks]
+
+    def _leaf_counts(self) -> Indices:
+        return self.nodes.leaf_counts(self.roots)[self.roots]

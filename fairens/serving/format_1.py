@@ -16,7 +16,7 @@ from fairens.scoring.cases import CaseMean, CaseVote
 from fairens.scoring.correction import Correction, Lookup, Term
 from fairens.scoring.ensembles import Mean, Vote
 from fairens.scoring.linear import Linear
-from fairens.scoring.predictor import Predictor, require
+from fairens.scoring.predictor import Floats, Mask, Predictor, require
 from fairens.serving.archive import Archive
 from fairens.serving.description import Description
 from fairens.serving.model import Model
@@ -67,21 +67,22 @@ def _record_type(module: str, name: str) -> type:
 
 
 def _value(node: dict[str, Any], archive: Archive) -> Any:
-    match node["__loader__"], node.get("content"):
-        case "JsonNode", text:
-            return json.loads(text)
-        case "NdArrayNode", None:
+    content: Any = node.get("content")
+    match node["__loader__"]:
+        case "JsonNode":
+            return json.loads(content)
+        case "NdArrayNode":
             return archive.array(node["file"])[()]
-        case (("ListNode" | "TupleNode"), items):
-            return [_value(each, archive) for each in items]
-        case "DictNode", items:
-            return {name: _value(each, archive) for name, each in items.items()}
-        case "ObjectNode", state:
-            return _record_type(node["__module__"], node["__class__"])(state["content"], archive)
+        case "ListNode" | "TupleNode":
+            return [_value(each, archive) for each in content]
+        case "DictNode":
+            return {name: _value(each, archive) for name, each in content.items()}
+        case "ObjectNode":
+            return _record_type(node["__module__"], node["__class__"])(content["content"], archive)
     raise ValueError(f"no model holds a {node['__loader__']}")
 
 
-def _cases(model: Any) -> tuple[Any, ...]:
+def _cases(model: Any) -> tuple[Floats, Floats, int, Mask]:
     cases = model.search_.cases
     stretch = np.sqrt(getattr(model, "feature_weights_", np.ones(cases.shape[1])))
     return cases, stretch, int(model.n_neighbors_), model.labels_

@@ -15,7 +15,7 @@ from fairens.tables.column import Column
 from fairens.tables.options import DATE_ORDERS
 
 Record = TypeVar("Record")
-_annotations = cache(get_type_hints)
+_annotations: Any = cache(get_type_hints)
 
 
 def from_fields(kind: type[Record], values: dict[str, Any]) -> Record:

@@ -58,7 +58,7 @@ def test_a_learner_gives_the_same_probabilities_as_plain_data(name, classes):
 
 
 def test_trees_agree_at_their_thresholds_at_blanks_and_over_several_tables(monkeypatch):
-    monkeypatch.setattr(trees, "TREES_PER_TABLE", 5)
+    monkeypatch.setattr(trees, "LEAVES_PER_TABLE", 160)
     random = np.random.default_rng(0)
     X, y = rows_of(3)
     X[(y == 1) & (random.random(len(y)) < 0.5), 1] = np.nan
@@ -72,6 +72,7 @@ def test_trees_agree_at_their_thresholds_at_blanks_and_over_several_tables(monke
         ]
     )
     new[np.isinf(new)] = 1e300
+    assert len(predictor._tables) == 4
     together = predictor.probabilities(new)
     assert abs(together - learner.predict_proba(new)).max() < 1e-12
     alone = np.vstack([predictor.probabilities(row[None]) for row in new[:50]])
