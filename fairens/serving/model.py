@@ -29,6 +29,8 @@ from fairens.tables.column import Column
 if TYPE_CHECKING:
     import pandas as pd
 
+CELLS_AT_ONCE = 4_000_000  # of the encoded matrix, which bounds memory
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -98,7 +100,7 @@ class Model:
         >>> model.predict({"income": 52000, "savings": 1.5, "trade": "care"})  # doctest: +SKIP
         array(['approved'], dtype=object)
         """
-        return self.decide_matrix(self._encode(frame))["prediction"]
+        return self._decide(frame, False)["prediction"]
 
     def decide(self, frame: Any, *, explain: bool = False) -> pd.DataFrame:
         """Each row's prediction and score: the columns that `fairens predict` adds.
@@ -128,7 +130,7 @@ class Model:
         """
         import pandas as pd
 
-        decided = self.decide_matrix(self._encode(frame), explain=explain)
+        decided = self._decide(frame, explain)
         index = frame.index if isinstance(frame, pd.DataFrame) else None
         if isinstance(frame, pd.Series) and frame.name is not None:
             index = [frame.name]
@@ -160,8 +162,13 @@ class Model:
     def _cases(self) -> Cases | None:
         return self.predictor if isinstance(self.predictor, Cases) else None
 
-    def _encode(self, frame: Any) -> Floats:
-        X, notices = self.input.encode(frame)
+    def _decide(self, frame: Any, explain: bool) -> dict[str, Any]:
+        numbers, notices = self.input.numbers(frame)
         for notice in notices:
             warnings.warn(notice, InputWarning, stacklevel=3)
-        return X
+        step = max(1, CELLS_AT_ONCE // len(self.average))
+        batches = [
+            self.decide_matrix(self.encoder.expand(numbers[:, at : at + step]), explain=explain)
+            for at in range(0, numbers.shape[1] or 1, step)
+        ]
+        return {name: np.concatenate([each[name] for each in batches]) for name in batches[0]}

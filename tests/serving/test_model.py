@@ -32,11 +32,12 @@ def python(code, **environment):
 
 
 @pytest.mark.filterwarnings("error")
-def test_every_form_of_rows_gets_the_same_answer():
+def test_every_form_of_rows_gets_the_same_answer(monkeypatch):
     polars = pytest.importorskip("polars")
     model = fairens.load(OLD / "parity.fairens")
     whole, records = model.decide(ROWS, explain=True), ROWS.to_dict("records")
     assert whole.index.equals(ROWS.index)
+    monkeypatch.setattr("fairens.serving.model.CELLS_AT_ONCE", 30)  # the rest go in several batches
     numbered = whole.reset_index(drop=True)
     for many in (records, polars.DataFrame(records)):
         assert model.decide(many, explain=True).equals(numbered)
@@ -64,7 +65,7 @@ def test_python_gives_the_commands_decisions_and_warns_of_its_notices(cli):
     notices = [str(each.message) for each in caught]
     assert {each.filename for each in caught} == {__file__}
     assert [word for word in ("fishing", "debt", "every feature") if word not in str(notices)] == []
-    assert result.code == 0
+    assert notices == result.err.splitlines()
 
 
 def test_a_kept_group_that_training_never_saw_is_refused_but_a_small_one_is_not(cli, loans):
