@@ -1,49 +1,85 @@
 """Save one small model of each kind in the current format, for every later release to load.
 
-Fixtures that exist are never replaced: they stand for files that users have.
+Fixtures that exist are never replaced: they stand for files that users have. A new kind of
+predictor needs a new line in MODELS.
 """
 
+import subprocess
 import sys
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 
 import fairens
-from fairens.datasets.user_table import TableSource
-from fairens.fairness.goal import Goal
-from fairens.workflows.fit import fit
-from fairens.workflows.model_file import FORMAT
+from fairens.serving.format_2 import FORMAT
 
 FOLDER = Path(__file__).parents[1] / "tests" / "saved_models" / f"format_{FORMAT}"
-SMALL_TREES = {"method": "gradient_boosting", "params": {"max_iter": 3}}
-# Each model's method, parameters, groups, and whether the groups are features.
+FIT = "fit loans.csv --label decision --positive approved --bands age=30,50 --min-group 25"
 MODELS = {
-    "adaboost": ("adaboost", {"n_estimators": 2}, ("sex",), False),
-    "bagging": ("bagging", {"n_estimators": 2}, ("sex",), False),
-    "case_based": ("knn", {"interventions": ["label_flipping", "case_weighting"]}, ("sex",), False),
-    "constant": ("constant", {}, ("sex",), False),
-    "fairret": ("fairret", {}, ("sex",), False),
-    "gradient_boosting": ("gradient_boosting", {"max_iter": 3}, ("sex",), False),
-    "logistic": ("logistic", {}, ("sex",), False),
-    "parity": ("parity", {"estimator": SMALL_TREES}, ("sex", "race"), False),
-    "parity_knn": ("parity_knn", {"n_neighbors": 10}, ("sex",), False),
-    "parity_thresholds": ("parity", {"estimator": "logistic"}, ("sex",), True),
-    "prejudice_remover": ("prejudice_remover", {}, ("sex",), False),
-    "situation_boost": ("situation_boost", {"n_estimators": 8}, ("sex",), False),
+    "adaboost": "--group sex --method adaboost --param n_estimators=3",
+    "bagging": "--group sex --method bagging --param n_estimators=2",
+    "constant": "--group sex --method constant",
+    "fairret": "--group sex --method fairret --param n_steps=2",
+    "gradient_boosting": "--group sex --method gradient_boosting --param max_iter=3",
+    "label_flipping": "--group sex --method label_flipping --param budget=0.1",
+    "logistic": "--group sex --method logistic",
+    "parity": "--group sex",
+    "parity_kept": "--group sex --keep-group --param estimator=logistic --selection-rate 0.3",
+    "parity_knn": "--group sex --method parity_knn --param n_neighbors=7",
+    "parity_odds": "--group region --criterion equalized_odds --param estimator=logistic",
+    "parity_ratio": "--group sex --group region --separately --min-ratio 0.8",
+    "parity_score": "--group sex --keep-group --score rating --cutoff 650",
+    "prejudice_remover": "--group sex --method prejudice_remover",
+    "situation_boost": "--group sex --method situation_boost --param n_estimators=4",
 }
 
-if FOLDER.exists():
-    sys.exit(f"{FOLDER} exists; a new set goes with a new format")
-FOLDER.mkdir(parents=True)
-columns = ["age", "education-num", "relationship", "hours-per-week", "race", "sex", "income"]
-census = fairens.load_dataset("census").to_frame()[columns]
-rows, predictions = census[600:640], {}
-with TemporaryDirectory() as scratch:
-    census[:600].to_csv(table := Path(scratch) / "census.csv", index=False)
-    for name, (method, params, group, kept) in MODELS.items():
-        source = TableSource(table, "income", ">50K", group, keep_group=kept)
-        fit(source, method, params, Goal(), FOLDER / f"{name}.fairens")
-        predictions[name] = fairens.load(FOLDER / f"{name}.fairens").decide(rows)
-rows.to_csv(FOLDER / "rows.csv", index=False)
-pd.concat(predictions, names=["model"]).droplevel(1).to_csv(FOLDER / "predictions.csv")
+
+def loans(rows: int) -> pd.DataFrame:
+    """Made-up applicants, with every sort of column that a model file describes."""
+    random = np.random.default_rng(0)
+    sex, region = random.integers(2, size=rows), random.integers(3, size=rows)
+    means, debt, noise = random.normal(size=(3, rows))
+    means += sex + region / 2
+    trade = np.digitize(random.normal(2 * sex), [0.3, 1.7])
+    opened = np.datetime64("2020-01-01") + random.integers(900, size=rows)
+    table = pd.DataFrame(
+        {
+            "income": (40_000 + 8_000 * means).round(-2),
+            "debt": [f"{30 + 8 * each:.0f}%" for each in debt],
+            "age": random.integers(19, 70, rows),
+            "trade": np.array(["care", "office", "building"])[trade],
+            "branch": [f"office {each}" for each in random.integers(20, size=rows) + 20 * region],
+            "opened": pd.DatetimeIndex(opened).strftime("%d/%m/%Y"),
+            "rating": (600 + 50 * (means - debt)).round(),
+            "sex": np.where(sex, "male", "female"),
+            "region": np.array(["north", "south", "west"])[region],
+            "decision": np.where(means - debt + 0.7 * noise > 1, "approved", "denied"),
+        }
+    )
+    table.loc[::9, "debt"] = table.loc[::13, "trade"] = None
+    return table
+
+
+def main() -> None:
+    table, recorded = loans(412), FOLDER / "predictions.csv"
+    rows = table[400:].replace({"trade": {"building": "fishing"}})
+    FOLDER.mkdir(exist_ok=True)
+    rows.to_csv(FOLDER / "rows.csv", index=False)
+    predictions = [pd.read_csv(recorded)] if recorded.exists() else []
+    with TemporaryDirectory() as scratch:
+        table[:400].to_csv(Path(scratch, "loans.csv"), index=False)
+        for name, options in MODELS.items():
+            if not (path := FOLDER / f"{name}.fairens").exists():
+                words = [*FIT.split(), *options.split(), "--out", str(path)]
+                subprocess.run([sys.executable, "-m", "fairens", *words], cwd=scratch, check=True)
+                with warnings.catch_warnings(action="ignore", category=fairens.InputWarning):
+                    decided = fairens.load(path).decide(rows, explain=True)
+                predictions.append(decided.assign(model=name))
+                pd.concat(predictions).to_csv(recorded, index=False)
+
+
+if __name__ == "__main__":
+    main()
