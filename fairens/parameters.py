@@ -21,6 +21,12 @@ def parameters_of(function: Callable[..., Any]) -> dict[str, Parameter]:
     return {name: each for name, each in found.parameters.items() if each.kind not in gathering}
 
 
+def takes(function: Callable[..., Any] | None, name: str) -> bool:
+    """Whether a function or a bound method names this parameter."""
+    # A cache of bound methods would keep every fitted model alive.
+    return function is not None and name in signature(function).parameters
+
+
 def check_argument(function: Callable[..., Any], name: str, value: Any) -> None:
     """Raise ValueError unless `function` takes this value. Nothing is converted."""
     if name not in parameters_of(function):

@@ -1,9 +1,10 @@
-"""Finding datasets and methods through entry points, built-in and outsiders' alike."""
+"""Finding datasets, methods and metrics through entry points, built-in and outsiders' alike."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
 from typing import Any
 
 from fairens.errors import InputError, unknown
@@ -25,11 +26,15 @@ class Registry:
             raise InputError(unknown(self.kind, name, self.entries))
         entry = self.entries[name]
         try:
-            return entry.load()
+            plugin = entry.load()
         except Exception as error:
             raise InputError(
                 f"the {self.kind} plugin {name!r} ({entry.value}) is broken: {error}"
             ) from error
+        for library in getattr(plugin, "requires", ()):
+            if not find_spec(library):
+                raise InputError(f"the {self.kind} {name!r} needs {library}: pip install {library}")
+        return plugin
 
 
 def _is_built_in(entry: EntryPoint) -> bool:
@@ -38,3 +43,4 @@ def _is_built_in(entry: EntryPoint) -> bool:
 
 DATASETS = Registry("dataset")
 METHODS = Registry("method")
+METRICS = Registry("metric")

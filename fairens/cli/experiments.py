@@ -20,6 +20,15 @@ def run(
     splits: o.Splits = None,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    plugin: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE.py", help="Your own methods, datasets and metrics. Repeats."),
+    ] = None,
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Add a method, or an entry in YAML, to each config. Repeats."),
+    ] = None,
+    pdf: Annotated[bool, Option("--pdf", help="Write each figure as PDF too.")] = False,
     skip_unavailable: Annotated[
         bool, Option("--skip-unavailable", help="Go on where a dataset cannot be downloaded.")
     ] = False,
@@ -27,16 +36,22 @@ def run(
     """Run experiments. A second run does only what is left.
 
     \b
-    Example:
+    Examples:
       fairens run crime credit --splits 10
+      fairens run leaderboard --plugin mine.py --method MyClassifier
     """
     from fairens.cli.terminal import notify
+    from fairens.experiment.located_yaml import read_yaml
+    from fairens.experiment.plugin_files import plugin_files
     from fairens.experiment.runner import open_workers
-    from fairens.workflows.run import plan_jobs
+    from fairens.workflows.run import Changes, plan_jobs
 
-    planned, left_out = plan_jobs(configs, out, splits, skip_unavailable=skip_unavailable)
-    with open_workers(jobs, scheduler) as workers:
-        passed = [carry_out(job, workers) for job in planned]
+    entries = tuple(read_yaml(each, "--method").data for each in method or ())
+    with plugin_files(plugin or ()) as own:
+        changes = Changes(splits, own, entries, pdf, skip_unavailable)
+        planned, left_out = plan_jobs(configs, out, changes)
+        with open_workers(jobs, scheduler) as workers:
+            passed = [carry_out(job, workers) for job in planned]
     notify(left_out)
     raise Exit(not all(passed))
 
@@ -45,15 +60,15 @@ def carry_out(job: "Job", workers: "Workers") -> bool:
     """Run a job under a progress bar and show its results. False where a trial failed."""
     from fairens.cli.terminal import notify, progress_bar, show
 
-    plan = job.plan
-    notify(f"Column {column.name!r}: {column.describe()}" for column in plan.columns)
-    notify(plan.dataset.notices)
+    for plan in job.plans:
+        notify(f"Column {column.name!r}: {column.describe()}" for column in plan.columns)
+        notify(plan.dataset.notices)
     with progress_bar() as progress:
         results, document = job.run(workers, progress)
-    computed = results.outcome.computed
-    reused = len(plan.rows) * plan.splits - computed
-    notify(sorted(results.outcome.warnings))
-    notify([f"{plan.name}: {computed:,} trials computed, {reused:,} reused. See {job.page}"])
+    computed = sum(each.outcome.computed for each in results.experiments)
+    reused = sum(len(plan.rows) * plan.splits for plan in job.plans) - computed
+    notify(sorted({line for each in results.experiments for line in each.outcome.warnings}))
+    notify([f"{job.plan.name}: {computed:,} trials computed, {reused:,} reused. See {job.page}"])
     show(document)
     notify(results.failures)
     return not results.failures

@@ -65,7 +65,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
 
 def _fitted(block: Block, width: int) -> list[Block]:
     """A table too wide for the terminal has its notes listed below it."""
-    if not isinstance(block, Grid) or block.header[-1] != "notes":
+    if not isinstance(block, Grid) or not block.notes:
         return [block]
     needed = sum(2 + max(len(title), _widest(block, at)) for at, title in enumerate(block.header))
     if needed < width:

@@ -1,5 +1,6 @@
 """Loading a dataset by its name."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from fairens.datasets.dataset import Dataset
@@ -8,8 +9,28 @@ from fairens.plugins import DATASETS
 
 
 def load_dataset(name: str, **options: Any) -> Dataset:
-    """Call the loader that is registered under `name`; `fairens list` shows the options."""
-    loader = DATASETS.load(name)
+    """Load a bundled dataset, or one that an installed plugin adds.
+
+    Parameters
+    ----------
+    name : str
+        One of the names that `fairens list` shows.
+    **options
+        The loader's own options, which `fairens list` also shows.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> load_dataset("compas").all_groups.names
+    ('Female', 'Male')
+    """
+    return call_loader(DATASETS.load(name), name, options)
+
+
+def call_loader(loader: Callable[..., Any], name: str, options: Mapping[str, Any]) -> Dataset:
     try:
         dataset = loader(**options)
     except InputError:

@@ -1,31 +1,39 @@
 """Fitting on one split, with the work that its methods can share done once."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from time import perf_counter
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.utils.validation import has_fit_parameter
 
 from fairens.datasets.dataset import Dataset
 from fairens.datasets.encoding import Encoder
-from fairens.experiment.setting import Setting
+from fairens.experiment.setting import Setting, parameters_within
 from fairens.experiment.splits import Protocol, Split
 from fairens.fairness.groups import Floats, Mask
-from fairens.methods.base import FairClassifier
-from fairens.methods.baselines import TrueLabels
-from fairens.methods.parity import ParityClassifier
 from fairens.neighbors import SharedSearch
-from fairens.parameters import parameters_of
+from fairens.parameters import takes
 
 Part = Literal["train", "validation", "test"]
+View = tuple[bool, bool]  # whether categories are indicators, and whether the score is unscaled
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A trained estimator, with the encoding that it reads and the seconds that it took."""
+
+    setting: Setting
+    estimator: Any
+    encoder: Encoder
+    view: View
+    seconds: float
 
 
 class Bench:
-    """Holds one split's encodings, its neighbour search, and fits that serve a whole grid.
+    """Holds one split's encodings, its neighbour searches, and fits that serve a whole grid.
 
     `planned` are the settings that will be fitted; without any, nothing is shared.
     """
@@ -39,82 +47,142 @@ class Bench:
         planned: Sequence[Setting] = (),
     ) -> None:
         self.dataset, self.protocol, self.split, self.index = dataset, protocol, split, index
-        self._encoders: dict[bool, Encoder] = {}
-        self._matrices: dict[tuple[bool, Part], Floats] = {}
-        self._search: SharedSearch | None = None
-        self._reach = 0
+        self._encoders: dict[View, Encoder] = {}
+        self._matrices: dict[tuple[View, Part], Floats] = {}
+        self._searches: dict[View, SharedSearch] = {}
+        self._most_neighbors = 0
         self._grids: dict[str, list[Any]] = defaultdict(list)
-        self._shared_fit: tuple[str, Any] = ("", None)
+        self._shared_fit: dict[str, Fitted] = {}
         for setting in planned:
             with suppress(Exception):  # a method that cannot be built fails in its own trial
-                model = self._build(setting)
-                self._reach = max(self._reach, getattr(model, "shared_neighbors", 0))
-                if name := getattr(model, "shared_parameter", None):
-                    self._grids[_without(setting, name)].append(getattr(model, name))
+                self._most_neighbors = max(self._most_neighbors, setting.traits.shared_neighbors)
+                if (value := _shared_value(setting)) is not None:
+                    self._grids[_grid_of(setting)].append(value)
 
     def fit(self, setting: Setting) -> Any:
-        model = self._build(setting)
-        name = getattr(model, "shared_parameter", None)
-        if not name or len(self._grids[key := _without(setting, name)]) < 2:
-            return self._train(model)
-        wanted = getattr(model, name)
-        if self._shared_fit[0] != key:
-            self._shared_fit = key, self._train(model.set_params(**{name: max(self._grids[key])}))
-        return self._shared_fit[1].at(wanted)
+        self._last = self.train(setting)
+        return self._last.estimator
 
-    def predict(self, model: Any, part: Part) -> Mask:
+    def encoder(self, estimator: Any) -> Encoder:
+        return self._last.encoder
+
+    def train(self, setting: Setting) -> Fitted:
+        wanted, grid = _shared_value(setting), _grid_of(setting)
+        if wanted is None or len(self._grids[grid]) < 2:
+            return self._fit(setting)
+        if grid not in self._shared_fit:
+            largest = {str(setting.traits.shared_parameter): max(self._grids[grid])}
+            self._shared_fit = {grid: self._fit(setting, **largest)}
+        shared, start = self._shared_fit[grid], perf_counter()
+        estimator = shared.estimator.at(wanted)
+        seconds = shared.seconds + perf_counter() - start
+        return replace(shared, setting=setting, estimator=estimator, seconds=seconds)
+
+    def predict(self, fitted: Fitted, part: Part) -> Mask:
         rows = getattr(self.split, part)
-        if isinstance(model, TrueLabels):
+        if fitted.setting.traits.oracle:
             return self.dataset.positive[rows]
-        asks = "sensitive_features" in parameters_of(type(model).predict)
-        extras = {"sensitive_features": self._groups(model, rows)} if asks else {}
-        predictions = np.asarray(model.predict(self._matrix(model, part), **extras))
+        predictions = self._ask(fitted.estimator.predict, fitted, part)
         if predictions.shape != rows.shape or not np.isin(predictions, (0, 1)).all():
             raise ValueError("predict must return 0 or 1 for each row")
         return predictions.astype(bool)
 
-    def encoder(self, model: Any) -> Encoder:
-        onehot = self._onehot(model)
-        if onehot not in self._encoders:
-            train, standardise = self.split.train, self.protocol.standardise
-            self._encoders[onehot] = Encoder.fit(
-                self.dataset.features.iloc[train], onehot=onehot, standardise=standardise
-            )
-        return self._encoders[onehot]
+    def scores(self, fitted: Fitted, part: Part) -> Floats:
+        """The positive label's probability, or else the decision function, or else NaN."""
+        if hasattr(fitted.estimator, "predict_proba"):
+            return self._ask(fitted.estimator.predict_proba, fitted, part)[:, -1]
+        if hasattr(fitted.estimator, "decision_function"):
+            return self._ask(fitted.estimator.decision_function, fitted, part)
+        return np.full(len(getattr(self.split, part)), np.nan)
 
-    def _build(self, setting: Setting) -> Any:
-        return setting.build(self.protocol.seed, self.index)
+    def _fit(self, setting: Setting, **changes: Any) -> Fitted:
+        estimator = replace(setting, params={**setting.params, **changes}).build(
+            self.protocol.seed, self.index
+        )
+        view = self._tell_of_dataset(estimator, setting)
+        X, rows = self._matrix(setting, view, "train"), self.split.train
+        offered = {
+            "sensitive_features": self._groups(setting, "train"),
+            "sample_weight": self._training("weights"),
+            "ids": self._training("ids"),
+        }
+        start = perf_counter()
+        if self._most_neighbors and setting.traits.shared_neighbors:
+            if view not in self._searches:
+                shared = self._matrices[view, "train"]
+                self._searches[view] = SharedSearch(shared, self._most_neighbors)
+            offered["search"] = self._searches[view]
+        extras = {
+            n: each for n, each in offered.items() if each is not None and takes(estimator.fit, n)
+        }
+        estimator.fit(X, self.dataset.positive[rows].astype(int), **extras)
+        return Fitted(setting, estimator, self._encoder(view), view, perf_counter() - start)
 
-    def _train(self, model: Any) -> Any:
-        X, extras = self._matrix(model, "train"), {}
-        if has_fit_parameter(model, "sensitive_features"):
-            extras["sensitive_features"] = self._groups(model, self.split.train)
-        if self._reach and getattr(model, "shared_neighbors", 0):
-            self._search = extras["search"] = self._search or SharedSearch(X, self._reach)
-        model.fit(X, self.dataset.positive[self.split.train].astype(int), **extras)
-        return model
+    def _tell_of_dataset(self, estimator: Any, setting: Setting) -> View:
+        """Fill the parameters that are the dataset's to state, in the estimator or its parts."""
+        dataset, paths = self.dataset, parameters_within(estimator)
+        reads_score = any(path.endswith("score_column") for path in paths) and bool(dataset.score)
+        view = self.protocol.onehot and not setting.reads_codes, reads_score
+        facts: dict[str, Any] = {"favourable": int(dataset.favourable)}
+        if reads_score:
+            facts["score_column"] = self._encoder(view).position(str(dataset.score))
+            facts |= {} if dataset.cutoff is None else {"cutoff": dataset.cutoff}
+        for path in paths:
+            name = path.rpartition("__")[2]
+            if name in facts and not setting.states(path):
+                estimator.set_params(**{path: facts[name]})
+        return view
 
-    def _groups(self, model: Any, rows: Any) -> Any:
+    def _ask(self, method: Callable[..., Any], fitted: Fitted, part: Part) -> Any:
+        asks = takes(method, "sensitive_features")
+        extras = {"sensitive_features": self._groups(fitted.setting, part)} if asks else {}
+        return np.asarray(method(self._matrix(fitted.setting, fitted.view, part), **extras))
+
+    def _training(self, column: Literal["weights", "ids"]) -> Any:
+        values = getattr(self.dataset, column)
+        if values is None:
+            return None
+        values = np.asarray(values)[self.split.train]
+        # Survey weights run to thousands, and at that size they would swamp a learner's penalty.
+        return values / values.mean() if column == "weights" else values
+
+    def _groups(self, setting: Setting, part: Part) -> Any:
         """Outsiders' estimators get plain codes, in which the uncounted rows form one group."""
-        groups = self.dataset.counted_groups[rows]
-        return groups if isinstance(model, FairClassifier) else groups.codes
+        groups = self.dataset.counted_groups[getattr(self.split, part)]
+        return groups if setting.traits.native else groups.codes
 
-    def _matrix(self, model: Any, part: Part) -> Floats:
-        key = self._onehot(model), part
-        if key not in self._matrices:
-            table = self.dataset.features.iloc[getattr(self.split, part)]
-            self._matrices[key] = self.encoder(model).transform(table)
+    def _encoder(self, view: View) -> Encoder:
+        if view not in self._encoders:
+            onehot, reads_score = view
+            self._encoders[view] = Encoder.fit(
+                self.dataset.features.iloc[self.split.train],
+                onehot=onehot,
+                standardise=self.protocol.standardise,
+                unscaled=[str(self.dataset.score)] if reads_score else (),
+                labels=self.dataset.positive[self.split.train],
+            )
+        return self._encoders[view]
+
+    def _matrix(self, setting: Setting, view: View, part: Part) -> Floats:
+        if (view, part) not in self._matrices:
+            rows, encoder = getattr(self.split, part), self._encoder(view)
+            table, labels = self.dataset.features.iloc[rows], self.dataset.positive[rows]
+            self._matrices[view, part] = (
+                encoder.transform_training(table, labels, self._training("ids"))
+                if part == "train"
+                else encoder.transform(table)
+            )
         # An outsider's estimator might change its input, and with it every later trial.
-        shared = self._matrices[key]
-        return shared if isinstance(model, FairClassifier) else shared.copy()
-
-    def _onehot(self, model: Any) -> bool:
-        """Boosted trees single out a category from its code, and a constant reads nothing."""
-        if isinstance(model, ParityClassifier):
-            model = model.estimator
-        codes = model is None or isinstance(model, HistGradientBoostingClassifier | DummyClassifier)
-        return self.protocol.onehot and not codes
+        shared = self._matrices[view, part]
+        return shared if setting.traits.native else shared.copy()
 
 
-def _without(setting: Setting, name: str) -> str:
-    return repr((setting.method, [pair for pair in setting.params.items() if pair[0] != name]))
+def _shared_value(setting: Setting) -> Any:
+    name = setting.traits.shared_parameter
+    return getattr(setting.build(), name) if name else None
+
+
+def _grid_of(setting: Setting) -> str:
+    """The same for the settings that differ only in the shared parameter."""
+    shared = setting.traits.shared_parameter
+    return repr((setting.method, [pair for pair in setting.params.items() if pair[0] != shared]))

@@ -1,12 +1,13 @@
 """What a config may hold. See docs/configs.md."""
 
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from dataclasses import MISSING, fields
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
 
-from fairens.datasets.user_table import TableSource
 from fairens.errors import unknown
+from fairens.tables.options import TableSource
 
 MAX_SPLITS = 10_000
 
@@ -52,32 +53,36 @@ class Splits(Section):
     test: float = Field(0.2, gt=0, lt=1)
     validation: float = Field(0.0, ge=0, lt=1)
     stratify: bool | None = None
+    folds: int | None = Field(None, ge=2, le=MAX_SPLITS)
 
     @property
     def overlap(self) -> float:
         """Test rows over training rows, which corrects tests for the overlap between splits."""
-        return self.test / (1 - self.test - self.validation)
+        test = 1 / self.folds if self.folds else self.test
+        return test / (1 - test - self.validation)
 
 
-class TableFile(Section):
-    """A `dataset` with a path."""
+def _table_keys() -> dict[str, Any]:
+    """The reading options as keys, each in the form that YAML gives."""
+    forms = {str: Text, str | None: Text | None, tuple[str, ...]: Texts}
+    keys: dict[str, Any] = {"test": (Text | None, None)}
+    for each in fields(TableSource):
+        kind = get_args(each.type)[0]
+        if get_origin(kind) is Mapping:
+            kind = dict[str, str] if get_args(kind)[1] is str else dict[str, list[float]]
+        required = each.default is MISSING and each.default_factory is MISSING
+        keys[each.name] = forms.get(kind, kind), ... if required else None
+    return keys | {"path": (Any, ...)}  # from Python, it may be a DataFrame
 
-    path: Text
-    label: Text
-    positive: Text
-    group: Annotated[Texts, Field(min_length=1)]
-    favourable: Text | None = None
-    drop: Texts = []
-    types: dict[str, str] = {}
-    bands: dict[str, list[float]] = {}
-    keep_group: bool = False
-    min_group: int = Field(30, ge=0)
-    sheet: Text | None = None
-    decimal: Literal[".", ","] | None = None
 
-    def source(self, folder: Path) -> TableSource:
-        options = self.model_dump(exclude={"path"})
-        return TableSource(folder / Path(self.path).expanduser(), **options)
+TableKeys = create_model("TableKeys", __base__=Section, **_table_keys())
+
+
+class Leaderboard(Section):
+    """The gap at which methods' accuracies are compared."""
+
+    criterion: Literal["sd", "eo"] = "sd"
+    max_gap: float = Field(0.02, ge=0, le=1)
 
 
 class Explains(Section):
@@ -90,10 +95,15 @@ class Explains(Section):
 
 class Config(Section):
     description: str = ""
-    dataset: dict[str, Any]
+    dataset: dict[str, Any] | None = None
+    datasets: Annotated[list[Any] | dict[str, Any], Field(min_length=1)] | None = None
     splits: Splits = Splits.model_construct()
     encoding: Literal["ordinal", "onehot"] | None = None
     standardise: bool = True
     seed: int = Field(0, ge=0)
     methods: Annotated[list[Entry], Field(min_length=1)]
+    metrics: list[str] = []
+    leaderboard: Leaderboard | None = None
+    keep_predictions: bool = False
+    pdf: bool = False
     explains: Explains | None = None

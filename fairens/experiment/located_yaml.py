@@ -107,5 +107,14 @@ def _build(node: yaml.Node, place: Place, located: Located) -> Any:
             raise located.mistake_on(line, f"{key.value!r} is repeated from line {first}")
         located.lines[(*place, key.value)] = line
         mapping[key.value] = _build(value, (*place, key.value), located)
-    merged = mapping.pop("<<") if isinstance(mapping.get("<<"), dict) else {}
-    return merged | mapping
+    return _merged(mapping.pop("<<", []), (*place, "<<"), located) | mapping
+
+
+def _merged(sources: Any, place: Place, located: Located) -> dict[str, Any]:
+    """The keys that `<<` brings in. Of several mappings, the earlier one wins."""
+    merged: dict[str, Any] = {}
+    for source in sources if isinstance(sources, list) else [sources]:
+        if not isinstance(source, dict):
+            raise located.mistake(place, "<< takes a mapping, or a list of mappings")
+        merged |= {key: value for key, value in source.items() if key not in merged}
+    return merged

@@ -1,53 +1,35 @@
-"""A checked config as an experiment: its data, its protocol and the rows of its table."""
+"""A checked config as experiments, one for each dataset: its data, its protocol and its rows."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from math import prod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+import numpy as np
 
-from fairens.datasets.catalogue import load_dataset
 from fairens.datasets.dataset import Dataset
-from fairens.datasets.user_table import load_table
-from fairens.errors import DataUnavailableError, unknown
-from fairens.experiment.config import MAX_SPLITS, Config, Entry, TableFile, UnknownKeyError
-from fairens.experiment.located_yaml import Located, Place
-from fairens.experiment.setting import Setting, points
-from fairens.experiment.splits import Protocol, part_sizes
-from fairens.parameters import check_argument, reason
-from fairens.plugins import DATASETS, METHODS
+from fairens.errors import DataUnavailableError, InputError, unknown
+from fairens.experiment.config import MAX_SPLITS, Config
+from fairens.experiment.config_checks import read_config
+from fairens.experiment.located_yaml import Located
+from fairens.experiment.own import Own
+from fairens.experiment.rows import Row, as_text, rows_of
+from fairens.experiment.sources import Loaded, dataset_entries, load_entry
+from fairens.experiment.splits import Protocol
+from fairens.fairness.groups import Indices
+from fairens.metrics import METRICS as BUILT_IN_METRICS
+from fairens.options import option
+from fairens.plugins import METRICS
 from fairens.tables import Column
 
-CONSTANT = "Constant"
-MAX_POINTS = 10_000
-
-Model = TypeVar("Model", bound=BaseModel)
-
-
-@dataclass(frozen=True, eq=False)
-class Row:
-    """One line of the summary: a method at one point of its grid."""
-
-    label: str
-    point: dict[str, Any]
-    setting: Setting
-    ours: bool = False
-
-    @property
-    def name(self) -> str:
-        point = ", ".join(f"{name}={show(value)}" for name, value in self.point.items())
-        return f"{self.label} ({point})" if point else self.label
-
-    @property
-    def is_reference(self) -> bool:
-        """A yardstick for the others, not a method that one could choose."""
-        return self.setting.method in ("constant", "labels")
+show = as_text
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """The experiment on one dataset."""
+
     name: str
     config: Config
     dataset: Dataset
@@ -56,6 +38,35 @@ class Plan:
     splits: int
     rows: list[Row]
     inputs: list[Path]
+    positions: Indices  # each row's place in the table that it came from
+    metrics: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # the user's own
+
+    @property
+    def fixed_test(self) -> bool:
+        return self.dataset.held_out is not None
+
+    @property
+    def overlap(self) -> float:
+        """NaN for a fixed test set: splits that test the same rows say nothing of other rows."""
+        return np.nan if self.fixed_test else self.config.splits.overlap
+
+    @cached_property
+    def test_rows(self) -> list[Indices]:
+        return [self.protocol.split(self.dataset, index).test for index in range(self.splits)]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """All of a config's experiments. They share their rows."""
+
+    name: str
+    config: Config
+    plans: list[Plan]
+    left_out: list[str]  # why, for each dataset that could not be had
+
+    @property
+    def across_datasets(self) -> bool:
+        return bool(self.config.datasets or self.config.leaderboard)
 
 
 def make_plan(
@@ -65,143 +76,93 @@ def make_plan(
     splits: int | None = None,
     loaded: tuple[Dataset, tuple[Column, ...]] | None = None,
 ) -> Plan:
-    """Check all that can be checked before training; load the data unless it is `loaded`."""
-    config = read_config(located)
-    rows = list(_rows(config, located))
+    """The experiment of a config with one dataset, which is read unless it is `loaded`."""
+    return make_study(located, name, file, splits, loaded=loaded and Loaded(*loaded)).plans[0]
+
+
+def make_study(
+    located: Located,
+    name: str,
+    file: Path | None,
+    splits: int | None = None,
+    *,
+    own: Own | None = None,
+    more_methods: tuple[Any, ...] = (),
+    skip_unavailable: bool = False,
+    loaded: Loaded | None = None,
+) -> Study:
+    """Check all that can be checked before training, and load the data."""
+    config, own = read_config(located, more_methods), own or Own()
+    rows, metrics = list(rows_of(config, located, own)), _metrics(config, located, own)
     if splits is not None and not 1 <= splits <= MAX_SPLITS:
-        raise located.mistake_on(None, f"--splits takes a number from 1 to {MAX_SPLITS:,}")
+        raise InputError(f"{option('splits')} takes a number from 1 to {MAX_SPLITS:,}")
 
-    inputs = [file] if file else []
-    own_table = "name" not in config.dataset
-    if own_table:
-        table = _validated(TableFile, config.dataset, located, ("dataset",))
-        source = table.source(file.parent if file else Path())
-        dataset, columns = loaded or load_table(source)
-        inputs.append(source.path)
-    else:
-        dataset, columns = _load_named(config.dataset, located), ()
+    study = Study(name, config, [], [])
+    for title, entry, place in list(dataset_entries(config, located)):
+        try:
+            data = loaded or load_entry(entry, located, place, file.parent if file else Path(), own)
+        except DataUnavailableError as error:
+            if not skip_unavailable:
+                raise
+            what = f"{title} from {name}" if config.datasets else name
+            study.left_out.append(f"Left out {what}: {error}")
+            continue
+        protocol = _protocol(config, data, located, own_table="name" not in entry)
+        count = config.splits.count
+        if "count" not in config.splits.model_fields_set:
+            count = (protocol.folds or count) if data.dataset.held_out is None else 1
+        everyone = np.arange(len(data.dataset.labels))
+        plan = Plan(
+            name=title if study.across_datasets else name,
+            config=config,
+            dataset=_checked(data.dataset, protocol, located),
+            columns=data.columns,
+            protocol=protocol,
+            splits=splits or count,
+            rows=rows,
+            inputs=[*([file] if file else []), *data.files],
+            positions=everyone if data.positions is None else data.positions,
+            metrics=metrics,
+        )
+        study.plans.append(plan)
+    return study
 
-    parts = config.splits
-    train, validation, test = part_sizes(len(dataset.labels), parts.test, parts.validation)
-    if train < 2 or not test or (parts.validation and not validation):
-        sizes = f"{max(train, 0)} training, {validation} validation and {test} test rows"
-        raise located.mistake(["splits"], f"these shares give {sizes}")
-    protocol = Protocol(
+
+def _protocol(config: Config, data: Loaded, located: Located, own_table: bool) -> Protocol:
+    parts, fixed_test = config.splits, data.dataset.held_out is not None
+    if fixed_test and not config.datasets and {"test", "folds"} & parts.model_fields_set:
+        raise located.mistake(["splits"], "the dataset has a test table; drop `test` and `folds`")
+    return Protocol(
         seed=config.seed,
         test=parts.test,
         validation=parts.validation,
         stratify=own_table if parts.stratify is None else parts.stratify,
         onehot=config.encoding == "onehot" if config.encoding else own_table,
         standardise=config.standardise,
+        folds=parts.folds,
     )
-    return Plan(name, config, dataset, columns, protocol, splits or parts.count, rows, inputs)
 
 
-def read_config(located: Located) -> Config:
-    """Validate the config, once its short forms are written out."""
-    data = located.data
-    if not isinstance(data, dict):
-        raise located.mistake((), "a config is a mapping with `dataset` and `methods`")
-    data = dict(data)
-    if isinstance(data.get("dataset"), str):
-        data["dataset"] = {"name": data["dataset"]}
-    if "methods" not in data:
-        for key in sorted(data.keys() - {*Config.model_fields, *Entry.model_fields}):
-            valid = [*Config.model_fields, *Entry.model_fields]
-            raise located.mistake([key], unknown("key", key, valid))
-        if entry := {key: data.pop(key) for key in Entry.model_fields if key in data}:
-            data["methods"] = [entry]
-            located.lines |= {("methods", 0, *at): line for at, line in located.lines.items()}
-    elif stray := next((key for key in Entry.model_fields if key in data), None):
-        raise located.mistake([stray], f"{stray!r} belongs in an entry under `methods`")
-    if isinstance(data.get("methods"), list):
-        entries = data["methods"]
-        data["methods"] = [{"method": each} if isinstance(each, str) else each for each in entries]
-    return _validated(Config, data, located, ())
+def _checked(dataset: Dataset, protocol: Protocol, located: Located) -> Dataset:
+    """Refuse splits that leave a part empty, and tell of rows that no part can have."""
+    train, validation, test = map(len, protocol.split(dataset, 0))
+    if train < 2 or not test or (protocol.validation and not validation):
+        sizes = f"{train} training, {validation} validation and {test} test rows"
+        raise located.mistake(["splits"], f"these shares give {sizes}")
+    if unused := len(dataset.labels) - train - validation - test:
+        notice = f"{unused:,} training rows are left out, as the test table has the same people."
+        return replace(dataset, notices=(*dataset.notices, notice))
+    return dataset
 
 
-def show(value: Any) -> str:
-    """A parameter's value, as it appears in tables."""
-    if isinstance(value, list):
-        return "+".join(map(show, value)) or "none"
-    if isinstance(value, dict):
-        return " ".join(f"{key}={show(each)}" for key, each in value.items())
-    return str(value)
-
-
-def _validated(model: type[Model], data: Any, located: Located, within: Place) -> Model:
-    try:
-        return model.model_validate(data)
-    except ValidationError as error:
-        problem = error.errors()[0]
-    place, cause = (*within, *problem["loc"]), problem.get("ctx", {}).get("error")
-    if isinstance(cause, UnknownKeyError):
-        raise located.mistake((*place, cause.key), str(cause))
-    key = next(part for part in reversed(place) if str(part).isidentifier())
-    if problem["type"] == "missing":
-        raise located.mistake(place, f"{key!r} is missing")
-    raise located.mistake(place, f"{key}: {reason(problem)}")
-
-
-def _load_named(options: dict[str, Any], located: Located) -> Dataset:
-    options, key = dict(options), "name"
-    name = str(options.pop(key))
-    try:
-        loader = DATASETS.load(name)
-        for key, value in options.items():
-            check_argument(loader, key, value)
-        return load_dataset(name, **options)
-    except DataUnavailableError:
-        raise
-    except ValueError as error:
-        raise located.mistake(["dataset", key], str(error)) from None
-
-
-def _rows(config: Config, located: Located) -> Iterator[Row]:
-    if all(entry.method != "constant" for entry in config.methods):
-        labels = {CONSTANT}
-        yield Row(CONSTANT, {}, Setting("constant"))
-    else:
-        labels = set()
-    fits = 0
-    for at, entry in enumerate(config.methods):
-        place = ("methods", at)
-        fits += prod(map(len, [*entry.grid.values(), *entry.tune.values()]))
-        if fits > MAX_POINTS:
-            limit = f"a config may hold at most {MAX_POINTS:,} grid and tuning points"
-            raise located.mistake((*place, "grid"), f"{limit}, and this one has {fits:,}")
-        if entry.tune and not config.splits.validation:
-            advice = "set `validation` under `splits`, for example to 0.1"
-            raise located.mistake((*place, "tune"), f"tune needs validation rows; {advice}")
-        _check_entry(entry, located, place)
-
-        label = entry.label or (CONSTANT if entry.method == "constant" else entry.method)
-        if label in labels:
-            raise located.mistake((*place, "label"), f"two rows have the label {label!r}")
-        labels.add(label)
-        for point in points(entry.grid):
-            setting = Setting(entry.method, entry.params | point, entry.tune)
-            yield Row(label, point, setting, entry.ours)
-
-
-def _check_entry(entry: Entry, located: Located, place: Place) -> None:
-    here: Place = ("method",)
-    try:
-        METHODS.load(entry.method)
-        named = set()
-        sections = {"params": {k: [v] for k, v in entry.params.items()}}
-        for section, choices in (sections | {"grid": entry.grid, "tune": entry.tune}).items():
-            for name, values in choices.items():
-                here = (section, name)
-                if name in named:
-                    raise ValueError(f"{name!r} may stand in only one of params, grid and tune")
-                named.add(name)
-                for value in values:
-                    Setting(entry.method, {name: value}).argument(name)
-                if len(set(map(show, values))) < len(values):
-                    raise ValueError(f"{name} lists a value twice")
-        here = ()
-        firsts = {name: values[0] for name, values in (entry.grid | entry.tune).items()}
-        Setting(entry.method, entry.params | firsts).build()
-    except Exception as error:  # a plugin's constructor may raise anything
-        raise located.mistake((*place, *here), str(error)) from None
+def _metrics(config: Config, located: Located, own: Own) -> dict[str, Callable[..., Any]]:
+    """Those of the plugin files, and the installed ones that the config names."""
+    metrics = dict(own.metrics)
+    for name in config.metrics:
+        if name not in (known := [*own.metrics, *METRICS.entries, *BUILT_IN_METRICS]):
+            raise located.mistake(["metrics"], unknown("metric", name, known))
+        if name not in (*own.metrics, *BUILT_IN_METRICS):
+            metrics[name] = METRICS.load(name)
+    for name in metrics.keys() & {*BUILT_IN_METRICS, "method", "split", "dataset", "flips"}:
+        raise InputError(f"the tables already have a column {name!r}; rename your metric")
+    return metrics

@@ -1,7 +1,6 @@
 """Running a plan: every row on every split, less what the store already has."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from itertools import product
 
@@ -9,12 +8,14 @@ from loky import cpu_count
 
 from fairens.errors import InputError
 from fairens.experiment.cluster import Cluster
+from fairens.experiment.extra_metrics import measure_extra
 from fairens.experiment.fingerprint import digest, environment
 from fairens.experiment.plan import Plan, Row
 from fairens.experiment.setting import Setting
 from fairens.experiment.store import Store
-from fairens.experiment.trial import Record
+from fairens.experiment.trial import Record, Task
 from fairens.experiment.workers import Processes, Workers
+from fairens.options import option
 
 Progress = Callable[[str, int, int], None]  # the experiment, trials done, trials to do
 
@@ -29,20 +30,21 @@ class Trials:
     computed: int = 0
 
 
-@contextmanager
-def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
+def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Workers:
+    """An executor, for a `with` block."""
     if jobs is not None and jobs < 1:
-        raise InputError(f"--jobs takes a number from 1 up, not {jobs}")
+        raise InputError(f"{option('jobs')} takes a number from 1 up, not {jobs}")
+    if scheduler:
+        return Cluster(scheduler)
     jobs = min(jobs or cpu_count(), 4 * cpu_count())
-    local = Processes(jobs) if jobs > 1 else Workers()
-    with closing(Cluster(scheduler) if scheduler else local) as workers:
-        yield workers
+    return Processes(jobs) if jobs > 1 else Workers()
 
 
 def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | None) -> Trials:
-    keys = trial_keys(plan)
-    records, failures = store.get(keys.values()), {}
-    trials = Trials()
+    keys, keep = trial_keys(plan), plan.config.keep_predictions or bool(plan.metrics)
+    stored = store.get(keys.values())
+    records = {key: each for key, each in stored.items() if "predictions" in each or not keep}
+    trials, failures = Trials(), {}
 
     pending: dict[int, dict[str, Row]] = {}
     for (row, split), key in keys.items():
@@ -52,35 +54,47 @@ def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | No
     if progress and total:
         progress(plan.name, 0, total)
 
-    work = {split: [row.setting for row in rows.values()] for split, rows in pending.items()}
-    for split, outcomes in workers.run(plan.dataset, plan.protocol, work):
-        finished = dict(zip(pending[split], outcomes, strict=True))
+    tasks = [
+        Task(plan.dataset, plan.protocol, split, [row.setting for row in rows.values()], keep)
+        for split, rows in pending.items()
+    ]
+    for task, results in workers.run(tasks):
+        rows = pending[task.index]
+        finished = dict(zip(rows, results, strict=True))
         passed = {key: each.record for key, each in finished.items() if each.record}
-        store.put(passed)
+        store.put({key: each for key, each in passed.items() if _is_storable(rows[key].setting)})
         records |= passed
-        for key, outcome in finished.items():
-            failures[key] = outcome.failure
-            trials.warnings |= {f"{pending[split][key].label}: {w}" for w in outcome.warnings}
-        trials.computed += len(outcomes)
+        for key, result in finished.items():
+            failures[key] = result.failure
+            trials.warnings |= {f"{rows[key].label}: {each}" for each in result.warnings}
+        trials.computed += len(results)
         if progress:
             progress(plan.name, trials.computed, total)
 
-    for trial, key in keys.items():
-        if key in records:
-            trials.records[trial] = records[key]
-        else:
-            trials.failures[trial] = failures[key]
+    for (row, split), key in keys.items():
+        if key not in records:
+            trials.failures[row, split] = failures[key]
+            continue
+        try:
+            trials.records[row, split] = measure_extra(plan, split, records[key])
+        except ValueError as error:
+            trials.failures[row, split] = str(error)
     return trials
 
 
 def trial_keys(plan: Plan) -> dict[tuple[Row, int], str]:
     """A digest, for each trial, of all that its result depends on."""
-    shared = plan.dataset.checksum, asdict(plan.protocol)
+    shared = plan.dataset.checksum, plan.dataset.all_groups.attribute, asdict(plan.protocol)
     by_row = {row: digest(shared, _identity(row.setting)) for row in plan.rows}
     return {(row, at): f"{by_row[row]}-{at}" for row, at in product(plan.rows, range(plan.splits))}
 
 
 def _identity(setting: Setting) -> list[object]:
-    # The order of `tune` settles ties, so it is kept as a list.
-    tune = list(setting.tune.items())
-    return [setting.method, setting.params, tune, environment(setting.method_names())]
+    tune = list(setting.tune.items())  # its order settles ties
+    own = {name: method.code for name, method in setting.own.items()}
+    return [setting.method, setting.params, tune, own, environment(setting.installed_names())]
+
+
+def _is_storable(setting: Setting) -> bool:
+    """Nothing shows whether the code behind an object from Python has changed."""
+    return all(method.code for method in setting.own.values())

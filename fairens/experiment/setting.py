@@ -1,7 +1,8 @@
 """A method with its parameters, and the estimator that it stands for."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 from zlib import crc32
@@ -9,59 +10,131 @@ from zlib import crc32
 import numpy as np
 
 from fairens.errors import unknown
+from fairens.experiment.own import OwnMethod, Prototype
+from fairens.methods.traits import Traits
 from fairens.parameters import check_argument, parameters_of
 from fairens.plugins import METHODS
 
 LEARNER = "estimator"  # the parameter whose value is written as a method entry
+LEARNERS = (LEARNER, "group_estimator")
 
 
 @dataclass(frozen=True)
 class Setting:
+    """`own` holds the methods that are not installed: a plugin file's, and objects from Python."""
+
     method: str
     params: Mapping[str, Any] = field(default_factory=dict)
     tune: Mapping[str, list[Any]] = field(default_factory=dict)
+    own: Mapping[str, OwnMethod] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
-    def of_learner(cls, entry: Any) -> "Setting":
+    def of_learner(cls, entry: Any, own: Mapping[str, OwnMethod] | None = None) -> "Setting":
         entry = entry if isinstance(entry, dict) else {"method": entry}
         if strays := sorted(entry.keys() - {"method", "params"}):
             raise ValueError(unknown("key of a base learner", strays[0], ["method", "params"]))
         method, params = entry.get("method"), entry.get("params", {})
         if not isinstance(method, str) or not isinstance(params, dict):
             raise ValueError("a base learner is a method's name, or {method: ..., params: {...}}")
-        return cls(method, params)
+        return cls(method, params, own=own or {})
+
+    @property
+    def factory(self) -> Callable[..., Any]:
+        if self.method in self.own:
+            return self.own[self.method].factory
+        if self.method not in METHODS.entries:
+            raise ValueError(unknown("method", self.method, [*self.own, *METHODS.entries]))
+        return METHODS.load(self.method)
+
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits.of(self.candidates()[0].build(), self.factory)
+
+    @property
+    def reads_codes(self) -> bool:
+        """Whether it takes categories as codes even where the others get indicators."""
+        if self.traits.feature_encoding == "learner" and (learner := self.learner()) is not self:
+            return learner.reads_codes
+        return self.traits.feature_encoding == "ordinal"
+
+    def learner(self) -> "Setting":
+        """The plain method that this one corrects; itself if it corrects none."""
+        if entry := self.params.get(LEARNER):
+            return Setting.of_learner(entry, self.own)
+        if not self.traits.base_learner:
+            return self
+        # The plain model consults as many neighbours as this one.
+        neighbors = self.traits.shared_neighbors
+        plain = Setting(self.traits.base_learner)
+        takes = "n_neighbors" in parameters_of(plain.factory)
+        return replace(plain, params={"n_neighbors": neighbors}) if takes and neighbors else plain
 
     def build(self, seed: int = 0, split: int = 0) -> Any:
         """A new estimator. Its randomness comes from the seed, the split and the method's name."""
-        factory = METHODS.load(self.method)
+        factory = self.factory
+        entropy = np.random.SeedSequence([seed, split, crc32(self.method.encode())])
+        state = int(entropy.generate_state(1)[0] >> 1)
         arguments = {name: self.argument(name, seed, split) for name in self.params}
-        if "random_state" in parameters_of(factory):
-            entropy = np.random.SeedSequence([seed, split, crc32(self.method.encode())])
-            arguments.setdefault("random_state", int(entropy.generate_state(1)[0] >> 1))
-        return factory(**arguments)
+        if "random_state" in parameters_of(factory) and not isinstance(factory, Prototype):
+            arguments.setdefault("random_state", state)
+        estimator = factory(**arguments)
+        if not hasattr(estimator, "fit"):
+            raise ValueError(f"{self.method} must make a classifier, with fit and predict")
+        for name, value in parameters_within(estimator).items():
+            if name.endswith("random_state") and value is None:
+                estimator.set_params(**{name: state})
+        return estimator
 
     def argument(self, name: str, seed: int = 0, split: int = 0) -> Any:
         """One parameter as the method takes it; ValueError if it cannot."""
         value = self.params[name]
         if name == "pos_label":
             raise ValueError("the positive label is the dataset's to state, not a method's")
-        if name == LEARNER and value is not None:
-            value = Setting.of_learner(value).build(seed, split)
+        if name in LEARNERS and value is not None:
+            value = Setting.of_learner(value, self.own).build(seed, split)
             if not hasattr(value, "predict") or getattr(value, "needs_groups", False):
                 raise ValueError("a base learner must be a classifier that needs no groups")
-        check_argument(METHODS.load(self.method), name, value)
+        check_argument(self.factory, name, value)
         return value
+
+    def states(self, path: str) -> bool:
+        """Whether the config gives this parameter, named as `get_params` does."""
+        name, _, within = path.partition("__")
+        if within and name in LEARNERS and self.params.get(name):
+            return Setting.of_learner(self.params[name]).states(within)
+        return path in self.params
 
     def candidates(self) -> list["Setting"]:
         """One setting for each combination under `tune`, in the order written."""
-        return [Setting(self.method, {**self.params, **point}) for point in points(self.tune)]
+        return [
+            replace(self, params={**self.params, **point}, tune={})
+            for point in combinations(self.tune)
+        ]
 
     def method_names(self) -> set[str]:
         """This method and its base learners."""
-        learners = [self.params.get(LEARNER), *self.tune.get(LEARNER, [])]
+        learners = [each for n in LEARNERS for each in (self.params.get(n), *self.tune.get(n, ()))]
         nested = (Setting.of_learner(each).method_names() for each in learners if each is not None)
         return {self.method}.union(*nested)
 
+    def installed_names(self) -> set[str]:
+        return self.method_names() - self.own.keys()
 
-def points(choices: Mapping[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    def trimmed(self) -> "Setting":
+        """With only those of `own` that it uses, so that no others travel to a worker."""
+        return replace(self, own={n: self.own[n] for n in self.method_names() & self.own.keys()})
+
+
+def combinations(choices: Mapping[str, list[Any]]) -> Iterator[dict[str, Any]]:
     return (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+
+
+points = combinations
+
+
+def parameters_within(estimator: Any) -> dict[str, Any]:
+    """An estimator's parameters and those of its parts; none if it does not list them."""
+    try:
+        return estimator.get_params(deep=True)
+    except (AttributeError, RuntimeError, TypeError):
+        return {}

@@ -20,7 +20,11 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Protocol:
-    """How rows are split and encoded, which is the same for every method of an experiment."""
+    """How rows are split and encoded.
+
+    With `folds`, every run of that many splits tests each row once. A dataset's `held_out` rows
+    are the test rows of every split. Either one overrides `test`.
+    """
 
     seed: int = 0
     test: float = 0.2
@@ -28,30 +32,74 @@ class Protocol:
     stratify: bool = True
     onehot: bool = True
     standardise: bool = True
+    folds: int | None = None
 
     def split(self, dataset: Dataset, index: int) -> Split:
         cells = 2 * dataset.all_groups.codes + dataset.positive
         strata = pd.factorize(cells)[0] if self.stratify else np.zeros_like(cells)
-        return draw_split(strata, self.seed, index, test=self.test, validation=self.validation)
+        ids = np.arange(len(cells)) if dataset.ids is None else np.asarray(dataset.ids)
+        ids = pd.factorize(ids, use_na_sentinel=False)[0]
+        if dataset.held_out is not None:
+            tested = np.flatnonzero(dataset.held_out)
+            rest = np.flatnonzero(~np.isin(ids, ids[tested]))
+            shares = {"test": 0.0, "validation": self.validation}
+            train, validation, _ = draw_split(strata[rest], self.seed, index, ids[rest], **shares)
+            return Split(rest[train], rest[validation], tested)
+        if self.folds:
+            return draw_fold(strata, self.seed, index, ids, self.folds, self.validation)
+        return draw_split(strata, self.seed, index, ids, test=self.test, validation=self.validation)
 
 
 def draw_split(
-    strata: Indices, seed: int, index: int, *, test: float, validation: float = 0.0
+    strata: Indices,
+    seed: int,
+    index: int,
+    ids: Indices | None = None,
+    *,
+    test: float,
+    validation: float = 0.0,
 ) -> Split:
     """Give each part its share of every stratum; one stratum makes a plain random split."""
-    random = np.random.default_rng([seed, index])
-    shuffled = random.permutation(len(strata))
-    _, strata, sizes = np.unique(strata[shuffled], return_inverse=True, return_counts=True)
+    rows = len(strata)
+    shuffled, places = _line_up(strata, np.random.default_rng([seed, index]), ids)
+    return _cut(shuffled, places, round(rows * validation), round(rows * test))
 
-    # Spread each stratum's rows evenly over [0, 1), so any stretch of it is a fair sample.
-    # Unlike scikit-learn's stratified split, this accepts a stratum of one row.
+
+def draw_fold(
+    strata: Indices, seed: int, index: int, ids: Indices, folds: int, validation: float
+) -> Split:
+    """One fold of a cross-validation, which is shuffled afresh after every `folds` splits."""
+    rows, (repeat, fold) = len(strata), divmod(index, folds)
+    shuffled, places = _line_up(strata, np.random.default_rng([seed, repeat]), ids)
+    start, end = rows * fold // folds, rows * (fold + 1) // folds
+    return _cut(shuffled, (places - end) % rows, round(rows * validation), end - start)
+
+
+def _line_up(
+    strata: Indices, random: np.random.Generator, ids: Indices | None
+) -> tuple[Indices, Indices]:
+    """The rows shuffled, and each one's place in a line of which any stretch is a fair sample.
+
+    Rows that share an id stand together, and all take their middle one's place, so no cut parts
+    them. Unlike scikit-learn's stratified splits, this accepts a stratum of one row.
+    """
+    ids = np.arange(len(strata)) if ids is None else ids
+    _, first, person, lengths = np.unique(
+        ids, return_index=True, return_inverse=True, return_counts=True
+    )
+    order = random.permutation(len(first))
+    _, strata, sizes = np.unique(strata[first[order]], return_inverse=True, return_counts=True)
+
+    # Spread each stratum's people evenly over [0, 1).
     rank = np.argsort(np.argsort(strata, kind="stable")) - (np.cumsum(sizes) - sizes)[strata]
-    position = (rank + random.random(len(sizes))[strata]) / sizes[strata]
+    line = order[np.argsort((rank + random.random(len(sizes))[strata]) / sizes[strata])]
+    places = np.empty_like(line)
+    places[line] = np.cumsum(lengths[line]) - (lengths[line] + 1) // 2
+    shuffled = np.argsort(np.argsort(order)[person], kind="stable")
+    return shuffled, places[person[shuffled]]
 
-    cuts = np.cumsum(part_sizes(len(strata), test, validation)[:2])
-    return Split(*(shuffled[np.sort(part)] for part in np.split(np.argsort(position), cuts)))
 
-
-def part_sizes(rows: int, test: float, validation: float) -> tuple[int, int, int]:
-    tested, validated = round(rows * test), round(rows * validation)
-    return rows - tested - validated, validated, tested
+def _cut(shuffled: Indices, places: Indices, validated: int, tested: int) -> Split:
+    first_tested = len(shuffled) - tested
+    part = np.searchsorted([first_tested - validated, first_tested], places, side="right")
+    return Split(*(shuffled[part == each] for each in range(3)))

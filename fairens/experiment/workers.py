@@ -1,104 +1,115 @@
-"""Where splits run: in this process, or in a pool of them."""
+"""Where splits run: in this process or in a pool of them, behind `concurrent.futures`."""
 
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, as_completed
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import psutil
 from loky import ProcessPoolExecutor
+from loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
-from fairens.datasets.dataset import Dataset
 from fairens.errors import InputError
-from fairens.experiment.setting import Setting
-from fairens.experiment.splits import Protocol
-from fairens.experiment.trial import Outcome, run_split
-from fairens.plugins import METHODS
+from fairens.experiment.trial import Task, TrialResult, run_split
+from fairens.options import option
 
-Pending = Mapping[int, Sequence[Setting]]  # the trials still to do, by split
-Finished = Iterator[tuple[int, list[Outcome]]]
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+Finished = Iterator[tuple[Task, list[TrialResult]]]
 
 
-class Workers:
-    """Runs splits one after another, here."""
+class Workers(Executor):
+    """Runs each function here, as it is submitted, on one thread.
 
-    def run(self, dataset: Dataset, protocol: Protocol, pending: Pending) -> Finished:
-        """Yield each split's outcomes as it finishes."""
-        with threadpool_limits():  # puts the caller's thread counts back afterwards
-            for index, settings in pending.items():
-                yield index, run_on_one_thread(dataset, protocol, index, settings)
+    More threads would fight the other workers for cores, and could change a sum's last bit.
+    """
 
-    def close(self) -> None:
-        pass
+    in_flight = 1  # tasks submitted at once; each one that waits holds a copy of the data
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        with threadpool_limits(1):
+            future.set_result(function(*args, **kwargs))
+        return future
+
+    def run(self, tasks: Sequence[Task]) -> Finished:
+        """Yield each task's results as it finishes."""
+        waiting = iter(tasks)
+        running: dict[Future[list[TrialResult]], Task] = {}
+        while True:
+            for task in islice(waiting, self.in_flight - len(running)):
+                running[self._submit_task(task)] = task
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                task = running.pop(future)
+                try:
+                    results = future.result()
+                except InputError:
+                    raise
+                except Exception as error:
+                    results = [TrialResult(failure=self._explain(error))] * len(task.settings)
+                yield task, results
+
+    def _submit_task(self, task: Task) -> Future[list[TrialResult]]:
+        return self.submit(run_task, task)
+
+    def _explain(self, error: Exception) -> str:
+        """Why a task gave nothing. Raises where the run cannot go on."""
+        raise error
 
 
 class Processes(Workers):
-    """Starts its processes on first use, so that a run with nothing left to do starts none."""
+    """Starts its processes on first use, so that a run with little left to do starts none."""
 
     def __init__(self, jobs: int) -> None:
-        self.jobs = jobs
+        self.jobs, self.in_flight = jobs, jobs + 1
         self._pool: Any = None
 
-    def run(self, dataset: Dataset, protocol: Protocol, pending: Pending) -> Finished:
-        if len(pending) < 2:
-            yield from super().run(dataset, protocol, pending)
-            return
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         self._pool = self._pool or ProcessPoolExecutor(
             self.jobs,
             initializer=_follow_parent,
             initargs=(os.getpid(),),
-            env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+            env=dict.fromkeys(THREAD_VARIABLES, "1"),
         )
-        crashed = yield from gather(self._pool, run_on_one_thread, dataset, protocol, pending)
-        if crashed:  # one dead process breaks the pool, and the next config needs a sound one
-            self.close()
+        try:
+            return self._pool.submit(function, *args, **kwargs)
+        except BrokenExecutor:  # one dead process breaks the pool, and the rest need a sound one
+            self.shutdown()
+            return self.submit(function, *args, **kwargs)
 
-    def close(self) -> None:
+    def run(self, tasks: Sequence[Task]) -> Finished:
+        return super().run(tasks) if len(tasks) > 1 else Workers().run(tasks)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         if self._pool:
             self._pool.shutdown(kill_workers=True)
             self._pool = None
 
-
-def gather(
-    executor: Executor,
-    task: Callable[..., list[Outcome]],
-    dataset: Any,  # a Dataset, or Dask's handle on one
-    protocol: Protocol,
-    pending: Pending,
-) -> Generator[tuple[int, list[Outcome]], None, bool]:
-    """Yield outcomes as they finish; return whether any split lost its worker."""
-    futures = {
-        executor.submit(task, dataset, protocol, index, settings): index
-        for index, settings in pending.items()
-    }
-    crashed = False
-    for future in as_completed(futures):
-        index = futures[future]
-        try:
-            outcomes = future.result()
-        except InputError:
-            raise
-        except Exception as error:
-            crashed = True
-            failure = f"its worker stopped ({type(error).__name__}), perhaps for want of memory"
-            outcomes = [Outcome(failure=failure) for _ in pending[index]]
-        yield index, outcomes
-    return crashed
+    def _explain(self, error: Exception) -> str:
+        if isinstance(error, TerminatedWorkerError):
+            return "its worker stopped: a method crashed it, or it ran out of memory"
+        return (
+            f"it could not be passed to another process ({type(error).__name__}); "
+            f"{option('jobs', 1)} runs it in this one"
+        )
 
 
-def run_on_one_thread(
-    dataset: Dataset, protocol: Protocol, index: int, settings: Sequence[Setting]
-) -> list[Outcome]:
-    """More threads would fight the other workers for cores, and could change a sum's last bit."""
-    for setting in settings:  # a plugin may bring a threaded library of its own
-        METHODS.load(setting.method)
-    threadpool_limits(1)
-    return run_split(dataset, protocol, index, settings)
+def run_task(task: Task) -> list[TrialResult]:
+    for setting in task.settings:  # building may import a library with threads of its own
+        with suppress(Exception):
+            setting.build()
+    with threadpool_limits(1):
+        return run_split(
+            task.dataset, task.protocol, task.index, task.settings, task.keep_predictions
+        )
 
 
 def _follow_parent(parent: int) -> None:

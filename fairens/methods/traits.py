@@ -33,6 +33,8 @@ class Traits:
     shared_parameter: str | None = None
     # How many neighbours it would ask of the split's shared search.
     shared_neighbors: int = 0
+    # Optional libraries that it imports. Their versions are part of a trial's key.
+    requires: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, estimator: Any, factory: Callable[..., Any]) -> "Traits":

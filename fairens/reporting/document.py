@@ -5,7 +5,33 @@ Every string is text: a renderer escapes it, so users' words can never become ma
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import isnan
+from functools import partial
+from math import isnan, nan
+from typing import Any
+
+
+class Number(str):
+    """A table's cell that is a figure. It is its own plain text, so any renderer can show it.
+
+    A renderer that can do better reads the rest: LaTeX sets it as mathematics, and the best of a
+    column in bold.
+    """
+
+    value: float
+    spread: float
+    mark: str
+    best: bool
+
+    def __new__(
+        cls, value: float, spread: float = nan, *, mark: str = "", best: bool = False
+    ) -> "Number":
+        text = fraction(value) + ("" if isnan(spread) else f" ± {spread:.3f}")
+        cell = super().__new__(cls, f"{text} {mark}".strip())
+        cell.value, cell.spread, cell.mark, cell.best = value, spread, mark, best
+        return cell
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Number, mark=self.mark, best=self.best), (self.value, self.spread)
 
 
 @dataclass(frozen=True)
@@ -33,13 +59,14 @@ class Grid:
     """A table. `numeric` says which columns to align on the right.
 
     With `notes`, the last column holds remarks on each row, which a renderer that is short of
-    room may list below the table.
+    room may list below the table. `legend` explains the table where it is shown by itself.
     """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     numeric: range = range(0)
     notes: bool = False
+    legend: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,6 +74,7 @@ class Picture:
     file_name: str
     caption: str
     svg: str
+    pdf: bytes | None = None
 
 
 Block = Heading | Paragraph | Command | Bullets | Grid | Picture
@@ -84,7 +112,7 @@ def points(value: float) -> str:
 
 
 def with_spread(mean: float, spread: float) -> str:
-    return fraction(mean) + ("" if isnan(spread) else f" ± {spread:.3f}")
+    return Number(mean, spread)
 
 
 def p_value(value: float) -> str:

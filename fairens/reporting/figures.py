@@ -1,27 +1,42 @@
 """A run's figures: the trade-off, the spread over splits, and a sweep for each grid parameter."""
 
 from collections.abc import Sequence
+from io import BytesIO
+from math import ceil
 from textwrap import fill
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from fairens.experiment.plan import Row, show
-from fairens.fairness.goal import CRITERIA, FLOORS
+from fairens.experiment.rows import Row, as_text
 from fairens.reporting.canvas import COLOURS, GREY, canvas, caption, looks, to_svg
 from fairens.reporting.document import Picture
+from fairens.reporting.equal_gap import common_gap
 from fairens.reporting.results import Results
+from fairens.reporting.study_results import StudyResults
+from fairens.reporting.tradeoff import CAPTION, draw_tradeoff, place_labels
 
 MAX_SPREADS = 16
 MAX_IN_LEGEND = 16
-GAP_NAMES = {name: f"gap in {rate} ({name.upper()})" for name, rate in CRITERIA.items()}
+GAP_NAMES = {
+    "sd": "selection-rate gap (SD)",
+    "eo": "true-positive-rate gap (EO)",
+    "fpr": "false-positive-rate gap",
+    "equalized_odds": "equalized-odds gap",
+}
 
 
-def draw_figures(results: Results, gap: str = "sd", *, sweeps: bool = True) -> list[Picture]:
+def draw_figures(
+    results: Results | StudyResults, gap: str = "sd", *, sweeps: bool = True
+) -> list[Picture]:
+    if isinstance(results, StudyResults):
+        return _across_datasets(results)
     rows = results.methods
     if not rows:
         return []
-    pictures = [_tradeoff(results, rows, gap)]
+    pictures = [_tradeoff("tradeoff", "Accuracy against the gap.", [results], _series(rows), gap)]
     if sweeps:
         parameters = dict.fromkeys(name for row in rows for name in row.point)
         pictures += [_sweep(results, rows, name) for name in parameters]
@@ -30,25 +45,58 @@ def draw_figures(results: Results, gap: str = "sd", *, sweeps: bool = True) -> l
     return pictures
 
 
-def _tradeoff(results: Results, rows: list[Row], gap: str) -> Picture:
-    with canvas(8, 4) as figure:
-        axes = figure.subplots()
-        drawn: dict[str, Any] = {}
-        for (name, series), look in zip(_series(rows).items(), looks(), strict=False):
-            gaps, accuracies = (_means(results, series, each) for each in (gap, "accuracy"))
-            [drawn[name]] = axes.plot(gaps, accuracies, **look, linewidth=1, alpha=0.85)
-        drawn["constant"] = axes.axhline(results.constant_accuracy, color=GREY, linestyle="--")
-        floors = _means(results, rows, FLOORS[gap])
-        if np.isfinite(floors).any():
-            drawn["noise floor"] = axes.axvspan(0, np.nanmedian(floors), color=GREY, alpha=0.15)
-        axes.set(xlabel=GAP_NAMES[gap], ylabel="accuracy", xlim=(0, None))
-        _legend(figure, drawn)
-        return Picture(
-            "tradeoff.svg",
-            "Accuracy against the gap, as means over splits: higher and further left is better. "
-            "The shaded band is the median gap that chance alone would give.",
-            to_svg(figure),
+def _across_datasets(results: StudyResults) -> list[Picture]:
+    """A panel for each dataset, and on a leaderboard a figure for each base learner."""
+    board, experiments = results.study.config.leaderboard, results.experiments
+    if not board:
+        series = _series([row for row in results.study.plans[0].rows if not row.is_reference])
+        return [_tradeoff("tradeoff", "Accuracy against the gap.", experiments, series, "sd")]
+    return [
+        _tradeoff(
+            f"tradeoff-{number}",
+            f"Base learner: {learner}. The leaderboard reads each method at the dotted line.",
+            experiments,
+            {each.label: each.rows for each in family},
+            board.criterion,
+            board.max_gap,
         )
+        for number, (learner, family) in enumerate(results.families.items(), 1)
+    ]
+
+
+def _tradeoff(
+    name: str,
+    words: str,
+    panels: Sequence[Results],
+    series: dict[str, list[Row]],
+    gap: str,
+    read_at: float | None = None,
+) -> Picture:
+    across, down = min(len(panels), 2), ceil(len(panels) / 2)
+    with canvas(*((8, 4.4) if across == 1 else (10, 3.2 * down))) as figure:
+        FigureCanvasAgg(figure)  # measures the labels
+        drawn: dict[str, Any] = {}
+        labels = []
+        for place, results in enumerate(panels, 1):
+            axes = figure.add_subplot(down, across, place)
+            entries, own = draw_tradeoff(axes, results, series, gap, named=across == 1)
+            axes.set(xlabel=GAP_NAMES[gap], ylabel="accuracy")
+            axes.set_title(caption(results.plan.name) if across > 1 else "", loc="left")
+            if read_at is not None:
+                axes.axvline(common_gap(results, gap, read_at), color="black", ls=":", lw=1)
+            drawn |= entries
+            labels += own
+        _legend(figure, drawn)
+        place_labels(figure, labels)
+        return _picture(panels[0], name, f"{words} {CAPTION}", figure)
+
+
+def _picture(results: Results, name: str, words: str, figure: Any) -> Picture:
+    pdf = BytesIO()
+    if results.plan.config.pdf:
+        with rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3 fonts
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return Picture(f"{name}.svg", words, to_svg(figure), pdf.getvalue() or None)
 
 
 def _sweep(results: Results, rows: list[Row], parameter: str) -> Picture:
@@ -61,7 +109,7 @@ def _sweep(results: Results, rows: list[Row], parameter: str) -> Picture:
                 _series(swept, parameter).items(), looks(), strict=False
             ):
                 values = [row.point[parameter] for row in series]
-                places = values if numeric else [caption(show(value), 24) for value in values]
+                places = values if numeric else [caption(as_text(value), 24) for value in values]
                 [drawn[name]] = axes.plot(
                     places, _means(results, series, metric), **look, ms=4, lw=1 if numeric else 0
                 )
@@ -74,7 +122,7 @@ def _sweep(results: Results, rows: list[Row], parameter: str) -> Picture:
         drawn["constant"] = axes.axhline(1 - results.constant_accuracy, color=GREY, linestyle="--")
         _legend(figure, drawn)
         words = f"The gaps and the error against {parameter}, as means over splits."
-        return Picture(f"sweep-{parameter}.svg", words, to_svg(figure))
+        return _picture(results, f"sweep-{parameter}", words, figure)
 
 
 def _spread(results: Results, rows: list[Row], gap: str) -> Picture:
@@ -87,9 +135,7 @@ def _spread(results: Results, rows: list[Row], gap: str) -> Picture:
             axes.plot([gaps.mean()] * 2, [place - 0.35, place + 0.35], color="black")
         axes.set_yticks(range(len(rows)), [fill(caption(row.name, 72), 40) for row in rows])
         axes.set(xlabel=GAP_NAMES[gap], xlim=(0, None), ylim=(len(rows) - 0.5, -0.5))
-        return Picture(
-            "spread.svg", "Each split's gap (dots) and their mean (bar).", to_svg(figure)
-        )
+        return _picture(results, "spread", "Each split's gap (dots) and their mean (bar).", figure)
 
 
 def _series(rows: Sequence[Row], along: str | None = None) -> dict[str, list[Row]]:
@@ -99,7 +145,7 @@ def _series(rows: Sequence[Row], along: str | None = None) -> dict[str, list[Row
         numbers = [name for name, value in row.point.items() if _is_number(value)]
         varied = along or (numbers[-1] if numbers else None)
         others = [
-            f"{name}={show(value)}" if name in numbers else show(value)
+            f"{name}={as_text(value)}" if name in numbers else as_text(value)
             for name, value in row.point.items()
             if name != varied
         ]

@@ -9,6 +9,7 @@ from fairens.reporting.document import (
     Document,
     Grid,
     Heading,
+    Number,
     Paragraph,
     Picture,
 )
@@ -41,7 +42,7 @@ def _render(block: Block) -> str:
 
 
 def _table(grid: Grid) -> str:
-    lines = [list(map(_escape, line)) for line in (grid.header, *grid.rows)]
+    lines = [list(map(_cell, line)) for line in (grid.header, *grid.rows)]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     right = [place in grid.numeric for place in range(len(widths))]
     lines.insert(1, ["-" * (w - r) + ":" * r for w, r in zip(widths, right, strict=True)])
@@ -50,6 +51,10 @@ def _table(grid: Grid) -> str:
         for line in lines
     )
     return "\n".join(f"| {' | '.join(cells)} |" for cells in padded)
+
+
+def _cell(text: str) -> str:
+    return f"**{_escape(text)}**" if isinstance(text, Number) and text.best else _escape(text)
 
 
 def _escape(text: str) -> str:

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairens.datasets.dataset import Dataset
-from fairens.experiment.plan import Row
+from fairens.experiment.rows import Row
 from fairens.reporting.document import (
     Block,
     Document,
     Grid,
     Heading,
+    Number,
     Paragraph,
     Picture,
     fraction,
@@ -18,15 +19,15 @@ from fairens.reporting.document import (
     percent,
     points,
     section,
-    with_spread,
 )
 from fairens.reporting.results import COMPARED, Results
 from fairens.tables import Column
 from fairens.tables.table import counted
 
+SPREAD = "Figures are means ± standard deviations over splits, on test rows."
 LEGEND = (
     "SD is the highest group's rate of positive predictions less the lowest's, and EO the same "
-    "among truly positive rows. Figures are means ± standard deviations over splits, on test rows. "
+    f"among truly positive rows. {SPREAD} "
     "The noise floor is the SD that a perfectly fair rule would show by chance. Constant always "
     "predicts the commoner label."
 )
@@ -53,24 +54,37 @@ def run_report(results: Results, pictures: Sequence[Picture]) -> Document:
 
 def summary_tables(results: Results) -> list[Block]:
     """The main table, with this project's own methods apart from the others."""
-    header = ["method", "SD", "EO", "accuracy", "noise floor", "notes"]
+    own = list(results.plan.metrics)
+    header = ["method", "SD", "EO", "accuracy", *own, "noise floor", "notes"]
     blocks: list[Block] = []
     for ours, heading in ((False, "Results"), (True, "Our methods, not from the papers")):
         lines = [
             [
                 row.name,
-                *(with_spread(line[f"{name}_mean"], line[f"{name}_std"]) for name in COMPARED),
-                fraction(line["noise_floor_mean"]),
-                "; ".join(notes(results, row)),
+                *(Number(line[f"{name}_mean"], line[f"{name}_std"]) for name in (*COMPARED, *own)),
+                Number(line["noise_floor_mean"]),
+                "; ".join([*marks(results, row), *cautions(results, row)]),
             ]
             for row, line in results.summaries.items()
             if row.ours == ours
         ]
-        blocks += [Heading(heading), Grid(header, lines, range(1, 5), notes=True)] if lines else []
+        grid = Grid(header, lines, range(1, len(header) - 1), notes=True, legend=LEGEND)
+        blocks += [Heading(heading), grid] if lines else []
     return blocks
 
 
-def notes(results: Results, row: Row) -> list[str]:
+def marks(results: Results, row: Row) -> list[str]:
+    """What ran under this row's name."""
+    unweighted = any(each["ignores_weights"] for each in results.records[row].values())
+    found = {
+        results.variant(row): True,
+        "uses the group to predict": results.uses_group(row),
+        "fitted without the weights": unweighted,
+    }
+    return [words for words, holds in found.items() if words and holds]
+
+
+def cautions(results: Results, row: Row) -> list[str]:
     """What a reader must know before trusting this row's figures."""
     trials, line, found = results.by_row[row], results.summaries[row], []
     of_all = f"of {counted(len(trials), 'split')}"
@@ -157,6 +171,8 @@ def _intervals(results: Results) -> list[Block]:
     ]
     header = ["method", *shown.values(), "balanced accuracy"]
     words = "95% intervals, corrected for the overlap between splits."
+    if results.plan.fixed_test:
+        words = "Every split tests the same rows, so their spread gives no interval and no test."
     if two_groups:
         dataset = results.plan.dataset
         high = dataset.counted_groups.names[dataset.counted_groups.high(dataset.positive).argmax()]
@@ -166,16 +182,17 @@ def _intervals(results: Results) -> list[Block]:
 
 def _tests(results: Results) -> list[Block]:
     table = results.comparisons
-    if table.empty or results.plan.splits < 2:
+    if table["p_holm"].isna().all():
         return []
     cells = [
         f"{fraction(change, signed=True)} ({p_value(p)})"
         for change, p in zip(table["difference"], table["p_holm"], strict=True)
     ]
     first, *others = results.methods
+    header = ["method", "SD", "EO", "accuracy", *results.plan.metrics]
     lines = [[row.name, *cells[place :: len(others)]] for place, row in enumerate(others)]
     return [
         Heading(f"Differences from {first.name}"),
         Paragraph("Corrected paired tests, with Holm's adjustment within each column."),
-        Grid(["method", "SD", "EO", "accuracy"], lines, range(1, 4)),
+        Grid(header, lines, range(1, len(header))),
     ]

@@ -1,144 +1,168 @@
-"""Running configs and writing their results."""
+"""Running configs."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass, field
-from importlib.metadata import version
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fairens.errors import DataUnavailableError, InputError
+from fairens.errors import InputError
 from fairens.experiment.config_files import find_config, read_config_file
-from fairens.experiment.fingerprint import PACKAGE, digest, environment, source_digest
+from fairens.experiment.config_objects import with_names
 from fairens.experiment.located_yaml import Located
-from fairens.experiment.plan import Plan, make_plan
+from fairens.experiment.own import Own
+from fairens.experiment.plan import Plan, Study, make_study
+from fairens.experiment.plugin_files import plugin_files
 from fairens.experiment.runner import Progress, open_workers, run_plan
 from fairens.experiment.store import Store
 from fairens.experiment.workers import Workers
-from fairens.outputs import refuse_overwriting, write_files
+from fairens.outputs import refuse_overwriting
 from fairens.reporting.document import Document, Picture
-from fairens.reporting.markdown import to_markdown
-from fairens.reporting.page import to_html
+from fairens.reporting.folder import OUTPUTS, stored_figures, write_folder
 from fairens.reporting.results import Results
 from fairens.reporting.run_report import run_report
+from fairens.reporting.study_report import study_report
+from fairens.reporting.study_results import StudyResults
 
-TABLES = ("trials.csv", "summary.csv", "comparisons.csv", "summary.md")
+ConfigSource = str | Path | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What a caller may lay over a config."""
+
+    splits: int | None = None
+    own: Own = field(default_factory=Own)
+    methods: tuple[Any, ...] = ()
+    pdf: bool = False
+    skip_unavailable: bool = False
 
 
 @dataclass(frozen=True)
 class Job:
-    """A plan, and how its results are presented in `out / plan.name`."""
+    """One experiment or several, and how the results are presented in `out / plan.name`."""
 
-    plan: Plan
+    plan: Plan | Study
     out: Path
-    report: Callable[[Results, list[Picture]], Document] = run_report
+    report: Callable[[Any, list[Picture]], Document] = run_report
     figure_options: Mapping[str, Any] = field(default_factory=dict)
     extra_files: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, study: Study, out: Path) -> "Job":
+        return cls(study, out, study_report) if study.across_datasets else cls(study.plans[0], out)
+
+    @property
+    def plans(self) -> list[Plan]:
+        return self.plan.plans if isinstance(self.plan, Study) else [self.plan]
 
     @property
     def page(self) -> Path:
         return self.out / self.plan.name / "report.html"
 
-    def run(self, workers: Workers, progress: Progress | None = None) -> tuple[Results, Document]:
-        folder = self.page.parent
-        outputs = [self.out, *(folder / name for name in (*TABLES, *self.extra_files))]
-        refuse_overwriting(outputs, self.plan.inputs)
-        store = Store(self.out)
-        results = Results(self.plan, run_plan(self.plan, workers, store, progress))
+    def compute(
+        self, workers: Workers, store: Store, progress: Progress | None = None
+    ) -> Results | StudyResults:
+        found = [Results(plan, run_plan(plan, workers, store, progress)) for plan in self.plans]
+        return StudyResults(self.plan, found) if isinstance(self.plan, Study) else found[0]
 
-        files = results.csv_files()
-        pictures = _figures(results, files["trials.csv"], store, self.figure_options)
+    def run(
+        self, workers: Workers, progress: Progress | None = None
+    ) -> tuple[Results | StudyResults, Document]:
+        folder = self.page.parent
+        outputs = [self.out, *(folder / name for name in (*OUTPUTS, *self.extra_files))]
+        refuse_overwriting(outputs, [path for plan in self.plans for path in plan.inputs])
+        store = Store(self.out)
+        results = self.compute(workers, store, progress)
+        pictures = stored_figures(results, store, self.figure_options)
         document = self.report(results, pictures)
-        files |= {
-            "summary.md": to_markdown(document),
-            "report.html": to_html(document),
-            "manifest.json": _manifest(self.plan),
-            **{picture.file_name: picture.svg for picture in pictures},
-            **self.extra_files,
-        }
-        write_files({folder / name: content for name, content in files.items()})
-        for figure in [*folder.glob("sweep-*.svg"), *folder.glob("spread.svg")]:
-            if figure.name not in files:  # left by a grid that the config no longer has
-                figure.unlink(missing_ok=True)
+        write_folder(folder, results, document, pictures, self.extra_files)
         return results, document
 
 
 def run(
-    config: str | Path | Mapping[str, Any],
+    config: ConfigSource,
     *,
     out: str | Path | None = None,
     splits: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> Results:
-    """Run a config given as a path, a bundled name or a mapping.
+    plugin: str | Path | Sequence[str | Path] = (),
+    method: Any = (),
+    pdf: bool = False,
+) -> Results | StudyResults:
+    """Run every method of a config on the same splits of each of its datasets.
 
-    The result has `.trials`, `.summary` and `.comparisons` as DataFrames, and `.failures`. Files
-    are written, and finished trials reused, only where `out` names a folder.
+    Parameters
+    ----------
+    config : str, Path or mapping
+        A YAML file, a bundled config's name, or a config's keys. In a mapping, an estimator may
+        stand for a method, a `Dataset` for a dataset, a DataFrame for a table's `path`, and a
+        function for a metric.
+    out : str or Path, optional
+        A folder. Only with one are files written and finished trials reused.
+    splits : int, optional
+        The number of splits, in place of the config's.
+    jobs : int, optional
+        The number of processes; one for each core by default.
+    scheduler : str, optional
+        The address of a Dask scheduler, which then runs the trials.
+    plugin : path or list of paths, optional
+        Python files with methods, datasets and metrics of your own.
+    method : name, estimator, entry or a list of them, optional
+        Methods to add to the config's.
+    pdf : bool, default=False
+        Write each figure as PDF too.
+
+    Returns
+    -------
+    Results
+        With the DataFrames `trials`, `summary`, `comparisons`, `timings` and `predictions`, and
+        the list `failures`. For several datasets, it also has `ranks` and `leaderboard`.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> results = run({"dataset": "compas", "methods": ["knn", GaussianNB()]}, splits=2, jobs=1)
+    >>> results.summary["method"].tolist()
+    ['Constant', 'knn', 'GaussianNB']
     """
-    plan = load_plan(config, splits)
-    with open_workers(jobs, scheduler) as workers:
-        if out is None:
-            return Results(plan, run_plan(plan, workers, Store(None), None))
-        return Job(plan, Path(out)).run(workers)[0]
+    with plugin_files([plugin] if isinstance(plugin, str | Path) else plugin) as own:
+        more = with_names(method if isinstance(method, list | tuple) else [method], own, "methods")
+        study = load_study(config, Changes(splits, own, tuple(more), pdf))
+        job = Job.of(study, Path(out or ""))
+        with open_workers(jobs, scheduler) as workers:
+            return job.compute(workers, Store(None)) if out is None else job.run(workers)[0]
 
 
-def load_plan(config: str | Path | Mapping[str, Any], splits: int | None = None) -> Plan:
+def load_study(config: ConfigSource, changes: Changes) -> Study:
     if isinstance(config, Mapping):
-        plain = json.loads(json.dumps(dict(config), default=_as_plain))
-        return make_plan(Located("the config", plain), "experiment", None, splits)
-    path = find_config(config)
-    return make_plan(read_config_file(path), path.stem, path, splits)
+        located, path = Located("the config", with_names(config, changes.own)), None
+    else:
+        located = read_config_file(path := find_config(config))
+    if changes.pdf and isinstance(located.data, dict):
+        located.data["pdf"] = True
+    return make_study(
+        located,
+        path.stem if path else "experiment",
+        path,
+        changes.splits,
+        own=changes.own,
+        more_methods=changes.methods,
+        skip_unavailable=changes.skip_unavailable,
+    )
 
 
-def plan_jobs(
-    configs: Sequence[str], out: Path, splits: int | None, *, skip_unavailable: bool = False
-) -> tuple[list[Job], list[str]]:
-    """Check every config before any runs. Return the jobs, and notices of those left out."""
-    jobs: dict[str, Job] = {}
-    left_out = []
+def load_plan(config: ConfigSource, splits: int | None = None) -> Plan:
+    """The experiment of a config that has one dataset."""
+    return load_study(config, Changes(splits)).plans[0]
+
+
+def plan_jobs(configs: Sequence[str], out: Path, changes: Changes) -> tuple[list[Job], list[str]]:
+    """Check every config before any runs. Return the jobs, and notices of what was left out."""
+    studies: dict[str, Study] = {}
     for config in dict.fromkeys(configs):
-        try:
-            job = Job(load_plan(config, splits), out)
-        except DataUnavailableError as error:
-            if not skip_unavailable:
-                raise
-            left_out.append(f"Left out {config}: {error}")
-            continue
-        if jobs.setdefault(job.plan.name, job) is not job:
-            raise InputError(f"two configs are named {job.plan.name!r}, and would share a folder")
-    return list(jobs.values()), left_out
-
-
-def _figures(
-    results: Results, trials: str, store: Store, options: Mapping[str, Any]
-) -> list[Picture]:
-    """Drawing is most of a rerun's time, so figures are stored as trials are."""
-    rows = [(row.label, row.point, row.setting.method) for row in results.plan.rows]
-    code = source_digest(PACKAGE / "reporting"), version("matplotlib")
-    key = digest(trials, rows, results.plan.splits, options, code)
-    if stored := store.get([key]):
-        return [Picture(*fields) for fields in stored[key]]
-    from fairens.reporting.figures import draw_figures
-
-    pictures = draw_figures(results, **options)
-    store.put({key: list(map(astuple, pictures))})
-    return pictures
-
-
-def _manifest(plan: Plan) -> str:
-    methods = set().union(*(row.setting.method_names() for row in plan.rows))
-    manifest = {
-        "config": plan.config.model_dump(exclude_defaults=True),
-        "protocol": {"splits": plan.splits, **asdict(plan.protocol)},
-        "data": {"rows": len(plan.dataset.labels), "sha256": plan.dataset.checksum},
-        "versions": environment(methods),
-    }
-    return json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
-
-
-def _as_plain(value: Any) -> Any:
-    """Paths, ranges and NumPy's values, as a file would hold them."""
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    return list(value) if isinstance(value, range) else str(value)
+        study = load_study(config, changes)
+        if studies.setdefault(study.name, study) is not study:
+            raise InputError(f"two configs are named {study.name!r}, and would share a folder")
+    jobs = [Job.of(study, out) for study in studies.values() if study.plans]
+    return jobs, [notice for study in studies.values() for notice in study.left_out]

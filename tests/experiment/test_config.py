@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairens import InputError
+from fairens.experiment.config_checks import read_config
 from fairens.experiment.config_files import bundled_configs, read_config_file
 from fairens.experiment.located_yaml import read_yaml, to_yaml
-from fairens.experiment.plan import make_plan, read_config
-from fairens.experiment.setting import Setting, points
+from fairens.experiment.plan import make_plan
+from fairens.experiment.setting import Setting, combinations
 
 
 def plan(text):
@@ -58,6 +59,8 @@ def test_a_slip_is_refused_with_its_file_and_line(text, line, words):
 def test_numbers_and_words_are_read_as_people_mean_them():
     data = read_yaml("[2e-2, 010, yes, no, 'true', True, ~, 1.]", "").data
     assert data == [0.02, 10, "yes", "no", "true", True, None, 1.0]
+    merged = read_yaml("a: &a {k: 1, m: 2}\nb: &b {k: 3, n: 4}\nc: {<<: [*a, *b], m: 5}", "")
+    assert merged.data["c"] == {"k": 1, "m": 5, "n": 4}
     assert read_yaml("a: &x {k: 1, m: 2}\nb: {<<: *x, m: 3}", "").data["b"] == {"k": 1, "m": 3}
 
 
@@ -87,7 +90,7 @@ def test_bundled_configs_are_valid_and_uniquely_named():
         config = read_config(read_config_file(path))
         assert bool(config.explains) == (path.parent.name == "explain")
         for entry in config.methods:
-            for point in points(entry.grid | entry.tune):
+            for point in combinations(entry.grid | entry.tune):
                 assert hasattr(Setting(entry.method, entry.params | point).build(), "fit")
 
 

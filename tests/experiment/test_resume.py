@@ -1,10 +1,8 @@
 import os
 import re
 import signal
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -19,7 +17,7 @@ dataset: {path: loans.csv, label: decision, positive: approved, group: sex}
 splits: {count: 4, test: 0.2}
 methods: [logistic, {method: knn, params: {n_neighbors: 5}}]
 """
-STORE = Path("results/.store/trials.sqlite")
+STORE = Path("results/.store")
 
 
 @pytest.fixture
@@ -87,11 +85,11 @@ def test_an_edited_plugin_is_never_served_stale(tmp_path):
 @pytest.mark.parametrize("damage", ["garbage", "truncated", "altered"])
 def test_a_damaged_store_is_rebuilt(computed, damage):
     before = tables_in(Path("results/study"))
-    if damage == "altered":
-        with closing(sqlite3.connect(STORE)) as db, db:
-            db.execute("UPDATE work SET value = replace(value, '0.', '0.1')")
-    else:
-        STORE.write_bytes(b"nonsense" * 500 if damage == "garbage" else STORE.read_bytes()[:5000])
+    for file in STORE.glob("[!.]*"):
+        content = file.read_bytes()
+        torn = b"\n".join(line[:100] for line in content.splitlines())
+        spoiled = {"garbage": b"\xff\0" * 500, "altered": content.replace(b"0.", b"0.1")}
+        file.write_bytes(spoiled.get(damage, torn))
     assert (computed(), computed()) == (12, 0)
     assert tables_in(Path("results/study")) == before
 
@@ -121,10 +119,9 @@ def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_bytes(tmp_path,
     )
 
     def stored():
-        with closing(sqlite3.connect(tmp_path / STORE)) as db:
-            return db.execute("SELECT count(*) FROM work").fetchone()[0]
+        return sum(file.read_bytes().count(b"\n") for file in (tmp_path / STORE).glob("[!.]*"))
 
-    wait_for(lambda: len(list(tmp_path.glob("started/*"))) >= 3 and stored())
+    wait_for(lambda: len(list(tmp_path.glob("started/*"))) >= 3 and stored() >= 3)
     children = psutil.Process(run.pid).children(recursive=True)
     os.killpg(run.pid, signal.SIGINT) if how == "ctrl-c" else run.kill()
     errors = run.communicate(timeout=30)[1]

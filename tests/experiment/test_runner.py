@@ -99,9 +99,8 @@ def test_nothing_fitted_sees_test_or_validation_rows(method):
     )
     scores = []
     for each in (dataset, spoiled):
-        bench = Bench(each, protocol, split)
-        model = bench.fit(Setting(method))
-        scores.append(model.predict_proba(bench.encoder(model).transform(dataset.features)))
+        fitted = Bench(each, protocol, split).train(Setting(method))
+        scores.append(fitted.estimator.predict_proba(fitted.encoder.transform(dataset.features)))
     assert (scores[0] == scores[1]).all()
 
 
@@ -109,8 +108,8 @@ def test_tune_takes_the_lowest_validation_gap_and_the_earlier_of_equals():
     dataset, protocol = synthetic(3000), Protocol(validation=0.2)
     learner = {"estimator": "logistic"}
     settings = [Setting("parity", learner, {"max_gap": each}) for each in ([1, 0, 0.2], [0.9, 0.8])]
-    chosen = [each.record["tuned"] for each in run_split(dataset, protocol, 0, settings)]
-    assert chosen == [{"max_gap": 0}, {"max_gap": 0.9}]
+    places = [each.record["tuned"] for each in run_split(dataset, protocol, 0, settings)]
+    assert places == [{"max_gap": 1}, {"max_gap": 0}]
 
 
 def test_tune_never_predicts_test_rows_before_it_has_chosen(monkeypatch):
@@ -122,16 +121,17 @@ def test_tune_never_predicts_test_rows_before_it_has_chosen(monkeypatch):
 
 def test_a_grid_over_the_bound_costs_one_fit_and_equals_separate_ones(monkeypatch):
     settings = [Setting("parity", {"estimator": "logistic", "max_gap": b}) for b in (0, 0.1, 0.05)]
-    alone = [run_split(synthetic(), Protocol(), 0, [each])[0].record for each in settings]
+    alone = [run_split(synthetic(), Protocol(), 0, [each])[0].record["counts"] for each in settings]
     fits, fit = [], fairens.ParityClassifier._fit
     monkeypatch.setattr(fairens.ParityClassifier, "_fit", lambda *a: fits.append(1) or fit(*a))
-    assert [each.record for each in run_split(synthetic(), Protocol(), 0, settings)] == alone
+    together = run_split(synthetic(), Protocol(), 0, settings)
+    assert [each.record["counts"] for each in together] == alone
     assert len(fits) == 1
 
 
 def test_a_failed_trial_is_named_and_the_rest_are_kept(cli, loans, monkeypatch):
     Path("study.yaml").write_text(STUDY.split("methods")[0] + "methods: [logistic, knn]")
-    fit = Bench.fit
+    fit = Bench.train
 
     def failing(bench, setting):
         if (setting.method, bench.index) == ("knn", 1):
@@ -139,7 +139,7 @@ def test_a_failed_trial_is_named_and_the_rest_are_kept(cli, loans, monkeypatch):
         return fit(bench, setting)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Bench, "fit", failing)
+        patch.setattr(Bench, "train", failing)
         result = cli("run study.yaml --jobs 1")
     assert result.code == 1
     assert "knn failed on split 1: RuntimeError: out of luck" in result.err
@@ -167,7 +167,7 @@ def test_users_splits_are_stratified_and_the_papers_plain(cli, loans):
 
 def test_gaps_that_cancel_and_gaps_that_are_undefined():
     plan = load_plan({"dataset": "crime", "method": "knn"}, splits=2)
-    base = {"tuned": {}, "flips": None, "bound_met": None}
+    base = {"tuned": {}, "flips": None, "bound_met": None, "variant": "", "uses_group": False}
     scores = [{"sd": 0.2, "sd_signed": 0.2, "eo": 0.3}, {"sd": 0.2, "sd_signed": -0.2}]
     records = {
         (plan.rows[1], split): base | {"metrics": dict.fromkeys(METRICS, np.nan) | own}

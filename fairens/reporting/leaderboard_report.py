@@ -1,0 +1,118 @@
+"""The leaderboard, in tables and words. It lists losses as it lists wins."""
+
+from collections.abc import Iterator, Sequence
+from math import isnan
+from typing import Any
+
+import pandas as pd
+
+from fairens.experiment.rows import Row
+from fairens.fairness.constraints import CRITERIA
+from fairens.fairness.statistics import LEVEL
+from fairens.reporting.document import (
+    Block,
+    Bullets,
+    Grid,
+    Heading,
+    Number,
+    Paragraph,
+    fraction,
+    p_value,
+)
+from fairens.reporting.equal_gap import Entrant
+from fairens.reporting.ranking import Ranking, rank
+from fairens.reporting.run_report import marks
+from fairens.reporting.study_results import StudyResults
+
+DILUTED = 0.1  # a mixture is marked where more of it than this is the constant
+KEY = (
+    "Each cell is an accuracy and its rank. A method's rows are joined to each other, to its plain "
+    "learner and to the constant, and read at the gap shown. † marks a method that gets there only "
+    f"by giving the constant's answer for over {DILUTED:.0%} of the rows."
+)
+
+
+def leaderboard(results: StudyResults) -> tuple[list[Block], list[Block]]:
+    """The finding, and a table for each base learner."""
+    board, families = results.study.config.leaderboard, results.families
+    assert board
+    contests = {f"Base learner: {name}": each for name, each in families.items() if len(each) > 1}
+    if len(families) > 1 or not contests:
+        contests["Any base learner"] = [each for family in families.values() for each in family]
+    body = [block for each in contests.items() for block in _table(results, *each)]
+    gap = CRITERIA[board.criterion][0].gap_words
+    words = f"Accuracy at an equal {gap}: {board.max_gap:g}, plus each dataset's noise floor."
+    lines = [line for each in families.values() if len(each) > 1 for line in _record(results, each)]
+    return [Paragraph(words), *([Bullets(lines)] if lines else [])], [*body, Paragraph(KEY)]
+
+
+def marks_of(results: StudyResults, rows: Sequence[Row]) -> str:
+    found = [
+        mark
+        for each in results.experiments
+        for row in rows
+        if row in each.by_row
+        for mark in marks(each, row)
+    ]
+    return "; ".join(dict.fromkeys([*(["ours"] if rows[0].ours else []), *found]))
+
+
+def mean_rank(ranking: Ranking, method: Any) -> str:
+    return "" if isnan(place := ranking.mean_ranks[method]) else f"{place:.1f}"
+
+
+def test_words(ranking: Ranking) -> str:
+    if isnan(ranking.p_value):
+        return ""
+    test = f"Friedman's test across datasets: {p_value(ranking.p_value)}"
+    if ranking.p_value >= LEVEL:
+        return f"{test}, so these ranks could be chance."
+    return f"{test}. Mean ranks more than {ranking.critical_difference:.1f} apart differ (Nemenyi)."
+
+
+def _lines(results: StudyResults, entrant: Entrant) -> pd.DataFrame:
+    """One entrant's lines of the leaderboard, by dataset."""
+    table: Any = results.leaderboard
+    own = table[(table["learner"] == entrant.learner) & (table["method"] == entrant.label)]
+    return own.set_index("dataset").reindex([each.plan.name for each in results.experiments])
+
+
+def _table(results: StudyResults, title: str, entrants: list[Entrant]) -> list[Block]:
+    own = {each: _lines(results, each) for each in entrants}
+    ranking = rank(pd.DataFrame({each: lines["accuracy"] for each, lines in own.items()}).T)
+    mixed = len({each.learner for each in entrants}) > 1
+    rows = []
+    for each in ranking.mean_ranks.sort_values(kind="stable").index:
+        cells = []
+        for line in own[each].itertuples():
+            place, first = ranking.ranks.at[each, line.Index], ranking.ranks[line.Index].min()
+            mark = "" if isnan(place) else f"({place:g}){'†' * (line.constant_share > DILUTED)}"
+            cells.append(Number(line.accuracy, mark=mark, best=place == first))
+        name = f"{each.label}, {each.learner}" if mixed and not each.is_plain else each.label
+        rows.append([name, *cells, mean_rank(ranking, each), marks_of(results, each.rows)])
+    gaps = pd.DataFrame({each: lines["gap"] for each, lines in own.items()}).max(axis=1)
+    rows.append(["Constant", *(Number(e.constant_accuracy) for e in results.experiments), "", ""])
+    rows.append(["read at a gap of", *map(fraction, gaps), "", ""])
+    header, words = ["method", *gaps.index, "mean rank", "notes"], test_words(ranking)
+    grid = Grid(header, rows, range(1, len(header) - 1), True, f"{KEY} {words}")
+    return [Heading(title), grid, *([Paragraph(words)] if words else [])]
+
+
+def _record(results: StudyResults, family: list[Entrant]) -> Iterator[str]:
+    """The wins and losses of the config's own methods, or else of the one that ranks best."""
+    own = {each: _lines(results, each) for each in family}
+    places = rank(pd.DataFrame({each: lines["accuracy"] for each, lines in own.items()}).T)
+    first = places.mean_ranks.sort_values(kind="stable").index[:1]
+    for each in [each for each in family if each.ours] or first:
+        lines = own[each].dropna(subset="accuracy")
+        wins = lines.index[lines["behind"] < 1e-6]
+        losses = [
+            f"{name} to {line['best']} by {100 * line['behind']:.2f} points "
+            f"({p_value(line['p_holm'])})"
+            for name, line in lines.drop(wins).iterrows()
+        ]
+        yield (
+            f"With {each.learner}, {each.label} is first on {len(wins)} of {len(lines)}"
+            + (f": {', '.join(wins)}." if len(wins) else ".")
+            + (f" It loses on {'; on '.join(losses)}." if losses else "")
+        )

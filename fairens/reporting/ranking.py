@@ -1,0 +1,40 @@
+"""Comparing methods across datasets by their ranks (Demšar, 2006)."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.stats import studentized_range
+
+from fairens.fairness.statistics import LEVEL
+
+SHUFFLES = 20_000
+
+
+class Ranking(NamedTuple):
+    ranks: pd.DataFrame  # methods by datasets; 1 is best, and equals share their places
+    mean_ranks: pd.Series  # over the datasets on which every method has a figure
+    p_value: float  # Friedman's test that no method tends to rank above another
+    critical_difference: float  # Nemenyi's: two mean ranks differ if they lie further apart
+
+
+def rank(figures: pd.DataFrame, *, lower_is_better: bool = False) -> Ranking:
+    """Rank a table of methods by datasets."""
+    ranks = figures.round(6).rank(ascending=lower_is_better)
+    complete = ranks.dropna(axis="columns")
+    methods, datasets = complete.shape
+    if methods < 2 or datasets < 2:
+        return Ranking(ranks, complete.mean(axis=1), np.nan, np.nan)
+    quantile = studentized_range.ppf(1 - LEVEL, methods, np.inf)
+    critical = quantile * np.sqrt(methods * (methods + 1) / (12 * datasets))
+    return Ranking(ranks, complete.mean(axis=1), _friedman(complete.to_numpy()), critical)
+
+
+def _friedman(ranks: np.ndarray) -> float:
+    """By shuffling each dataset's ranks: the chi-squared formula is poor for a few datasets."""
+    random, observed = np.random.default_rng(0), (ranks.sum(axis=1) ** 2).sum()
+    as_large = 0
+    for _ in range(SHUFFLES // 500):
+        sums = sum(random.permuted(np.tile(column, (500, 1)), axis=1) for column in ranks.T)
+        as_large += ((sums**2).sum(axis=1) >= observed).sum()  # type: ignore[attr-defined]
+    return (1 + as_large) / (1 + SHUFFLES)
