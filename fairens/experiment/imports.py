@@ -2,7 +2,6 @@
 
 import ast
 import sys
-import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -14,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-SITE_PACKAGES = [Path(sysconfig.get_path(name)) for name in ("purelib", "platlib")]
+INSTALLED = {"site-packages", "dist-packages"}  # the folders that installers write to
 
 
 class Reach(NamedTuple):
@@ -45,7 +44,7 @@ def _libraries(top: str) -> list[str]:
     """The releases that provide a package. One installed from a folder or a URL is the user's."""
     spec = _find(top)
     places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
-    if not any(Path(place).is_relative_to(site) for place in places for site in SITE_PACKAGES):
+    if not any(INSTALLED.intersection(Path(place).parts) for place in places):
         return []
     names = _distributions().get(top, [])
     return [name for name in names if not distribution(name).read_text("direct_url.json")]
