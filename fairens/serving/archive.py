@@ -2,7 +2,7 @@
 
 import json
 from io import BytesIO
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 import numpy as np
@@ -14,9 +14,13 @@ MAX_BYTES = 4_000_000_000
 class Archive:
     """Reads members as data. It never unpickles."""
 
-    def __init__(self, content: bytes) -> None:
-        self.content, self._zip = content, ZipFile(BytesIO(content))
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._zip = file, ZipFile(file)
         self._left = MAX_BYTES
+
+    def content(self) -> bytes:
+        self._file.seek(0)
+        return self._file.read()
 
     def json(self, name: str) -> Any:
         return json.loads(self._read(name))

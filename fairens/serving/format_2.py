@@ -51,8 +51,8 @@ def sealed(members: dict[str, bytes]) -> bytes:
 
 
 def read_model(archive: Archive, manifest: dict[str, Any]) -> Model:
-    body, seal = archive.content[:-SEAL_BYTES], archive.content[-SEAL_BYTES:]
-    require(seal == _seal(body), "the checksum matches")
+    content = archive.content()
+    require(content[-SEAL_BYTES:] == _seal(content[:-SEAL_BYTES]), "the checksum matches")
     return Model(
         *read_columns(manifest),
         _from_json(manifest["predictor"], archive),

@@ -2,6 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import BinaryIO
 
 from fairens.errors import InputError
 from fairens.outputs import write_files
@@ -42,11 +43,15 @@ def load(path: str | PathLike[str]) -> Model:
     fairens.errors.InputError: cannot read nowhere.fairens: No such file or directory
     """
     try:
-        content = Path(path).read_bytes()
+        with Path(path).open("rb") as file:
+            return _read_model(file, path)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+
+
+def _read_model(file: BinaryIO, path: str | PathLike[str]) -> Model:
     try:
-        archive = Archive(content)
+        archive = Archive(file)
         manifest = archive.json(MANIFEST)
         if manifest["format"] <= format_2.FORMAT:
             return READERS[manifest["format"]](archive, manifest)

@@ -89,8 +89,8 @@ class FairRetClassifier(NeighborClassifier):
             stretch = np.sqrt(weights)
             neighbors = NeighborSearch(case_rows * stretch).query(query_rows * stretch, k)
             decisions = votes(y[cases], np.ones(len(cases)), neighbors) > 0
-            tally = ConfusionCounts.of(y[queries], decisions, query_groups, high)
-            scores = [METRICS[name](tally) for name in ("underestimation", "balanced_accuracy")]
+            counts = ConfusionCounts.of(y[queries], decisions, query_groups, high)
+            scores = [METRICS[name](counts) for name in ("underestimation", "balanced_accuracy")]
             return np.nan_to_num(abs(1 - np.array(scores)))  # an undefined aim ranks no point
 
         start = random.random((self.n_particles, X.shape[1]))
