@@ -4,7 +4,8 @@ BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 READY := $(VENV)/.ready
 
 EXPERIMENTS := crime credit compas uci_cc census exemplar
-STUDIES := $(sort $(wildcard configs/sweeps/*.yaml configs/explain/*.yaml))
+SWEEPS := $(sort $(wildcard configs/sweeps/*.yaml))
+STUDIES := crime_scores credit_scores $(EXPERIMENTS:=_readings)
 OURS := $(sort $(wildcard configs/ours/*.yaml))
 RUN := $(BIN)/fairens run --skip-unavailable
 
@@ -14,8 +15,9 @@ reproduce: $(READY)  ## both papers' tables, with a verdict on every number
 	$(RUN) $(EXPERIMENTS)
 	$(BIN)/fairens verify
 
-studies: $(READY)  ## the papers' figures, and the experiments that explain differing cells
-	@$(RUN) $(STUDIES)
+studies: $(READY)  ## the papers' figures, and their methods under every choice that they leave open
+	@$(RUN) $(SWEEPS)
+	$(BIN)/fairens readings
 	$(BIN)/fairens verify
 
 ours: $(READY)  ## beyond the papers: bounds on the gap, more groups, combined interventions
@@ -30,9 +32,11 @@ test: $(READY)
 regression: $(READY)  ## the six experiments from nothing, against results/reference
 	$(BIN)/python scripts/regression.py $(EXPERIMENTS)
 
-reference: $(READY)  ## rewrite the committed record; needs every dataset
-	@$(BIN)/fairens run $(EXPERIMENTS) $(STUDIES) $(OURS)
-	$(BIN)/python scripts/record_reference.py $(EXPERIMENTS) $(STUDIES) $(OURS)
+ONLY ?= $(EXPERIMENTS) $(SWEEPS) $(STUDIES) $(OURS)
+reference: $(READY)  ## rewrite the committed record, or the part named by ONLY="crime credit"
+	$(if $(filter-out $(STUDIES),$(ONLY)),@$(BIN)/fairens run $(filter-out $(STUDIES),$(ONLY)))
+	$(if $(filter $(STUDIES),$(ONLY)),$(BIN)/fairens readings $(filter $(STUDIES),$(ONLY)))
+	@$(BIN)/python scripts/record_reference.py $(ONLY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks

@@ -1,6 +1,6 @@
 """Whole runs of the bundled configs.
 
-Wall time of fairens run and fairens verify, as the Makefile calls them, into an empty folder
+Wall time of fairens run, readings and verify, as the Makefile calls them, into an empty folder
 and then again into the same one.
 """
 
@@ -12,16 +12,18 @@ from fairens.experiment.config_files import FOLDER, bundled_configs
 from fairens.reporting.document import Block, Grid, Paragraph
 
 SCRATCH = Path(__file__).parents[1] / "results" / "bench"
-TARGETS = {"make reproduce": [FOLDER.name], "make studies": ["explain", "sweeps"]}
+TARGETS = {"make reproduce": FOLDER.name, "make studies": "sweeps"}
 
 
 def measure() -> list[Block]:
     lines = []
     shutil.rmtree(SCRATCH, ignore_errors=True)
     SCRATCH.mkdir(parents=True)
-    for target, folders in TARGETS.items():
-        names = [name for name, path in bundled_configs().items() if path.parent.name in folders]
+    for target, folder in TARGETS.items():
+        names = [name for name, path in bundled_configs().items() if path.parent.name == folder]
         steps = [[*FAIRENS, "run", "--skip-unavailable", *names], [*FAIRENS, "verify"]]
+        if folder == "sweeps":
+            steps.insert(1, [*FAIRENS, "readings"])
         first, second = ([run_process(step, SCRATCH) for step in steps] for _ in range(2))
         totals = [seconds(sum(cost.seconds for cost in each)) for each in (first, second)]
         lines.append([target, *totals, f"{first[0].megabytes:.0f} MB"])

@@ -1,22 +1,55 @@
-"""Copy these configs' results to results/reference, and their verdicts into the package."""
+"""Copy results to results/reference, and their verdicts into the package.
 
+    python scripts/record_reference.py [--results DIR] NAME...
+
+A name is a config, by name or path, or a study. The other recorded results stay as they are.
+"""
+
+import argparse
 import shutil
-import sys
 from pathlib import Path
 
+from fairens.experiment.config_files import bundled_configs
+from fairens.reproduction import evidence
+from fairens.reproduction.findings import Findings
+from fairens.reproduction.studies import STUDIES
 from fairens.workflows.verify import verify
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "results" / "reference"
+# A page repeats the Markdown and figures beside it, and times differ on every run.
+NOT_RECORDED = shutil.ignore_patterns("report.html", "timings.csv")
 
-shutil.rmtree(REFERENCE, ignore_errors=True)
-for name in (Path(config).stem for config in sys.argv[1:]):
-    shutil.copytree(ROOT / "results" / name, REFERENCE / name)
 
-# The second pass judges against the new record, so that the report lists no lost match.
-for _ in range(2):
-    verify(REFERENCE)
-    for table in ("reproduction", "explanations", "conclusions"):
-        shutil.copy(REFERENCE / f"{table}.csv", ROOT / "fairens" / "reproduction" / "recorded")
-for page in REFERENCE.rglob("report.html"):  # each repeats the Markdown and figures beside it
-    page.unlink()
+def copy_results(results: Path, reference: Path, names: list[str]) -> None:
+    """Replace the named folders, and drop any that no config or study makes any more."""
+    known = {*bundled_configs(), *(study.name for study in STUDIES)}
+    for name in names:
+        if name not in known or not (results / name / "trials.csv").is_file():
+            raise SystemExit(f"{results} has no results of a bundled config or study named {name}")
+    if results.resolve() == reference.resolve():
+        raise SystemExit("the results to record cannot be the reference itself")
+    for folder in reference.iterdir():
+        if folder.is_dir() and (folder.name in names or folder.name not in known):
+            shutil.rmtree(folder)
+    for name in dict.fromkeys(names):
+        shutil.copytree(results / name, reference / name, ignore=NOT_RECORDED)
+
+
+def record_verdicts() -> None:
+    # The second pass judges against the new record, so that the report lists no lost match.
+    for _ in range(2):
+        verify(REFERENCE)
+        for name in Findings.TABLES:
+            shutil.copy(REFERENCE / f"{name}.csv", evidence.RECORDED)
+        evidence.recorded.cache_clear()
+    (REFERENCE / "report.html").unlink()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--results", type=Path, default=ROOT / "results")
+    parser.add_argument("names", nargs="*", type=lambda name: Path(name).stem)
+    arguments = parser.parse_args()
+    copy_results(arguments.results, REFERENCE, arguments.names)
+    record_verdicts()

@@ -5,10 +5,5 @@ methods:
   - method: situation_boost
     label: SituationBoost
     params: {update: published}
-    grid: &grid
+    grid:
       n_neighbors: [3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25]
-  - method: situation_boost
-    label: Steered
-    params: {update: steered}
-    grid: *grid
-    ours: true

@@ -15,8 +15,3 @@ methods:
     label: LiteralSum
     params: {update: literal, weight_scale: sum, n_neighbors: 11}
     grid: *grid
-  - method: situation_boost
-    label: Steered
-    params: {update: steered, n_neighbors: 11}
-    grid: *grid
-    ours: true

@@ -5,10 +5,5 @@ methods:
   - method: situation_boost
     label: SituationBoost
     params: {update: published, n_neighbors: 11}
-    grid: &grid
+    grid:
       threshold: [0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5]
-  - method: situation_boost
-    label: Steered
-    params: {update: steered, n_neighbors: 11}
-    grid: *grid
-    ours: true

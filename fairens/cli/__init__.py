@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import fairens
-from fairens.cli import audit, describe, experiments, predict, training
+from fairens.cli import audit, describe, experiments, predict, reproduction, training
 from fairens.cli.options import Command
 from fairens.cli.spelling import spell
 from fairens.errors import InputError
@@ -23,7 +23,7 @@ app = typer.Typer(
 )
 for command in (audit.audit, training.compare, training.fit, predict.predict, describe.describe):
     app.command(cls=Command)(command)
-for command in (experiments.run, experiments.verify, experiments.export):  # type: ignore[assignment]
+for command in (experiments.run, reproduction.verify, reproduction.readings, experiments.export):  # type: ignore[assignment]
     app.command(cls=Command)(command)
 app.command("list", cls=Command)(experiments.list_everything)
 

@@ -74,24 +74,6 @@ def carry_out(job: "Job", workers: "Workers") -> bool:
     return not results.failures
 
 
-def verify(
-    folder: Annotated[Path, Argument(metavar="[DIR]", help="Results of `run`.")] = Path("results"),
-) -> None:
-    """Judge every published number and conclusion. Exits with 1 where a match is lost.
-
-    \b
-    Example:
-      fairens run crime && fairens verify
-    """
-    from fairens.cli.terminal import notify, show
-    from fairens.workflows.verify import verify
-
-    document, intact = verify(folder)
-    show(document)
-    notify([f"For why cells differ, see {folder / 'report.html'}"])
-    raise Exit(not intact)
-
-
 def export(
     dataset: Annotated[str, Argument(metavar="DATASET", help="See `fairens list`.")],
     out: Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet file.")],

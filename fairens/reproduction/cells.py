@@ -1,7 +1,6 @@
 """A verdict on each published number, by a rule that was fixed before any result."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,9 +10,12 @@ import pandas as pd
 
 from fairens.datasets.catalogue import load_dataset
 from fairens.errors import DataUnavailableError
-from fairens.reproduction.evidence import Evidence, MissingError, read_texts
+from fairens.fairness.groups import Floats
+from fairens.reproduction.evidence import Evidence, MissingError, read_table
 
 KEY = ["experiment", "method", "metric"]
+PLAIN = {"ensemble": "LR", "cbr": "Base"}  # each paper's model with no fairness method
+FACTS, BASELINES, PROPOSED = "facts about the data", "baselines", "the papers' own methods"
 
 
 class Judgement(NamedTuple):
@@ -25,7 +27,7 @@ class Judgement(NamedTuple):
 
 @cache
 def published() -> pd.DataFrame:
-    return read_texts(Path(__file__).parent / "published.csv")
+    return read_table(Path(__file__).parent / "published.csv")
 
 
 def judge_cells(evidence: Evidence) -> pd.DataFrame:
@@ -34,16 +36,41 @@ def judge_cells(evidence: Evidence) -> pd.DataFrame:
     return pd.concat([published(), pd.DataFrame(verdicts)], axis=1)
 
 
-def judge(cell: Any, values: pd.Series) -> Judgement:
+def judge(cell: Any, values: Floats) -> Judgement:
+    return judge_mean(cell, float(np.nanmean(values)), float(np.nanstd(values, ddof=1)))
+
+
+def judge_mean(cell: Any, mean: float, spread: float) -> Judgement:
     """Within twice our spread over splits, or 0.015 (for flips, a tenth) if that is more."""
     least = 0.1 * float(cell.value) if cell.metric == "flips" else 0.015
-    return _within(cell, values.mean(), values.std(), max(least, 2 * values.std()))
+    return _within(cell, mean, spread, max(least, 2 * spread))
+
+
+def subject(method: str) -> str:
+    """What a cell is about. Matches are counted apart for each."""
+    if method in ("", "Label"):
+        return FACTS
+    return PROPOSED if method in ("SituationBoost", "LF", "CW", "WA") else BASELINES
+
+
+def is_informative(cell: Any, evidence: Evidence) -> bool:
+    """Whether a match says something: a zero would not make it too, nor would the plain model."""
+    if cell.verdict != "match" or cell.tolerance >= float(cell.value):
+        return False
+    plain = PLAIN[cell.paper]
+    if subject(cell.method) == FACTS or cell.method == plain or cell.metric == "flips":
+        return True
+    try:
+        values = evidence.ours(cell.experiment).values(plain, cell.metric)
+    except MissingError:
+        return False
+    return judge(cell, values).verdict == "differs"
 
 
 def _judge_cell(cell: Any, evidence: Evidence, sizes: Callable[[str], Any]) -> Judgement:
     try:
         if cell.method:
-            return judge(cell, evidence.values(cell.experiment, cell.method, cell.metric))
+            return judge(cell, evidence.ours(cell.experiment).values(cell.method, cell.metric))
         groups = sizes(cell.experiment)
     except (MissingError, DataUnavailableError):
         return Judgement()
@@ -55,15 +82,3 @@ def _judge_cell(cell: Any, evidence: Evidence, sizes: Callable[[str], Any]) -> J
 def _within(cell: Any, ours: float, spread: float, tolerance: float) -> Judgement:
     matches = abs(ours - float(cell.value)) <= tolerance + 1e-12
     return Judgement(ours, spread, tolerance, "match" if matches else "differs")
-
-
-def idle_matches(cells: pd.DataFrame, evidence: Evidence) -> set[int]:
-    """Fairness methods' matching SD cells that our plain model would match too."""
-    idle = set()
-    for cell in cells.query("verdict == 'match' and metric == 'sd'").itertuples():
-        if cell.method in ("FairLR", "SituationBoost", "FairRet", "LF", "CW", "WA"):
-            plain = "LR" if cell.paper == "ensemble" else "Base"
-            with suppress(MissingError):
-                if judge(cell, evidence.values(cell.experiment, plain, "sd")).verdict == "match":
-                    idle.add(cell.Index)
-    return idle

@@ -1,18 +1,27 @@
 """Each paper's conclusions, as differences over splits that the paper says are above zero."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
-import pandas as pd
+import numpy as np
 
+from fairens.fairness.groups import Floats
 from fairens.reproduction.cells import published
-from fairens.reproduction.evidence import Evidence, bundled
+from fairens.reproduction.evidence import Trials
 
-Differences = dict[str, pd.Series]
+Differences = dict[str, Floats]  # each is [reading, split]
+Comparison = Callable[[Trials], Differences]
 
 EXPERIMENTS = {"ensemble": ("crime", "credit"), "cbr": ("compas", "uci_cc", "census", "exemplar")}
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """What to say of a conclusion that holds, unless these differences are shown too."""
+
+    text: str
+    unless: Comparison
 
 
 @dataclass(frozen=True)
@@ -22,22 +31,21 @@ class Claim:
 
     paper: str
     text: str
-    differences: Callable[[Evidence, str], Differences]
+    differences: Comparison
     needs: Literal["all", "most", "none", "exact"] = "all"
     only: tuple[str, ...] = ()
+    caveat: Caveat | None = None
 
     @property
     def experiments(self) -> tuple[str, ...]:
         return self.only or EXPERIMENTS[self.paper]
 
 
-def lower(
-    ones: str, others: str, metrics: str = "sd", margin: float = 0.0
-) -> Callable[[Evidence, str], Differences]:
+def lower(ones: str, others: str, metrics: str = "sd", margin: float = 0.0) -> Comparison:
     """Each of `ones` is lower than each of `others`, or higher by at most `margin`."""
 
-    def differences(evidence: Evidence, experiment: str) -> Differences:
-        value = partial(evidence.values, experiment)
+    def differences(trials: Trials) -> Differences:
+        value = trials.values
         return {
             f"{metric}, {one} against {other}": value(other, metric) - value(one, metric) + margin
             for metric in metrics.split()
@@ -48,57 +56,77 @@ def lower(
     return differences
 
 
-def _trade_off(
-    sweep: str, parameter: str, methods: tuple[str, ...], small: int, large: int
-) -> Callable[[Evidence, str], Differences]:
-    """From the sweep's one end to its other, SD falls and error rises."""
+def trade_off(parameter: str, methods: str, start: int = 0) -> Comparison:
+    """From the sweep's first value, or from `start`, to its last, SD falls and error rises."""
 
-    def differences(evidence: Evidence, experiment: str) -> Differences:
-        def rise(method: str, metric: str) -> pd.Series:
-            at = partial(evidence.values, f"{experiment}_{sweep}", method, metric)
-            return at(**{parameter: large}) - at(**{parameter: small})
-
-        falls = {f"{method}'s fall in sd": -rise(method, "sd") for method in methods}
-        return falls | {f"{method}'s rise in error": rise(method, "error") for method in methods}
+    def differences(trials: Trials) -> Differences:
+        found = {}
+        for method in methods.split():
+            values = trials.swept(method, parameter)
+            least, *_, most = ({parameter: value} for value in values if value >= start)
+            for words, metric, sign in (("fall in sd", "sd", -1), ("rise in error", "error", 1)):
+                ends = [trials.values(method, metric, **point) for point in (least, most)]
+                found[f"{method}'s {words}"] = sign * (ends[1] - ends[0])
+        return found
 
     return differences
 
 
 def _lowest_at(
-    sweep: str, parameter: str, best: dict[str, float] | float, rivals: Callable[[float], bool]
-) -> Callable[[Evidence, str], Differences]:
-    """SD is lower at `best` than at each of the sweep's other values that is a rival."""
+    method: str, parameter: str, best: dict[str, float] | float, rivals: Sequence[float] = ()
+) -> Comparison:
+    """SD is lower at `best` than at each of the `rivals`, by default every other value swept."""
 
-    def differences(evidence: Evidence, experiment: str) -> Differences:
-        config = f"{experiment}_{sweep}"
-        entry = bundled(config).methods[0]
-        chosen = best[experiment] if isinstance(best, dict) else best
-        at = partial(evidence.values, config, str(entry.label), "sd")
-        return {
-            f"sd, {chosen} against {value}": at(**{parameter: value}) - at(**{parameter: chosen})
-            for value in entry.grid[parameter]
-            if value != chosen and rivals(value)
-        }
+    def differences(trials: Trials) -> Differences:
+        def at(value: Any) -> Floats:
+            return trials.values(method, "sd", **{parameter: value})
+
+        chosen = best[trials.experiment] if isinstance(best, dict) else best
+        others = [each for each in rivals or trials.swept(method, parameter) if each != chosen]
+        return {f"sd, {chosen} against {value:g}": at(value) - at(chosen) for value in others}
 
     return differences
 
 
-def _no_overlap(evidence: Evidence, experiment: str) -> Differences:
-    bagging, boost = (evidence.values(experiment, m, "sd") for m in ("Bagging", "SituationBoost"))
-    return {"bagging's best less the method's worst": pd.Series([bagging.min() - boost.max()])}
+def _no_overlap(trials: Trials) -> Differences:
+    bagging, boost = (trials.values(method, "sd") for method in ("Bagging", "SituationBoost"))
+    apart = np.nanmin(bagging, axis=1) - np.nanmax(boost, axis=1)
+    return {"bagging's best less the method's worst": apart[:, None]}
 
 
-def _half_the_budget(evidence: Evidence, experiment: str) -> Differences:
-    [records] = published().query("experiment == @experiment and metric == 'records'")["value"]
-    budget = int(0.02 * 0.7 * int(records))
-    return {"half less the share used": 0.5 - evidence.values(experiment, "LF", "flips") / budget}
+def _half_the_budget(trials: Trials) -> Differences:
+    sizes = published().query("metric == 'records'").set_index("experiment")["value"]
+    budget = int(0.02 * 0.7 * int(sizes[trials.experiment]))
+    return {"half less the share used": 0.5 - trials.values("LF", "flips") / budget}
 
 
-def _rounds(reading: str, row: str) -> Claim:
-    text = f"SD falls and error rises with m ({reading})"
-    return Claim("ensemble", text, _trade_off("m", "n_estimators", (row,), 1, 100))
-
-
+_IDLE_FAIRRET = Caveat(
+    "Our FairRet does not narrow the gap here, so this is in effect a comparison with Base.",
+    unless=lower("FairRet", "Base"),
+)
+ROUNDS = Claim(
+    "ensemble", "SD falls and error rises with m", trade_off("n_estimators", "SituationBoost")
+)
+SWEEP_CLAIMS = [
+    ROUNDS,
+    Claim(
+        "ensemble",
+        "SD is lowest at k = 11 (crime) and 15 (credit)",
+        _lowest_at("SituationBoost", "n_neighbors", {"crime": 11, "credit": 15}),
+    ),
+    Claim(
+        "ensemble",
+        "SD is lowest at a middling r",
+        _lowest_at("SituationBoost", "threshold", 0.25, rivals=(0, 0.5)),
+    ),
+]
+# Unrounded scores of the first rounds exceed 1, which inflates their error. This start was chosen
+# after seeing that, so it is shown beside the conclusion and is not counted.
+LATER_ROUNDS = Claim(
+    "ensemble",
+    "SD falls and error rises from m = 5 on",
+    trade_off("n_estimators", "SituationBoost", start=5),
+)
 CLAIMS = [
     Claim(
         "ensemble",
@@ -115,6 +143,10 @@ CLAIMS = [
         "ensemble",
         "Bagging and AdaBoost are less fair than FairLR",
         lower("FairLR", "Bagging AdaBoost"),
+        caveat=Caveat(
+            "Our FairLR is no more accurate here than a constant, whose SD is 0.",
+            unless=lower("FairLR", "Constant", "error"),
+        ),
     ),
     Claim(
         "ensemble",
@@ -123,33 +155,32 @@ CLAIMS = [
         needs="exact",
         only=("crime",),
     ),
-    _rounds("with stopping rules", "SituationBoost"),
-    _rounds("literal, weights of mean 1", "Literal"),
-    _rounds("literal, weights that sum to 1", "LiteralSum"),
-    Claim(
-        "ensemble",
-        "SD is lowest at k = 11 (crime) and 15 (credit)",
-        _lowest_at("k", "n_neighbors", {"crime": 11, "credit": 15}, lambda k: True),
-    ),
-    Claim(
-        "ensemble",
-        "SD is lowest at a middling r",
-        _lowest_at("r", "threshold", 0.25, lambda r: r in (0, 0.5)),
-    ),
+    *SWEEP_CLAIMS,
     Claim("cbr", "FairRet, LF, CW and WA each lower SD", lower("FairRet LF CW WA", "Base")),
     Claim("cbr", "Base is the most accurate", lower("Base", "FairRet LF CW WA", "error")),
-    Claim("cbr", "CW and WA have lower SD than FairRet", lower("CW WA", "FairRet")),
+    Claim(
+        "cbr",
+        "CW and WA have lower SD than FairRet",
+        lower("CW WA", "FairRet"),
+        caveat=_IDLE_FAIRRET,
+    ),
     Claim(
         "cbr",
         "Most of LF, CW and WA are within 1.5 points of FairRet's accuracy",
         lower("LF CW WA", "FairRet", "error", margin=0.015),
         needs="most",
+        caveat=_IDLE_FAIRRET,
     ),
     Claim("cbr", "LF stops well inside its budget", _half_the_budget),
-    Claim("cbr", "λ near 0.1 is best", _lowest_at("lam", "lam", 0.1, lambda lam: lam > 0.2)),
+    # Four votes of 0.2 still lose to one of 1, so at k = 5 that λ is the same model as 0.1.
+    Claim(
+        "cbr",
+        "λ near 0.1 is best",
+        _lowest_at("CW", "lam", 0.1, rivals=(0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)),
+    ),
     Claim(
         "cbr",
         "A larger k gives lower SD and lower accuracy",
-        _trade_off("k", "n_neighbors", ("LF", "CW", "WA"), 3, 25),
+        trade_off("n_neighbors", "LF CW WA"),
     ),
 ]

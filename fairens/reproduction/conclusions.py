@@ -1,57 +1,155 @@
 """Whether each conclusion holds, by the corrected paired test with Holm's adjustment."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
+from fairens.fairness.groups import Floats
+from fairens.fairness.statistics import LEVEL, holm, paired_test
 from fairens.reporting.document import p_value
-from fairens.reporting.statistics import LEVEL, holm, paired_test
-from fairens.reproduction.claims import CLAIMS, Differences
-from fairens.reproduction.evidence import Evidence, MissingError, bundled, recorded
+from fairens.reproduction.choices import CHOICES
+from fairens.reproduction.claims import (
+    CLAIMS,
+    EXPERIMENTS,
+    LATER_ROUNDS,
+    ROUNDS,
+    SWEEP_CLAIMS,
+    Claim,
+    Comparison,
+    trade_off,
+)
+from fairens.reproduction.evidence import (
+    Evidence,
+    MissingError,
+    Trials,
+    bundled,
+    found_or_recorded,
+    recorded,
+)
 
-COLUMNS = ["paper", "conclusion", "experiment", "verdict", "evidence", "source"]
+COLUMNS = ["paper", "conclusion", "experiment", "verdict", "evidence", "note", "source"]
+LITERAL_ROWS = {"Literal": "weights of mean 1", "LiteralSum": "weights that sum to 1"}
+
+
+class Weighed(NamedTuple):
+    verdict: str
+    evidence: str
+    leans: bool  # the means alone are as the paper says, whether or not the test can tell
 
 
 def judge_conclusions(evidence: Evidence) -> pd.DataFrame:
-    """A conclusion whose sweep was not run here keeps its recorded verdict, marked as such."""
+    """One verdict for each conclusion and experiment, under our reading.
+
+    A conclusion whose sweep was not run here keeps its recorded verdict, marked as such.
+    """
     lines = []
     for claim in CLAIMS:
         for experiment in claim.experiments:
-            splits = bundled(experiment).splits
+            ours = evidence.ours(experiment)
             try:
-                differences = claim.differences(evidence, experiment)
-                outcome = (*weigh(differences, claim.needs, splits.overlap), "this run")
+                verdict, words, _ = _judge(claim.differences, ours, claim.needs)
+                outcome = verdict, words, _note(claim, verdict, ours), "this run"
             except MissingError as missing:
                 outcome = _earlier(claim.text, experiment, needs_sweep=str(missing) != experiment)
             lines.append((claim.paper, claim.text, experiment, *outcome))
     return pd.DataFrame(lines, columns=COLUMNS)
 
 
-def weigh(differences: Differences, needs: str, overlap: float) -> tuple[str, str]:
+def count_readings(evidence: Evidence) -> pd.DataFrame:
+    """For each conclusion and experiment: the readings that test it, and those that support it."""
+
+    def count(experiment: str) -> pd.DataFrame:
+        lines = []
+        for claim in (each for each in CLAIMS if experiment in each.experiments):
+            differences = claim.differences(evidence.readings(experiment))
+            stacked = np.stack(list(differences.values()), axis=1)  # [reading, difference, split]
+            tested = stacked[np.all(np.isfinite(stacked).any(axis=2), axis=1)]
+            # Most readings differ only in choices that this conclusion does not depend on.
+            distinct, copies = np.unique(tested, axis=0, return_counts=True)
+            results = [
+                weigh(dict(zip(differences, each, strict=True)), claim.needs, _overlap(experiment))
+                for each in distinct
+            ]
+            hold = copies @ [each.verdict == "holds" for each in results]
+            lean = copies @ [each.leans for each in results]
+            lines.append((claim.text, experiment, len(tested), hold, lean))
+        return pd.DataFrame(lines, columns=["conclusion", "experiment", "readings", "hold", "lean"])
+
+    return found_or_recorded("shares", "experiment", CHOICES, count)
+
+
+def judge_scorings(evidence: Evidence) -> pd.DataFrame:
+    """The conclusions about m, k and r under the literal update, by decisions and unrounded."""
+
+    def judge(experiment: str) -> pd.DataFrame:
+        scores = evidence.scores(experiment)
+        lines = [
+            (claim.text, experiment, scoring, *_judge(claim.differences, scores, reading=place)[:2])
+            for claim in (*SWEEP_CLAIMS, LATER_ROUNDS)
+            for place, scoring in enumerate(scores.readings["scoring"])
+        ]
+        columns = ["conclusion", "experiment", "scoring", "verdict", "evidence"]
+        return pd.DataFrame(lines, columns=columns)
+
+    return found_or_recorded("scorings", "experiment", EXPERIMENTS["ensemble"], judge)
+
+
+def weigh(differences: dict[str, Floats], needs: str, overlap: float) -> Weighed:
     """A verdict, and the comparisons behind it. A positive difference favours the paper."""
-    means = np.array([each.mean() for each in differences.values()])
+    means = np.array([np.nanmean(each) for each in differences.values()])
     if needs == "exact":
-        return "holds" if means.min() > 0 else "fails", f"{', '.join(differences)}: {means[0]:+.3f}"
+        holds, words = means.min() > 0, f"{', '.join(differences)}: {means[0]:+.3f}"
+        return Weighed("holds" if holds else "fails", words, bool(holds))
 
     p_values = holm([paired_test(each, overlap) for each in differences.values()])
     backing, against = (p_values < LEVEL) & (means > 0), (p_values < LEVEL) & (means < 0)
-    if needs == "most":
-        holds, fails = backing.mean() > 0.5, against.mean() >= 0.5
+    # No test can reject an effect of exactly zero in every split, but it is plainly not there.
+    absent = np.array([np.nanmax(abs(each)) < 1e-12 for each in differences.values()])
+    if needs == "none":
+        holds, fails, leans = ~against.any(), against.any(), (means >= 0).all()
+    elif needs == "most":
+        holds, fails = backing.mean() > 0.5, (against | absent).mean() >= 0.5
+        leans = (means > 0).mean() > 0.5
     else:
-        holds, fails = not against.any() if needs == "none" else backing.all(), against.any()
+        holds, fails, leans = backing.all(), (against | absent).any(), (means > 0).all()
 
-    weakest = int(np.where(against, means - 2, means).argmin())
+    weakest = int((means - 4 * against - 2 * absent).argmin())
     words = (
-        f"{backing.sum()} of {len(means)} for, {against.sum()} against; least favourable: "
+        f"{backing.sum()} of {len(means)} for, {against.sum()} against"
+        f"{f', {absent.sum()} exactly zero' if absent.any() else ''}; least favourable: "
         f"{list(differences)[weakest]} ({means[weakest]:+z.3f}, {p_value(p_values[weakest])})"
     )
-    if not any(each.any() for each in differences.values()):
+    if absent.all():
         words = "no difference at all, in any split"
-    return "holds" if holds else "fails" if fails else "inconclusive", words
+    return Weighed("holds" if holds else "fails" if fails else "inconclusive", words, bool(leans))
 
 
-def _earlier(conclusion: str, experiment: str, needs_sweep: bool) -> tuple[str, str, str]:
+def _judge(compare: Comparison, trials: Trials, needs: str = "all", reading: int = 0) -> Weighed:
+    differences = {name: each[reading] for name, each in compare(trials).items()}
+    return weigh(differences, needs, _overlap(trials.experiment))
+
+
+def _overlap(experiment: str) -> float:
+    return bundled(experiment).splits.overlap
+
+
+def _note(claim: Claim, verdict: str, ours: Trials) -> str:
+    if claim is ROUNDS:
+        verdicts = (
+            f"{_judge(trade_off('n_estimators', row), ours).verdict} with {weights}"
+            for row, weights in LITERAL_ROWS.items()
+        )
+        return f"Without stopping rules: {'; '.join(verdicts)}."
+    if verdict == "holds" and claim.caveat and _judge(claim.caveat.unless, ours).verdict != "holds":
+        return claim.caveat.text
+    return ""
+
+
+def _earlier(conclusion: str, experiment: str, needs_sweep: bool) -> tuple[str, str, str, str]:
     table = recorded("conclusions")
     lines = table[(table["conclusion"] == conclusion) & (table["experiment"] == experiment)]
     if needs_sweep and len(lines):
-        return lines["verdict"].iloc[0], lines["evidence"].iloc[0], "recorded"
-    return "missing", "fewer than 50 splits", "this run"
+        verdict, words, note = lines[["verdict", "evidence", "note"]].iloc[0]
+        return verdict, words, note, "recorded"
+    return "missing", "fewer than 50 splits", "", "this run"

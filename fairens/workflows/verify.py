@@ -4,14 +4,11 @@ from pathlib import Path
 
 from fairens.errors import InputError
 from fairens.outputs import write_files
-from fairens.reporting.document import Document
+from fairens.reporting.document import Document, Picture
 from fairens.reporting.markdown import to_markdown
 from fairens.reporting.page import to_html
-from fairens.reporting.results import to_csv
-from fairens.reproduction.cells import KEY, idle_matches, judge_cells
-from fairens.reproduction.conclusions import judge_conclusions
-from fairens.reproduction.evidence import Evidence, recorded
-from fairens.reproduction.explanations import try_explanations
+from fairens.reporting.tables import to_csv
+from fairens.reproduction.findings import Findings
 from fairens.reproduction.report import verification_report
 
 
@@ -19,25 +16,13 @@ def verify(folder: Path) -> tuple[Document, bool]:
     """Write the verdicts in `folder`. The flag is False where a recorded match now differs."""
     if not folder.is_dir():
         raise InputError(f"there are no results in {folder}; make some with: fairens run crime")
-    evidence = Evidence(folder)
-    cells, attempts = judge_cells(evidence), try_explanations(evidence)
-    conclusions = judge_conclusions(evidence)
-
-    matched_before = recorded("reproduction").query("verdict == 'match'")[KEY]
-    lost = [
-        f"{cell.experiment} {cell.method} {cell.metric} is {cell.ours:.4f}, not {cell.value}"
-        for cell in cells.query("verdict == 'differs'").merge(matched_before).itertuples()
-    ]
-    document = verification_report(
-        cells, idle_matches(cells, evidence), attempts, conclusions, lost
-    )
+    found = Findings.of(folder)
+    document = verification_report(found)
     files = {
-        "reproduction.csv": to_csv(cells),
-        "explanations.csv": to_csv(attempts),
-        "conclusions.csv": to_csv(conclusions),
+        **{f"{name}.csv": to_csv(table) for name, table in found.by_name.items()},
         "reproduction.md": to_markdown(document),
         "report.html": to_html(document),
-        **{picture.file_name: picture.svg for picture in document.pictures},
+        **{each.file_name: each.svg for each in document.blocks if isinstance(each, Picture)},
     }
     write_files({folder / name: content for name, content in files.items()})
-    return document, not lost
+    return document, not found.lost

@@ -88,7 +88,6 @@ def test_bundled_configs_are_valid_and_uniquely_named():
     assert len(configs) == len(list(configs["crime"].parent.rglob("*.yaml")))
     for path in configs.values():
         config = read_config(read_config_file(path))
-        assert bool(config.explains) == (path.parent.name == "explain")
         for entry in config.methods:
             for point in combinations(entry.grid | entry.tune):
                 assert hasattr(Setting(entry.method, entry.params | point).build(), "fit")
