@@ -59,7 +59,10 @@ def margins(labels: Mask, weights: Floats, vote: str, neighbors: Indices, asked:
 
 
 class CaseReadingClassifier(NeighborClassifier):
-    """One reading of CW or WA, to run by itself from a config. For study, not for use."""
+    """`weigh` and `margins` as an estimator.
+
+    Make one with `knn_reading`, which knows whether the reading needs the query's group.
+    """
 
     def __init__(
         self,
@@ -75,14 +78,9 @@ class CaseReadingClassifier(NeighborClassifier):
         self.lam = lam
         self.pos_label = pos_label
 
-    def predict(self, X: ArrayLike, sensitive_features: Any = None) -> NDArray[Any]:
-        if self.weights != "wa_query_group":
-            return super().predict(X)
-        if sensitive_features is None:
-            raise ValueError("this reading needs sensitive_features to predict")
-        asked, known = Groups.of(sensitive_features), self.group_names_
-        codes = np.array([*(known.index(n) if n in known else -1 for n in asked.names), -1])
-        return self._name(self._vote(self.kneighbors(X), codes[asked.codes]) > 0)
+    @property
+    def variant(self) -> str:
+        return f"reading {self.weights}, {self.vote} vote"
 
     def _fit(self, X: Floats, y: Mask, groups: Groups, search: NeighborSearch | None) -> None:
         self._keep_cases(X, y, search)
@@ -95,3 +93,22 @@ class CaseReadingClassifier(NeighborClassifier):
 
     def _vote(self, neighbors: Indices, asked: Indices) -> Floats:
         return margins(self.labels_, self.group_weights_, self.vote, neighbors, asked)
+
+
+class QueryGroupClassifier(CaseReadingClassifier):
+    """The one reading that needs each query's group."""
+
+    def predict(self, X: ArrayLike, sensitive_features: Any = None) -> NDArray[Any]:
+        if sensitive_features is None:
+            raise ValueError("this reading needs sensitive_features to predict")
+        asked, known = Groups.of(sensitive_features), self.group_names_
+        codes = np.array([*(known.index(n) if n in known else -1 for n in asked.names), -1])
+        return self._name(self._vote(self.kneighbors(X), codes[asked.codes]) > 0)
+
+
+def knn_reading(
+    weights: Weights = "cw", vote: Vote = "larger", n_neighbors: Count = 5, lam: Share = 0.1
+) -> CaseReadingClassifier:
+    """One reading of CW or WA, to run by itself from a config. For study, not for use."""
+    kind = QueryGroupClassifier if weights == "wa_query_group" else CaseReadingClassifier
+    return kind(weights, vote, n_neighbors, lam)
