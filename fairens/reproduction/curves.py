@@ -38,6 +38,8 @@ def _series(evidence: Evidence, experiment: str) -> list[tuple[str, Trials, int,
     if experiment in EXPERIMENTS["cbr"]:
         swept = {method: ["n_neighbors"] for method in ("Base", "LF", "CW", "WA")}
         swept["CW"].append("lam")
+        swept["Base"].append(SETTINGS)
+        swept["Constant"] = [SETTINGS]
         return [(method, ours, 0, method, parameters) for method, parameters in swept.items()]
     scores, spread = evidence.scores(experiment), [SPLIT] * (experiment == "crime")
     return [

@@ -111,7 +111,8 @@ def _cells(found: Findings) -> list[Block]:
             "A reading reaches a cell if it is within the cell's tolerance, and three times as "
             "near as we are. One that gives a constant model is left out. Among hundreds of "
             "readings one may reach a cell by chance, so each line also says what else in that "
-            "method's row the reading misses."
+            "method's row the reading misses. The range is over fewer splits than ours, so it "
+            "need not hold our value."
         ),
         Grid(header, [_cell_line(cell) for cell in differing.itertuples()], range(1, 4)),
         Paragraph("Where there is a proof:"),

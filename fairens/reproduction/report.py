@@ -6,7 +6,9 @@ import pandas as pd
 
 from fairens.reporting.document import Block, Document, Grid, Heading, Paragraph, section
 from fairens.reproduction import figures
-from fairens.reproduction.cells import BASELINES, FACTS, PROPOSED, subject
+from fairens.reproduction.cells import BASELINES, FACTS, PLAIN, PROPOSED, subject
+from fairens.reproduction.claims import EXPERIMENTS
+from fairens.reproduction.curves import SETTINGS
 from fairens.reproduction.findings import Findings
 from fairens.reproduction.layout import MARKS, in_digits_of, marked, pivot
 from fairens.reproduction.readings_report import readings_sections, scoring_section
@@ -37,7 +39,8 @@ RULE = (
 def verification_report(found: Findings) -> Document:
     body: list[Block] = [Paragraph(RULE), _counts(found)]
     for paper, citation in PAPERS.items():
-        body += [Heading(citation), *_tables(found, paper), *_conclusions(found, paper)]
+        body += [Heading(citation), *_tables(found, paper), _constants(found, paper)]
+        body += _conclusions(found, paper)
     if any("recorded" in set(table.get("source", ())) for table in found.by_name.values()):
         words = "What is marked recorded is from the reference results; make studies recomputes it."
         body.append(Paragraph(words))
@@ -117,6 +120,23 @@ def _tables(found: Findings, paper: str) -> list[Block]:
         ]
         blocks += [Paragraph(title), Grid([down, "from", *above.header[1:]], lines)]
     return blocks
+
+
+def _constants(found: Findings, paper: str) -> Paragraph:
+    """What a rule with no skill and no gap scores, and which rows do no better."""
+    errors = found.curves[found.curves["parameter"] == SETTINGS]
+    errors = errors.set_index(["experiment", "series"])["error"]
+    cells = found.cells[found.cells["metric"].isin(["error", "accuracy"])]
+    words = ["Always giving the commoner label has no gap at all."]
+    for name in EXPERIMENTS[paper]:
+        constant, own = errors[name, "Constant"], cells[cells["experiment"] == name]
+        theirs = abs((own["metric"] == "accuracy") - own["value"].astype(float))
+        rows = ", ".join(own["method"][theirs > constant])
+        worse = [f"the paper's {rows}"] if rows else []
+        worse += [f"our {PLAIN[paper]}"] * bool(errors[name, PLAIN[paper]] > constant)
+        beaten = f", which beats {' and '.join(worse)}" if worse else ""
+        words.append(f"On {name} its error is {constant:.3f}{beaten}.")
+    return Paragraph(" ".join(words))
 
 
 def _our_text(cell: Any, informative: bool) -> str:
