@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Names load on first use: scikit-learn takes a second to import, and `--help` needs none of it.
 _HOMES = {
+    "Audit": "fairens.auditing.result",
     "CaseBasedClassifier": "fairens.methods.case_based.classifier",
     "Dataset": "fairens.datasets.dataset",
     "FairRetClassifier": "fairens.methods.case_based.fairret",
@@ -17,6 +18,7 @@ _HOMES = {
     "ParityNeighborsClassifier": "fairens.methods.parity_neighbors",
     "PrejudiceRemoverClassifier": "fairens.methods.prejudice_remover",
     "SituationBoostClassifier": "fairens.methods.boosting.classifier",
+    "audit": "fairens.workflows.audit",
     "eo_scorer": "fairens.scorers",
     "load": "fairens.serving.model_file",
     "load_dataset": "fairens.datasets.catalogue",
@@ -27,6 +29,7 @@ __all__ = [*_HOMES, "metrics"]
 
 if TYPE_CHECKING:
     from fairens import metrics as metrics
+    from fairens.auditing.result import Audit as Audit
     from fairens.datasets.catalogue import load_dataset as load_dataset
     from fairens.datasets.dataset import Dataset as Dataset
     from fairens.errors import FairnessWarning as FairnessWarning
@@ -47,6 +50,7 @@ if TYPE_CHECKING:
     from fairens.scorers import eo_scorer as eo_scorer
     from fairens.scorers import sd_scorer as sd_scorer
     from fairens.serving.model_file import load as load
+    from fairens.workflows.audit import audit as audit
     from fairens.workflows.run import run as run
 
 

@@ -1,65 +1,155 @@
-"""All that an audit measured, and its form as JSON."""
+"""All that an audit measures."""
 
-from dataclasses import dataclass
-from math import isnan
-from typing import Any
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from fairens.auditing.gaps import Gaps, rate_with_interval
+from fairens.auditing.blanks import blank_behind, left_out_unevenly
+from fairens.auditing.comparison import Case
+from fairens.auditing.decisions import Decisions, Model
+from fairens.auditing.gaps import Gaps, Rules, is_reliable, judge_gaps
+from fairens.auditing.options import AuditOptions
+from fairens.auditing.scores import ScoreFindings, examine_scores
+from fairens.auditing.within import Within, judge_within
+from fairens.errors import InputError, listing
+from fairens.fairness.constraints import SELECTION_RATE
+from fairens.fairness.goal import Bounds
+from fairens.options import option
+from fairens.tables.column import counted
 
-RATES = ("selection_rate", "tpr", "fpr")
-REPORTED = ("sd", "eo", "accuracy", "equalized_odds", "impact_ratio", "noise_floor")
+if TYPE_CHECKING:
+    from fairens.auditing.drivers import Drivers
+    from fairens.auditing.proxies import Proxies
+
+MAX_NAMED = 8
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFindings:
+    model: Model
+    gaps: Gaps
+    blank_behind: list[Case]
+    within: Within | None
+    scores: ScoreFindings | None
+    drivers: list[Drivers] = field(default_factory=list)
+    situation: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    name: str
-    words: tuple[str, str]
-    gaps: Gaps
-    criterion: str
-    max_gap: float | None
-    within: dict[str, Gaps]
-    unlike: pd.DataFrame | None
+    options: AuditOptions
+    bounds: Bounds
+    decisions: Decisions
+    models: list[ModelFindings]
+    left_out_unevenly: Case | None
     notices: list[str]
+    proxies: list[Proxies] = field(default_factory=list)
+
+    @property
+    def gated(self) -> bool:
+        return bool(self.models[0].gaps.gate)
 
     @property
     def passed(self) -> bool:
-        """An undefined gap fails a bound."""
-        return self.max_gap is None or self.gaps.metrics[self.criterion] <= self.max_gap + 1e-12
-
-    def to_json(self) -> dict[str, Any]:
-        data = _as_json(self.gaps, self.criterion)
-        if self.max_gap is not None:
-            data |= {"max_gap": self.max_gap, "passed": bool(self.passed)}
-        if self.within:
-            data["within"] = [
-                {"value": value, **_as_json(gaps, self.criterion)}
-                for value, gaps in self.within.items()
-            ]
-        if self.unlike is not None:
-            data["situation"] = self.unlike.to_dict("records")
-        return data | {"notices": self.notices}
+        return all(each.gaps.passed for each in self.models)
 
 
-def _as_json(gaps: Gaps, criterion: str) -> dict[str, Any]:
-    groups: list[dict[str, Any]] = [
-        {"group": name, "count": int(size), "counted": name in gaps.counted_groups.names}
-        for name, size in zip(gaps.groups.names, gaps.groups.sizes, strict=True)
-    ]
-    for name in RATES:
-        estimates = rate_with_interval(gaps.counts(name, gaps.listed))
-        for group, rate, low, high in zip(groups, *estimates, strict=True):
-            group[name] = _number(rate)
-            group[f"{name}_interval"] = None if isnan(rate) else [float(low), float(high)]
-    return {
-        **{name: _number(gaps.metrics[name]) for name in REPORTED},
-        "p_value": _number(gaps.chance(criterion)),
-        "reliable": gaps.reliable,
-        "rows": len(gaps.groups),
-        "groups": groups,
-    }
+def examine(decisions: Decisions, options: AuditOptions, bounds: Bounds) -> Findings:
+    models = [_examine_model(model, decisions, bounds) for model in decisions.models]
+    notices = [*decisions.notices, *_small_groups(models[0].gaps), _wanted(decisions, options)]
+    findings = Findings(options, bounds, decisions, models, left_out_unevenly(decisions), notices)
+    return _with_features(findings) if options.needs_features else findings
 
 
-def _number(value: float) -> float | None:
-    return None if isnan(value) else float(value)
+def _examine_model(model: Model, decisions: Decisions, bounds: Bounds) -> ModelFindings:
+    rules = Rules(bounds, decisions.favourable, decisions.min_group, decisions.references)
+    [gaps] = judge_gaps([(model.sample, decisions.groups)], rules)
+    return ModelFindings(
+        model,
+        gaps,
+        list(blank_behind(gaps, decisions.favourable)),
+        judge_within(gaps, decisions.parts, rules) if decisions.parts else None,
+        None if model.scores is None else examine_scores(model, gaps),
+    )
+
+
+def _with_features(findings: Findings) -> Findings:
+    """Add what was asked about the other columns. A plain audit loads none of these libraries."""
+    from fairens.tables import infer_features, read_features
+
+    options, decisions, models = findings.options, findings.decisions, findings.models
+    table, attributes = decisions.table, decisions.groups.compared(separately=True)
+    columns, unused = infer_features(
+        table, exclude=[*options.roles, *options.drop], types=options.types, bands=options.bands
+    )
+    if not columns:
+        asked = next(name for name in ("drivers", "proxies", "situation") if getattr(options, name))
+        raise InputError(f"{option(asked)} needs columns besides the decision, label and group")
+    features, on_reading = read_features(table, columns)
+    notices = [*unused, *on_reading, f"Rows were compared on: {', '.join(features.columns)}."]
+
+    proxies = []
+    if options.proxies:
+        from fairens.auditing.proxies import find_proxies
+
+        for each in attributes:
+            if found := find_proxies(each, decisions.models[0].sample, features):
+                proxies.append(found)
+            else:
+                notices.append(f"The groups by {each.attribute!r} are too small to find proxies.")
+    if options.drivers:
+        from fairens.auditing.drivers import find_drivers
+
+        models = [replace(each, drivers=[]) for each in models]
+        for own in models:
+            for compared in own.gaps.comparisons(among=attributes):
+                if drivers := find_drivers(compared, own.model.sample, features):
+                    own.drivers.append(drivers)
+                else:
+                    notices.append(
+                        f"The groups by {compared.groups.attribute!r} have too few rows to account "
+                        f"for their {compared.rate.gap_words}."
+                    )
+    if options.situation:
+        from fairens.auditing.situation import unlike_rows
+
+        settings = decisions, features, options.neighbors, options.threshold
+        models = [replace(each, situation=unlike_rows(each.model, *settings)) for each in models]
+    notices = list(dict.fromkeys([*findings.notices, *notices]))
+    return replace(findings, models=models, proxies=proxies, notices=notices)
+
+
+def _small_groups(gaps: Gaps) -> list[str]:
+    notices, least = [], f"{gaps.min_group:,} rows ({option('min_group')})"
+    for each in gaps.comparisons(SELECTION_RATE):
+        sizes = dict(zip(each.groups.names, each.people.members.astype(int), strict=True))
+        if not is_reliable(each, gaps.min_group):
+            notices.append(
+                f"Fewer than two groups by {each.groups.attribute!r} have at least {least}, so "
+                "every group counts, however small, and the observed gap is unreliable."
+            )
+        elif each.small:
+            named = [f"{name!r} ({counted(sizes[name], 'row')})" for name in each.small[:MAX_NAMED]]
+            rest = f" and {len(each.small) - MAX_NAMED:,} more" if each.small[MAX_NAMED:] else ""
+            notices.append(
+                f"Groups with fewer than {least} are tested, but stay out of the observed gap and "
+                f"ratio: {', '.join(named)}{rest}."
+            )
+    for groups in gaps.groups.compared(separately=True):
+        if unknown := [name for name in groups.names if name in groups.unknown]:
+            notices.append(
+                f"In {groups.attribute!r}, these are taken as no answer, and so are tested but are "
+                f"never the reference: {listing(unknown)}."
+            )
+    return notices
+
+
+def _wanted(decisions: Decisions, options: AuditOptions) -> str:
+    model = decisions.models[0]
+    other = option("favourable", model.words[0] or "VALUE")
+    advice = f"; if it is not, use {other}" if options.favourable is None else ""
+    wanted = model.outcomes[decisions.favourable]
+    return f"The outcome that people want is taken to be {wanted}{advice}."

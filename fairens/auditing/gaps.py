@@ -1,82 +1,171 @@
-"""The gaps in a set of decisions, and whether chance could have made them."""
+"""All the gaps in one set of decisions, and the gate that stated bounds make of them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from fairens.fairness.groups import Floats, Groups, Indices, Mask
-from fairens.metrics import ConfusionCounts, measure
+from fairens.auditing.comparison import Case, Comparison, gravest, strongest
+from fairens.auditing.decisions import mass, people
+from fairens.fairness.confusion import ConfusionCounts
+from fairens.fairness.constraints import FOUR_FIFTHS, SELECTION_RATE, Constraint, Rate
+from fairens.fairness.goal import Bounds
+from fairens.fairness.groups import Groups
+from fairens.fairness.judging import Judgement, Verdict, judge_rates, overall_verdict
+from fairens.fairness.rates import Sample
+from fairens.metrics import METRICS
 
-SHUFFLES = 10_000
 NEED_NO_LABELS = ("sd", "impact_ratio", "selection_rate", "noise_floor")
+NEED_LABELS = ("eo", "fpr", "equalized_odds", "accuracy")
+
+Plan = dict[tuple[Groups, Rate], list[Constraint]]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What decisions are judged by. `references` maps an attribute to its stated reference."""
+
+    bounds: Bounds
+    favourable: bool = True
+    min_group: int = 30
+    references: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class Gaps:
-    predictions: Mask
-    labels: Mask | None
+    """One model's decisions on some rows, judged by each attribute and by their crossing."""
+
+    sample: Sample
     groups: Groups
+    bounds: Bounds
     min_group: int
-    favourable: bool
+    by_grouping: Mapping[tuple[Groups, Rate], Comparison]
 
-    @cached_property
-    def listed(self) -> ConfusionCounts:
-        """Every group, however small."""
-        return self._tally(self.groups)
+    @property
+    def groupings(self) -> tuple[Groups, ...]:
+        return *self.groups.attributes, self.groups
 
-    @cached_property
-    def counted_groups(self) -> Groups:
-        return self.groups.at_least(self.min_group)
+    def comparisons(self, *rates: Rate, among: Sequence[Groups] = ()) -> list[Comparison]:
+        """Those of the criterion's rates in every grouping, unless others are named."""
+        return [
+            self.by_grouping[groups, rate]
+            for rate in rates or self.rates
+            for groups in among or self.groupings
+        ]
 
-    @cached_property
-    def counted(self) -> ConfusionCounts:
-        return self._tally(self.counted_groups)
+    @property
+    def rates(self) -> tuple[Rate, ...]:
+        """The rates that the criterion or a bound names."""
+        bounded = () if self.bounds.min_ratio is None else (SELECTION_RATE,)
+        return tuple(dict.fromkeys([*self.bounds.rates, *bounded]))
 
-    @cached_property
-    def metrics(self) -> dict[str, float]:
-        known = measure(self.counted)
-        if self.labels is None:
-            return {name: known[name] if name in NEED_NO_LABELS else np.nan for name in known}
-        return known
+    @property
+    def strongest(self) -> Case | None:
+        return strongest(each.strongest for each in self.comparisons())
+
+    @property
+    def worst(self) -> Case | None:
+        return gravest(each.worst for each in self.comparisons())
+
+    @property
+    def p_value(self) -> float:
+        return np.fmin.reduce([each.limits[0].p_value for each in self.comparisons()])
+
+    @property
+    def verdict(self) -> Verdict:
+        return overall_verdict(limit for each in self.comparisons() for limit in each.limits)
+
+    @property
+    def stated(self) -> list[Judgement]:
+        """The stated bounds, in every grouping."""
+        judgements = (each for found in self.comparisons() for each in found.judgements)
+        return [each for each in judgements if each.constraint.stated]
+
+    @property
+    def gate(self) -> list[Judgement]:
+        """The stated bounds, in the groupings that they were stated for."""
+        named = self.groups.compared(self.bounds.separately)
+        return [each for each in self.stated if each.constraint.groups in named]
+
+    @property
+    def passed(self) -> bool:
+        return not any(map(fails, self.gate))
+
+    @property
+    def rows(self) -> int:
+        """How many people have a group in every attribute."""
+        return int(people(self.sample)[self.groups.counted].sum())
 
     @property
     def reliable(self) -> bool:
-        return bool(self.counted_groups.sizes.min() >= self.min_group)
+        return is_reliable(self.by_grouping[self.groups, SELECTION_RATE], self.min_group)
 
-    def counts(self, rate: str, tally: ConfusionCounts) -> Indices:
-        """[group, prediction] over the rows that a rate concerns; none where labels are lacking."""
-        if rate == "selection_rate":
-            return tally.decisions
-        return tally.counts[:, int(rate == "tpr")] * (self.labels is not None)
-
-    def chance(self, criterion: str) -> float:
-        """How often dealing the same decisions out at random would give a gap as large."""
-        counts = self.counts("selection_rate" if criterion == "sd" else "tpr", self.counted)
-        sizes, gap = np.sort(counts.sum(axis=1)), self.metrics[criterion]
-        if np.isnan(gap):
-            return np.nan
-        random = np.random.default_rng(0)
-        dealt = random.multivariate_hypergeometric(sizes, counts[:, 1].sum(), SHUFFLES)
-        return (1 + (np.ptp(dealt / sizes, axis=1) >= gap - 1e-12).sum()) / (1 + SHUFFLES)
-
-    def among(self, rows: Mask) -> "Gaps":
-        groups = self.groups[rows]
-        labels = None if self.labels is None else self.labels[rows]
-        present = groups.keeping(groups.sizes > 0)
-        return Gaps(self.predictions[rows], labels, present, self.min_group, self.favourable)
-
-    def _tally(self, groups: Groups) -> ConfusionCounts:
-        labels = self.predictions if self.labels is None else self.labels
-        return ConfusionCounts.of(labels, self.predictions, groups, favourable=self.favourable)
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        """Among the crossing's counted groups. Those that need labels are NaN without them."""
+        judged = self.by_grouping[self.groups, SELECTION_RATE].limits[0]
+        rows = self.groups.counted
+        groups, sample = self.groups.keeping(judged.counted[: self.groups.count]), self.sample[rows]
+        labels = sample.decisions if sample.labels is None else sample.labels
+        high, favourable = np.zeros(groups.count, bool), judged.constraint.favourable
+        weighted, plain = (
+            ConfusionCounts.of(labels, sample.decisions, groups[rows], high, favourable, weights)
+            for weights in (mass(sample), people(sample))
+        )
+        counts = replace(weighted, unweighted=plain.by_group.astype(int))
+        known = NEED_NO_LABELS + (() if sample.labels is None else NEED_LABELS)
+        return {
+            name: METRICS[name](counts) if name in known and groups.count else np.nan
+            for name in NEED_NO_LABELS + NEED_LABELS
+        }
 
 
-def rate_with_interval(counts: Indices) -> tuple[Floats, Floats, Floats]:
-    """Each group's rate and Wilson's 95% interval, which stays sound near 0 and 1."""
-    z = 1.959964
-    size: Any = np.where(counts.any(axis=1), counts.sum(axis=1), np.nan)
-    rate = counts[:, 1] / size
-    centre = (rate + z**2 / (2 * size)) / (1 + z**2 / size)
-    reach = z * np.sqrt(rate * (1 - rate) / size + z**2 / (4 * size**2)) / (1 + z**2 / size)
-    return rate, (centre - reach).clip(0, rate), (centre + reach).clip(rate, 1)
+def fails(judgement: Judgement) -> bool:
+    """Whether the observed figure breaks the bound or is undefined, or any pair exceeds it."""
+    return not judgement.observed_within or judgement.verdict == "exceeds"
+
+
+def is_reliable(comparison: Comparison, min_group: int) -> bool:
+    """Whether the observed figure rests on groups that are large enough."""
+    judged = comparison.limits[0]
+    return bool((judged.rates.members[judged.counted] >= min_group).all())
+
+
+def judge_gaps(samples: Sequence[tuple[Sample, Groups]], rules: Rules) -> list[Gaps]:
+    """Judge one or several sets of rows, with one adjustment for all their pairs."""
+    planned = [_constraints(groups, rules.bounds, rules.favourable) for _, groups in samples]
+    measured = [
+        (each, rates)
+        for (sample, _), plan in zip(samples, planned, strict=True)
+        for (groups, rate), constraints in plan.items()
+        for rates in [sample.rates(rate, groups)]
+        for each in constraints
+    ]
+    judged = {each.constraint: each for each in judge_rates(measured, rules.min_group)}
+
+    def gaps(sample: Sample, groups: Groups, plan: Plan) -> Gaps:
+        unweighted = replace(sample, weights=None, ids=None)
+        by_grouping = {
+            (grouping, rate): Comparison(
+                [judged[each] for each in constraints],
+                unweighted.rates(rate, grouping),
+                rules.references.get(grouping.attribute),
+            )
+            for (grouping, rate), constraints in plan.items()
+        }
+        return Gaps(sample, groups, rules.bounds, rules.min_group, by_grouping)
+
+    return [gaps(*sample, plan) for sample, plan in zip(samples, planned, strict=True)]
+
+
+def _constraints(groups: Groups, bounds: Bounds, favourable: bool) -> Plan:
+    """The bounds in every grouping, and the four-fifths rule whatever else was asked."""
+    plan: Plan = {}
+    for grouping in (*groups.attributes, groups):
+        for each in replace(bounds, separately=False).constraints(grouping, favourable):
+            plan.setdefault((grouping, each.rate), []).append(each)
+        selection = plan.setdefault((grouping, SELECTION_RATE), [])
+        if all(each.bound != FOUR_FIFTHS for each in selection):
+            selection.append(Constraint(SELECTION_RATE, grouping, FOUR_FIFTHS, favourable, False))
+    return plan

@@ -1,195 +1,187 @@
-"""An audit's findings in words and tables."""
+"""An audit as a document: for the terminal, or with figures as a page that can be signed."""
 
-from collections.abc import Sequence
-from math import isnan
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
+from types import ModuleType
 
-import pandas as pd
+from fairens import __version__
+from fairens.auditing import group_tables, sections
+from fairens.auditing.conclusion import conclusion, limit_sentences
+from fairens.auditing.decisions import people
+from fairens.auditing.findings import Findings, ModelFindings
+from fairens.auditing.group_tables import MEASURES, badge, measure
+from fairens.auditing.wording import Wording, opening
+from fairens.fairness.constraints import SELECTION_RATE
+from fairens.options import option
+from fairens.reporting.document import Block, Document, Grid, Heading, Paragraph, section
+from fairens.reporting.page import Facts, Form
+from fairens.reporting.verdicts import p_words
 
-from fairens.auditing.findings import RATES, Findings
-from fairens.auditing.gaps import Gaps, rate_with_interval
-from fairens.errors import listing
-from fairens.fairness.goal import CRITERIA
-from fairens.reporting.document import (
-    UNDEFINED,
-    Block,
-    Document,
-    Grid,
-    Heading,
-    Paragraph,
-    Picture,
-    fraction,
-    p_value,
-    percent,
-    points,
-    section,
-)
-from fairens.tables.table import counted
-
-MAX_ROWS_SHOWN = 20
-MEASURES = {
-    "sd": ("SD", "highest less lowest selection rate"),
-    "eo": ("EO", "the same among rows whose true label is positive"),
-    "equalized_odds": ("equalized odds", "the larger gap, in true or in false positive rate"),
-    "impact_ratio": ("impact ratio", "lowest over highest rate of the wanted outcome"),
-    "accuracy": ("accuracy", "share of decisions that equal the label"),
-    "noise_floor": ("noise floor", "the SD that a fair rule would show by chance"),
-}
+KEY = [
+    "Impact ratio: a group's rate of the wanted outcome over another's. The four-fifths rule "
+    "takes a ratio under 0.80 as a sign of adverse impact. A gap is the difference of two rates.",
+    "Exceeds limit: the disparity is worse than the limit allows, over its whole interval. Within "
+    "limit: the whole interval keeps to the limit. Undecided: the interval includes the limit.",
+    "p-value: how often chance alone would put a group this far behind or ahead. A group is called "
+    "disadvantaged where it is behind and this is under 0.05, or where it exceeds the limit. A gap "
+    "can be real and still be within the limit.",
+    "Intervals are at 95%. Those of gaps and ratios, like the p-values, are widened for the number "
+    "of pairs compared, so that having many groups raises no more false alarms.",
+    "Counted groups: all but the small ones and the unknowns. They set the observed gap and ratio. "
+    "The others are tested too, and can exceed a limit.",
+    "A gap does not show its cause. This report gives figures and evidence. It does not declare "
+    "that any law is met or broken.",
+]
+SIGNATORIES = ("Prepared by", "Reviewed by", "Approved by")
 
 
-def audit_report(findings: Findings, pictures: Sequence[Picture] = ()) -> Document:
-    return Document(
-        title=f"Audit of {findings.name}: {counted(len(findings.gaps.groups), 'row')}",
-        finding=list(map(Paragraph, _finding(findings))),
-        pictures=pictures,
-        body=[
-            *_groups(findings),
-            *_measures(findings.gaps),
-            *_within(findings),
-            *_unlike(findings),
-        ],
-        details=section("What was left out or assumed", findings.notices),
+@dataclass(frozen=True)
+class Source:
+    """What was audited, and when."""
+
+    name: str
+    checksum: str
+    time: datetime
+
+
+def terminal_report(findings: Findings, name: str) -> Document:
+    return Document(f"Audit of {name}", conclusion(findings), [], list(_body(findings, None)))
+
+
+def page_report(findings: Findings, source: Source, *, signed: bool = True) -> Document:
+    from fairens.auditing import figures  # a plain audit need not load matplotlib
+
+    details = [
+        *section("What was left out or assumed", findings.notices),
+        *section("How to read this report", KEY),
+        Heading("What was audited"),
+        Facts(["", ""], list(_facts(findings, source))),
+    ]
+    if signed:
+        lines = [[role, "", "", ""] for role in SIGNATORIES]
+        details += [Heading("Sign-off"), Form(["", "name and role", "signature", "date"], lines)]
+    body = list(_body(findings, figures))
+    return Document(f"Audit of {source.name}", conclusion(findings), [], body, details)
+
+
+def _body(findings: Findings, figures: ModuleType | None) -> Iterator[Block]:
+    several = len(findings.models) > 1
+    if several:
+        yield from _side_by_side(findings)
+    for found in findings.models:
+        words = Wording(found.model, found.gaps, findings.decisions)
+        limits = section("Against the limits", list(limit_sentences(words)) if several else [])
+        for block in chain(limits, _groups(words, figures), _inquiries(found, words, figures)):
+            named = several and isinstance(block, Heading)
+            yield Heading(f"{found.model.name}: {block.text}") if named else block  # type: ignore[union-attr]
+    for proxies in findings.proxies:
+        yield Heading(f"Columns that reveal {proxies.attribute}")
+        yield from sections.proxies_section(proxies)
+
+
+def _side_by_side(findings: Findings) -> Iterator[Block]:
+    models = [Wording(each.model, each.gaps, findings.decisions) for each in findings.models]
+    labelled = models[0].gaps.sample.labels is not None
+    lines = [
+        [title, *(measure(name, each) for each in models)]
+        for name, (title, _) in list(MEASURES.items())[: None if labelled else 2]
+    ]
+    lines.append(["smallest p-value", *(p_words(each.gaps.p_value) for each in models)])
+    lines.append(["worst verdict", *(badge(each.gaps.verdict) for each in models)])
+    if findings.gated:
+        lines.append(["stated test", *("passed" if m.gaps.passed else "failed" for m in models)])
+    yield Heading("The models side by side")
+    yield Paragraph(
+        f"On the same rows. Gaps and ratios are among the counted groups by "
+        f"{findings.decisions.groups.attribute}."
     )
+    yield Grid(["", *(each.model.name for each in models)], lines, range(1, len(models) + 1))
 
 
-def _finding(findings: Findings) -> list[str]:
-    gaps, criterion = findings.gaps, findings.criterion
-    gap, chance = gaps.metrics[criterion], gaps.chance(criterion)
-    if isnan(gap):
-        words = [f"The gap in {CRITERIA[criterion]} is {_why_undefined(gaps, criterion)}."]
+def _groups(words: Wording, figures: ModuleType | None) -> Iterator[Block]:
+    gaps = words.gaps
+    labelled = gaps.sample.labels is not None
+    rates = dict.fromkeys([*(gaps.rates if labelled else ()), SELECTION_RATE])
+    if gaps.groups.attributes:
+        yield from (Heading("At a glance"), group_tables.overview(words))
+    for comparison in gaps.comparisons(*rates):
+        # Under an adverse label the table counts the other outcome, which these names do not fit.
+        rate = comparison.rate.words if words.decisions.favourable else f"who gets {words.wanted}"
+        among = "" if words.decisions.favourable else words.among(comparison.rate)
+        yield Heading(opening(f"{among}{rate} by {comparison.groups.attribute}"))
+        yield group_tables.introduction(comparison, words)
+        if figures:
+            yield from (figures.verdicts_figure(comparison, each) for each in comparison.limits)
+        yield group_tables.standings_table(comparison, words)
+    if labelled:
+        yield Heading("How often the decisions are right")
+        (no, yes), given = words.decisions.label_words, words.model.outcomes[1]
+        yield Paragraph(
+            f"The true-positive rate is the share that gets {given} among those whose true label "
+            f"is {yes}; the others are missed. The false-positive rate is that share where it is "
+            f"{no}. Precision is the share that is truly {yes} among those who get {given}."
+        )
+        yield from (group_tables.errors_table(groups, words) for groups in gaps.groupings)
+    yield Heading(f"Observed among the counted groups by {gaps.groups.attribute}")
+    yield from group_tables.measures(words)
+
+
+def _inquiries(found: ModelFindings, words: Wording, figures: ModuleType | None) -> Iterator[Block]:
+    if scores := found.scores:
+        yield Heading("Other cut-offs")
+        yield from sections.cutoffs_section(scores, words)
+        if figures:
+            yield figures.cutoffs_figure(scores.cutoffs)
+        if len(scores.ranking):
+            yield Heading("How well the score ranks and fits each group")
+            yield from sections.ranking_section(scores, words)
+        if figures and len(scores.ranking):
+            attributes = words.gaps.groups.compared(separately=True)
+            for each in words.gaps.comparisons(SELECTION_RATE, among=attributes):
+                yield figures.calibration_figure(scores.calibration, each)
+    if within := found.within:
+        yield Heading(f"The gap inside each value of {within.column}")
+        yield from sections.within_section(within, words)
+        if figures and within.drift:
+            yield figures.drift_figure(within.drift, within.column)
+    if found.drivers:
+        yield Heading("Columns that account for the gap")
+        yield Paragraph(
+            "A column accounts for part of a gap where the groups differ in it, and the decisions "
+            "follow it. That does not make its use lawful or fair. What no column accounts for "
+            "comes from the group itself, from something that the table lacks, or from chance."
+        )
+    for drivers in found.drivers:
+        yield from sections.drivers_section(drivers, words)
+        if figures:
+            yield figures.drivers_figure(sections.shown_parts(drivers))
+    if found.situation is not None:
+        yield Heading("Situation test")
+        yield from sections.situation_section(found.situation, words)
+
+
+def _facts(findings: Findings, source: Source) -> Iterator[tuple[str, str]]:
+    options, decisions = findings.options, findings.decisions
+    sample, read = decisions.models[0].sample, len(decisions.everyone)
+    audited = len(sample.decisions)
+    yield "Table", source.name
+    yield "SHA-256", source.checksum
+    yield "Date", f"{source.time:%Y-%m-%d %H:%M %Z}, with fairens {__version__}"
+    yield "Rows", f"{read:,} read, {read - audited:,} left out, {audited:,} audited"
+    if options.count:
+        yield "People", f"{people(sample).sum():,.0f}, from the totals in {options.count!r}"
+    elif options.id:
+        yield "People", f"{len(set(sample.ids)):,}, told apart by {options.id!r}"
     else:
-        words = [
-            _who_is_behind(findings),
-            f"That is more than chance would give with groups of these sizes ({p_value(chance)}). "
-            "A gap does not show its cause: look next at what else differs between the groups."
-            if chance < 0.05
-            else f"Chance alone could give a gap this large with groups of these sizes "
-            f"({p_value(chance)}), so the table does not show a real one.",
-        ]
-    if gaps.metrics["impact_ratio"] < 0.8:
-        ratio = f"{gaps.metrics['impact_ratio']:.2f}"
-        words.append(f"The impact ratio is {ratio}, below the four-fifths rule's 0.80.")
-    if gaps.metrics["selection_rate"] in (0, 1):
-        words.append("The decisions are constant: every row got the same one.")
-    if not gaps.reliable:
-        words.append(f"This is unreliable: it rests on groups of under {gaps.min_group} rows.")
-    if findings.max_gap is not None:
-        verdict = "Passed: the gap is" if findings.passed else "Failed: the gap is not"
-        words.append(f"{verdict} within --max-gap {findings.max_gap:g}.")
-    return words
-
-
-def _who_is_behind(findings: Findings) -> str:
-    gaps, among_positives = findings.gaps, findings.criterion == "eo"
-    rates = gaps.counted.true_positive_rates if among_positives else gaps.counted.selection_rates
-    outcome, names = findings.words[1], gaps.counted_groups.names
-    opening = "Among truly positive rows, the" if among_positives else "The"
-    if rates.min() == rates.max():
-        return f"{opening} groups all get {outcome!r} {percent(rates[0])} of the time: no gap."
-    behind, ahead = [rates.argmin(), rates.argmax()][:: 1 if gaps.favourable else -1]
-    return (
-        f"{opening} group {names[behind]!r} is disadvantaged: it gets {outcome!r} "
-        f"{percent(rates[behind])} of the time, against {percent(rates[ahead])} for "
-        f"{names[ahead]!r}, a gap of {points(gaps.metrics[findings.criterion])}."
-    )
-
-
-def _groups(findings: Findings) -> list[Block]:
-    gaps = findings.gaps
-    titles = [f"gets {findings.words[1]!r}", "true-positive rate", "false-positive rate"]
-    shown = RATES[: 1 if gaps.labels is None else 3]
-    columns = [
-        [
-            UNDEFINED if isnan(rate) else f"{percent(rate)} ({percent(low)} to {percent(high)})"
-            for rate, low, high in zip(
-                *rate_with_interval(gaps.counts(name, gaps.listed)), strict=True
-            )
-        ]
-        for name in shown
-    ]
-    names = [
-        name if name in gaps.counted_groups.names else f"{name} (too small to count)"
-        for name in gaps.groups.names
-    ]
-    lines = list(zip(names, (f"{size:,}" for size in gaps.groups.sizes), *columns, strict=True))
-    header = ["group", "rows", *titles[: len(shown)]]
-    return [Heading("Each group's rates, with 95% intervals"), Grid(header, lines, range(1, 5))]
-
-
-def _measures(gaps: Gaps) -> list[Block]:
-    lines = [
-        [title, *(["", _why_undefined(gaps, name)] if isnan(value) else [fraction(value), meaning])]
-        for name, (title, meaning) in MEASURES.items()
-        for value in [gaps.metrics[name]]
-    ]
-    return [Heading("Measures"), Grid(["measure", "value", "meaning"], lines, range(1, 2))]
-
-
-def _why_undefined(gaps: Gaps, metric: str) -> str:
-    if gaps.groups.count < 2:
-        return "undefined: only one group"
-    if metric == "impact_ratio":
-        return "undefined: nobody got the wanted outcome"
-    if gaps.labels is None:
-        return "unavailable without --label"
-    by_label = gaps.counted.counts.sum(axis=2)
-    label = 0 if by_label[:, 1].all() else 1
-    lacking = [
-        n for n, own in zip(gaps.counted_groups.names, by_label, strict=True) if not own[label]
-    ]
-    return f"undefined: no {('negative', 'positive')[label]} row in {listing(lacking)}"
-
-
-def _within(findings: Findings) -> list[Block]:
-    if not findings.within:
-        return []
-    shown = ["sd"] if findings.gaps.labels is None else ["sd", "eo"]
-    lines = [
-        [
-            value,
-            f"{len(gaps.groups):,}",
-            *(fraction(gaps.metrics[name]) for name in shown),
-            _disadvantaged(gaps),
-            _against_chance(gaps, findings.criterion),
-        ]
-        for value, gaps in findings.within.items()
-    ]
-    header = ["part", "rows", *map(str.upper, shown), "disadvantaged", "the gap is"]
-    return [Heading("The gap inside each part"), Grid(header, lines, range(1, 2 + len(shown)))]
-
-
-def _disadvantaged(gaps: Gaps) -> str:
-    rates = gaps.counted.selection_rates
-    behind = rates.argmin() if gaps.favourable else rates.argmax()
-    return gaps.counted_groups.names[behind] if gaps.metrics["sd"] > 0 else ""
-
-
-def _against_chance(gaps: Gaps, criterion: str) -> str:
-    chance = gaps.chance(criterion)
-    if isnan(chance):
-        return _why_undefined(gaps, criterion)
-    remark = f"{'more than' if chance < 0.05 else 'could be'} chance ({p_value(chance)})"
-    return remark if gaps.reliable else f"{remark}; small groups"
-
-
-def _unlike(findings: Findings) -> list[Block]:
-    if findings.unlike is None:
-        return []
-    shown: pd.DataFrame = findings.unlike.head(MAX_ROWS_SHOWN)
-    words = f"{counted(len(findings.unlike), 'row')} got another decision than most similar rows "
-    words += "from the other group."
-    if len(findings.unlike) > len(shown):
-        words += f" The clearest {len(shown)} follow; --out or --json gives them all."
-    outcome = repr(findings.words[1])
-    header = ["line", "group", "decision", f"{outcome} nearby: own group", "other group"]
-    lines = [
-        [
-            str(row.line),
-            row.group,
-            row.decision,
-            percent(row.own_side_rate),
-            percent(row.other_side_rate),
-        ]
-        for row in shown.itertuples()
-    ]
-    grid = [Grid(header, lines, range(3, 5))] if lines else []
-    return [Heading("Situation test"), Paragraph(words), *grid]
+        yield "People", "each row is taken as a different person"
+    for model in decisions.models:
+        median = f" (the median is {model.cutoff:.10g})" if options.cutoff is None else ""
+        yes = model.outcomes[1] + ("" if model.scores is None else median)
+        yield "Decisions", f"column {model.name!r}; selected means {yes}"
+    wanted = decisions.models[0].outcomes[decisions.favourable]
+    yield "Wanted outcome", f"{wanted}, {'assumed' if options.favourable is None else 'as stated'}"
+    yield "Smallest counted group", f"{decisions.min_group:,} rows"
+    stated = options.options() | findings.bounds.stated()
+    yield "Settings", "  ".join(option(name, value) for name, value in stated.items())

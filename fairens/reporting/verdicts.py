@@ -8,6 +8,7 @@ from fairens.fairness.statistics import LEVEL
 from fairens.reporting.document import UNDEFINED, percent
 
 MAX_DECIMALS = 10
+VERDICT_WORDS = {"within": "within limit", "undecided": "undecided", "exceeds": "exceeds limit"}
 
 
 def beside_limit(value: float, limit: float, decimals: int) -> str:
