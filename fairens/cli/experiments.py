@@ -36,7 +36,7 @@ def run(
     """Run experiments. A second run does only what is left.
 
     \b
-    Examples:
+    Example:
       fairens run crime credit --splits 10
       fairens run leaderboard --plugin mine.py --method MyClassifier
     """

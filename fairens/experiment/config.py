@@ -85,14 +85,6 @@ class Leaderboard(Section):
     max_gap: float = Field(0.02, ge=0, le=1)
 
 
-class Explains(Section):
-    """Marks a config as an attempt to account for one experiment's published cells."""
-
-    experiment: str
-    change: str
-    guess: bool = False
-
-
 class Config(Section):
     description: str = ""
     dataset: dict[str, Any] | None = None
@@ -106,4 +98,4 @@ class Config(Section):
     leaderboard: Leaderboard | None = None
     keep_predictions: bool = False
     pdf: bool = False
-    explains: Explains | None = None
+    explains: dict[str, Any] = {}  # a note for the reader, which nothing here interprets

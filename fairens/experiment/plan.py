@@ -14,7 +14,7 @@ from fairens.experiment.config import MAX_SPLITS, Config
 from fairens.experiment.config_checks import read_config
 from fairens.experiment.located_yaml import Located
 from fairens.experiment.own import Own
-from fairens.experiment.rows import Row, as_text, rows_of
+from fairens.experiment.rows import Row, rows_of
 from fairens.experiment.sources import Loaded, dataset_entries, load_entry
 from fairens.experiment.splits import Protocol
 from fairens.fairness.groups import Indices
@@ -22,8 +22,6 @@ from fairens.metrics import METRICS as BUILT_IN_METRICS
 from fairens.options import option
 from fairens.plugins import METRICS
 from fairens.tables import Column
-
-show = as_text
 
 
 @dataclass(frozen=True, eq=False)

@@ -129,9 +129,6 @@ def combinations(choices: Mapping[str, list[Any]]) -> Iterator[dict[str, Any]]:
     return (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
 
 
-points = combinations
-
-
 def parameters_within(estimator: Any) -> dict[str, Any]:
     """An estimator's parameters and those of its parts; none if it does not list them."""
     try:

@@ -16,7 +16,7 @@ from fairens.fairness.confusion import share
 from fairens.fairness.groups import Floats
 from fairens.fairness.statistics import holm, interval, paired_test
 from fairens.metrics import METRICS
-from fairens.reporting.tables import Tables, to_csv  # noqa: F401
+from fairens.reporting.tables import Tables
 
 WITH_INTERVALS = ("sd_signed", "eo_signed", "accuracy")  # on an absolute gap, none covers zero
 COMPARED = ("sd", "eo", "accuracy")

@@ -1,0 +1,1 @@
+"""The usual methods and learners that a new one is compared with."""

@@ -1,0 +1,157 @@
+"""fairlearn's and OxonFair's methods, as the runner calls any other. Install fairens[rivals].
+
+Each keeps its library's defaults, and gets a seed for whatever that leaves to chance.
+"""
+
+from copy import copy
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.model_selection import train_test_split
+
+from fairens.methods.base import Learner, Share
+from fairens.methods.baselines import or_logistic
+
+Criterion = Literal["sd", "eo", "fpr", "equalized_odds"]
+
+# Each library's name for each criterion.
+MOMENTS = {
+    "sd": "DemographicParity",
+    "eo": "TruePositiveRateParity",
+    "fpr": "FalsePositiveRateParity",
+    "equalized_odds": "EqualizedOdds",
+}
+THRESHOLD_CONSTRAINTS = {
+    "sd": "demographic_parity",
+    "eo": "true_positive_rate_parity",
+    "fpr": "false_positive_rate_parity",
+    "equalized_odds": "equalized_odds",
+}
+OXONFAIR_RATES = {"sd": "pos_pred_rate", "eo": "true_pos_rate", "fpr": "false_pos_rate"}
+
+
+class Peer(ClassifierMixin, BaseEstimator):
+    base_learner = "logistic"
+    feature_encoding = "learner"
+    needs_groups = True
+
+
+class Reduction(Peer):
+    """fairlearn's ExponentiatedGradient. Its bound is on a group's distance from the mean."""
+
+    requires = ("fairlearn",)
+    variant = "predicts at random"
+
+    def __init__(
+        self,
+        estimator: Learner | None = None,
+        criterion: Criterion = "sd",
+        difference_bound: Share = 0.01,
+        random_state: int | None = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.criterion = criterion
+        self.difference_bound = difference_bound
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sensitive_features: Any) -> Self:
+        from fairlearn import reductions
+
+        moment = getattr(reductions, MOMENTS[self.criterion])(
+            difference_bound=self.difference_bound
+        )
+        self.model_ = reductions.ExponentiatedGradient(or_logistic(self.estimator), moment)
+        self.model_.fit(X, y, sensitive_features=sensitive_features)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return self.model_.predict(X, random_state=self.random_state)
+
+
+class Thresholds(Peer):
+    """fairlearn's ThresholdOptimizer, which needs each row's group to predict."""
+
+    requires = ("fairlearn",)
+    variant = "predicts at random"
+
+    def __init__(
+        self,
+        estimator: Learner | None = None,
+        criterion: Criterion = "sd",
+        max_gap: Share = 0.0,
+        random_state: int | None = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.criterion = criterion
+        self.max_gap = max_gap
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sensitive_features: Any) -> Self:
+        from fairlearn.postprocessing import ThresholdOptimizer
+
+        self.model_ = ThresholdOptimizer(
+            estimator=or_logistic(self.estimator),
+            constraints=THRESHOLD_CONSTRAINTS[self.criterion],
+            tol=self.max_gap or None,
+        ).fit(X, y, sensitive_features=sensitive_features)
+        return self
+
+    def predict(self, X: Any, sensitive_features: Any) -> Any:
+        return self.model_.predict(
+            X, sensitive_features=sensitive_features, random_state=self.random_state
+        )
+
+
+class OxonFair(Peer):
+    """OxonFair's thresholds on inferred groups, chosen on a share of the training rows."""
+
+    requires = ("oxonfair",)
+    shared_parameter = "max_gap"
+
+    def __init__(
+        self,
+        estimator: Learner | None = None,
+        criterion: Criterion = "sd",
+        max_gap: Share = 0.02,
+        validation: Annotated[float, Field(gt=0, lt=1)] = 0.3,
+        random_state: int | None = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.criterion = criterion
+        self.max_gap = max_gap
+        self.validation = validation
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sensitive_features: Any) -> Self:
+        from oxonfair import DataDict, FairPredictor
+
+        X, held_X, y, held_y, groups, held_groups = train_test_split(
+            X, y, sensitive_features, test_size=self.validation, random_state=self.random_state
+        )
+        label_model, group_model = (
+            clone(or_logistic(self.estimator)).fit(X, target) for target in (y, groups)
+        )
+        held_out = DataDict(held_y, held_X, held_groups)
+        self.model_ = FairPredictor(label_model, held_out, inferred_groups=group_model)
+        return self._choose(recompute=True)
+
+    def at(self, max_gap: float) -> Self:
+        """Another point of the same frontier."""
+        other = copy(self).set_params(max_gap=max_gap)
+        other.model_ = copy(self.model_)
+        return other._choose(recompute=False)
+
+    def predict(self, X: Any) -> Any:
+        return self.model_.predict(X)
+
+    def _choose(self, recompute: bool) -> Self:
+        from oxonfair import group_metrics
+
+        gap = (
+            getattr(group_metrics, OXONFAIR_RATES[self.criterion]).max_diff
+            if self.criterion in OXONFAIR_RATES
+            else group_metrics.equalized_odds_max
+        )
+        self.model_.fit(group_metrics.accuracy, gap, self.max_gap, recompute=recompute)
+        return self

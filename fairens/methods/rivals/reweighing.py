@@ -1,0 +1,52 @@
+"""Reweighing (Kamiran and Calders, 2012)."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+
+from fairens.fairness.groups import Floats, Groups, Mask
+from fairens.methods.base import Learner
+from fairens.methods.baselines import or_logistic
+from fairens.methods.export import to_predictor
+from fairens.scoring.predictor import Predictor
+
+
+class Reweighing(ClassifierMixin, BaseEstimator):
+    """Kamiran and Calders's weights, under which the training labels are independent of group."""
+
+    base_learner = "logistic"
+    feature_encoding = "learner"
+    native = needs_groups = True
+
+    def __init__(self, estimator: Learner | None = None) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any, sensitive_features: Any, sample_weight: Any = None) -> Self:
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        given = np.ones(len(labels)) if sample_weight is None else np.asarray(sample_weight, float)
+        self.weights_ = given * independence_weights(
+            labels > 0, Groups.of(sensitive_features), given
+        )
+        self.estimator_ = clone(or_logistic(self.estimator))
+        self.estimator_.fit(np.array(X), y, sample_weight=self.weights_)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return self.estimator_.predict(np.array(X))
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self.estimator_.predict_proba(np.array(X))
+
+    def to_predictor(self) -> Predictor:
+        return to_predictor(self.estimator_)
+
+
+def independence_weights(labels: Mask, groups: Groups, weights: Floats) -> Floats:
+    """P(g)·P(y) / P(g, y) for each row, and 1 for a row whose group is not counted."""
+    codes, own = groups.codes[groups.counted], labels[groups.counted].astype(np.intp)
+    joint = np.bincount(2 * codes + own, weights[groups.counted], 2 * groups.count).reshape(-1, 2)
+    expected = np.outer(joint.sum(axis=1), joint.sum(axis=0)) / joint.sum()
+    factors = np.ones(len(labels))
+    factors[groups.counted] = (expected / np.where(joint > 0, joint, np.inf))[codes, own]
+    return factors
