@@ -15,8 +15,9 @@ _HOMES = {
     "InputError": "fairens.errors",
     "InputWarning": "fairens.errors",
     "ParityClassifier": "fairens.methods.parity",
-    "ParityNeighborsClassifier": "fairens.methods.parity_neighbors",
+    "ParityNeighborsClassifier": "fairens.methods.parity.neighbors",
     "PrejudiceRemoverClassifier": "fairens.methods.prejudice_remover",
+    "ScoreClassifier": "fairens.methods.parity.score",
     "SituationBoostClassifier": "fairens.methods.boosting.classifier",
     "audit": "fairens.workflows.audit",
     "eo_scorer": "fairens.scorers",
@@ -41,9 +42,10 @@ if TYPE_CHECKING:
     from fairens.methods.case_based.classifier import CaseBasedClassifier as CaseBasedClassifier
     from fairens.methods.case_based.fairret import FairRetClassifier as FairRetClassifier
     from fairens.methods.parity import ParityClassifier as ParityClassifier
-    from fairens.methods.parity_neighbors import (
+    from fairens.methods.parity.neighbors import (
         ParityNeighborsClassifier as ParityNeighborsClassifier,
     )
+    from fairens.methods.parity.score import ScoreClassifier as ScoreClassifier
     from fairens.methods.prejudice_remover import (
         PrejudiceRemoverClassifier as PrejudiceRemoverClassifier,
     )

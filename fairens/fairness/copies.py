@@ -61,7 +61,8 @@ def find_units(X: Any, outcomes: Indices, ids: Any = None) -> Units:
 def _hash_rows(X: Any) -> np.ndarray:
     if issparse(X):
         return X @ np.random.default_rng(0).normal(size=X.shape[1])
-    return pd.util.hash_pandas_object(pd.DataFrame(X, copy=False), index=False).to_numpy()
+    table = pd.DataFrame(X, copy=False)
+    return pd.util.hash_pandas_object(table, index=False, categorize=False).to_numpy()
 
 
 def _first_rows(codes: Indices) -> Indices:

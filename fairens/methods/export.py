@@ -6,7 +6,6 @@ format 1 file's record of one converts in the same way, with no scikit-learn ins
 """
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -61,9 +60,6 @@ def _converter(estimator: Any) -> Callable[[Any], Predictor] | None:
     kind = type(estimator)
     if hasattr(kind, "to_predictor"):
         return kind.to_predictor
-    if kind.__name__ in ("ParityClassifier", "ParityNeighborsClassifier"):
-        # Until these have `to_predictor`, their attributes are still those of format 1.
-        return import_module("fairens.serving.format_1")._OURS[kind.__name__]
     return _LEARNERS.get(kind.__name__) if kind.__module__.startswith("sklearn.") else None
 
 

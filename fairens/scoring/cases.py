@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fairens.scoring.correction import within_floors
 from fairens.scoring.predictor import (
     Floats,
     Indices,
@@ -112,16 +113,26 @@ class CaseMean(Cases):
     """
 
     values: Floats | None  # None where nothing is corrected
+    weights: Floats | None = None
+    floors: Floats | None = None  # see `within_floors`
 
     def check(self, width: int) -> None:
         super().check(width)
         check_numbers(self._values, len(self.cases))
+        if self.weights is not None:
+            check_numbers(self.weights, len(self.cases))
+            require((self.weights >= 0).all(), "no weight is negative")
+        if self.floors is not None:
+            check_numbers(self.floors, 2)
 
     def margin(self, X: Floats) -> Floats:
-        return rank_mean(self._values, self.neighbors(X))
+        neighbors = self.neighbors(X)
+        weights = self.vote_weights(neighbors)
+        margin, eta = ((each[neighbors] * weights).sum(1) for each in (self._values, self.labels))
+        return within_floors(margin, eta, self.floors)
 
     def vote_weights(self, neighbors: Indices) -> Floats:
-        return rank_weights(neighbors)
+        return rank_weights(neighbors, self.weights)
 
     def remark(self, case: int, outcomes: tuple[str, str]) -> str:
         return f", value {self._values[case]:+.3f}"
@@ -130,21 +141,20 @@ class CaseMean(Cases):
     def uncorrected(self) -> Predictor | None:
         if self.values is None:
             return None
-        return CaseMean(self.cases, self.stretch, self.k, self.labels, None)
+        return CaseMean(self.cases, self.stretch, self.k, self.labels, None, self.weights)
 
     @cached_property
     def _values(self) -> Floats:
         return np.where(self.labels, 1.0, -1.0) if self.values is None else self.values
 
 
-def rank_weights(neighbors: Indices) -> Floats:
-    """Weights that fall evenly from the nearest neighbour to the furthest, and sum to one."""
+def rank_weights(neighbors: Indices, weights: Floats | None = None) -> Floats:
+    """Falling evenly from the nearest neighbour to the furthest, times each case's own weight."""
     ranks = np.arange(neighbors.shape[1], 0, -1)
-    return np.broadcast_to(ranks / ranks.sum(), neighbors.shape)
-
-
-def rank_mean(values: Floats, neighbors: Indices) -> Floats:
-    return (values[neighbors] * rank_weights(neighbors)).sum(axis=1)
+    if weights is None:
+        return np.broadcast_to(ranks / ranks.sum(), neighbors.shape)
+    weighted = ranks * weights[neighbors].clip(1e-100)  # where all weigh nothing, rank decides
+    return weighted / weighted.sum(axis=1, keepdims=True)
 
 
 def _search_among(cases: Floats) -> NeighborSearch:

@@ -59,16 +59,21 @@ class Correction(Predictor):
     label: Predictor
     terms: tuple[Term, ...]
     offset: float
+    floors: Floats | None = None  # see `within_floors`
 
     def check(self, width: int) -> None:
-        for part in (self.label, *self.terms):
-            part.check(width)
+        self.label.check(width)
+        for term in self.terms:
+            term.check(width)
         require(self.label.class_count == 2, "the label has two classes")
         require(np.isfinite(self.offset), "the offset is finite")
+        if self.floors is not None:
+            check_numbers(self.floors, 2)
 
     def margin(self, X: Floats) -> Floats:
         eta = self.label.probabilities(X)[:, 1]
-        return 2 * eta - 1 - self.offset - sum(term.value(X, eta) for term in self.terms)
+        margin = 2 * eta - 1 - self.offset - sum(term.value(X, eta) for term in self.terms)
+        return within_floors(margin, eta, self.floors)
 
     def parts(self, X: Floats, average: Floats) -> Parts:
         return self.label.parts(X, average)
@@ -80,3 +85,12 @@ class Correction(Predictor):
     @property
     def uncorrected(self) -> Predictor:
         return self.label
+
+
+def within_floors(margin: Floats, eta: Floats, floors: Floats | None) -> Floats:
+    """The margin, held back from a no or a yes whose own probability is under its floor."""
+    if floors is None:
+        return margin
+    room_for_no, room_for_yes = 2 * (1 - eta - floors[0]), 2 * (eta - floors[1])
+    margin = np.where(room_for_yes < 0, np.minimum(margin, room_for_yes), margin)
+    return np.where(room_for_no < 0, np.maximum(margin, -room_for_no), margin)

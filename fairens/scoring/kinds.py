@@ -1,6 +1,6 @@
 """What a model file may hold, under the names that it uses. A released name never changes."""
 
-from fairens.scoring import cases, correction, ensembles, linear, nodes, predictor, trees
+from fairens.scoring import cases, correction, ensembles, linear, nodes, predictor, score, trees
 
 KINDS: dict[str, type] = {
     "case_mean": cases.CaseMean,
@@ -11,6 +11,7 @@ KINDS: dict[str, type] = {
     "lookup": correction.Lookup,
     "mean": ensembles.Mean,
     "nodes": nodes.Nodes,
+    "score": score.Score,
     "soft_vote": ensembles.SoftVote,
     "term": correction.Term,
     "trees": trees.Trees,

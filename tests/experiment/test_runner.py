@@ -122,8 +122,8 @@ def test_tune_never_predicts_test_rows_before_it_has_chosen(monkeypatch):
 def test_a_grid_over_the_bound_costs_one_fit_and_equals_separate_ones(monkeypatch):
     settings = [Setting("parity", {"estimator": "logistic", "max_gap": b}) for b in (0, 0.1, 0.05)]
     alone = [run_split(synthetic(), Protocol(), 0, [each])[0].record["counts"] for each in settings]
-    fits, fit = [], fairens.ParityClassifier._fit
-    monkeypatch.setattr(fairens.ParityClassifier, "_fit", lambda *a: fits.append(1) or fit(*a))
+    fits, fit = [], fairens.ParityClassifier._hold_out
+    monkeypatch.setattr(fairens.ParityClassifier, "_hold_out", lambda *a: fits.append(1) or fit(*a))
     together = run_split(synthetic(), Protocol(), 0, settings)
     assert [each.record["counts"] for each in together] == alone
     assert len(fits) == 1

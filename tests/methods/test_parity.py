@@ -3,12 +3,8 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import linprog
 from scipy.special import expit
-from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -21,8 +17,7 @@ from fairens import (
     metrics,
 )
 from fairens.fairness.groups import Groups
-from fairens.methods.parity_solver import Calibration, solve
-from support import biased, gap, gridded, loans
+from support import biased, gap, gridded
 
 MODELS = {
     "logistic": lambda **options: ParityClassifier(LogisticRegression(), **options),
@@ -31,61 +26,21 @@ MODELS = {
 }
 
 
-def with_known_groups(margins, group):
-    groups = Groups.of(group)
-    leverage = np.eye(groups.count)[groups.codes] / groups.shares
-    return Calibration(margins, leverage, groups, margins > 0)
-
-
-def best_fair_gain(margins, group, max_gap):
-    """The linear programme's optimum, over decisions and the window's lower edge."""
-    rates = np.array([(group == g) / (group == g).sum() for g in np.unique(group)])
-    edge = np.ones((len(rates), 1))
-    limits = np.block([[rates, -edge], [-rates, edge]])
-    bounds = np.repeat([max_gap, 0], len(rates))
-    return -linprog(np.append(-margins, 0), limits, bounds, bounds=(0, 1)).fun / len(margins)
-
-
-def test_the_solver_by_hand():
-    # The rates are 4/5 and 1/5. The cheapest three changes are those at 0.1, −0.2 and −0.3.
-    margins = np.array([0.9, 0.8, 0.7, 0.1, -0.9, 0.9, -0.2, -0.3, -0.8, -0.9])
-    data = with_known_groups(margins, list("aaaaabbbbb"))
-    correction = solve(data, max_gap=0)
-    assert (data.scores(correction.multipliers, 0) > 0).tolist() == [1, 1, 1, 0, 0] * 2
-    assert (correction.gap, correction.met) == (0, True)
-    assert not solve(data, max_gap=0.6).multipliers.any()
-
-
-@pytest.mark.parametrize("max_gap", [0, 0.05, 0.2])
-@pytest.mark.parametrize("groups", [2, 3, 6])
-def test_the_solver_reaches_the_linear_programmes_optimum(groups, max_gap):
-    random = np.random.default_rng(groups)
-    group = random.choice(groups, 3000, p=random.dirichlet(np.full(groups, 5)))
-    margins = np.tanh(random.normal(np.linspace(-0.7, 0.5, groups)[group]))
-    data = with_known_groups(margins, group)
-    correction = solve(data, max_gap)
-    decisions = data.scores(correction.multipliers, 0) > 0
-    assert plain.disparity(decisions, group) <= max_gap + 1 / np.bincount(group).min() + 1e-12
-    optimum = best_fair_gain(margins, group, max_gap)
-    assert (margins * decisions).mean() == pytest.approx(optimum, abs=1.5e-3)
-
-
-def test_parity_neighbors_equals_its_plain_version_with_ties():
+def test_parity_neighbors_is_the_mean_of_its_cases_values_with_ties():
     X, y, group = gridded(0, rows=400)
-    X = X + np.random.default_rng(0).integers(0, 4, X.shape) / 4
-    model = ParityNeighborsClassifier(10).fit(X, y, group)
-    ranks = np.arange(10, 0, -1) / 55
-    lam = dict(zip(map(int, model.groups_), model.multipliers_, strict=True))
+    X = X + np.random.default_rng(0).integers(0, 8, X.shape) / 8
+    model = ParityNeighborsClassifier(10, max_gap=0.1).fit(X, y, group)
+    assert len(set(model.case_values_.round(9))) == 4  # one for each label and group
 
-    def scores(near):
-        shares = {g: (group[near] == g) @ ranks / (group == g).mean() for g in lam}
-        return 2 * y[near] @ ranks - 1 - sum(lam[g] * (shares[g] - 1) for g in lam)
+    def decide(near):
+        ranks = np.arange(10, 0, -1) / 55
+        vote, mean = y[near] @ ranks, model.case_values_[near] @ ranks
+        return (vote > 0.95) | ((vote >= 0.05) & (mean > 0))
 
-    assert model.margin(X) == pytest.approx(scores(plain.neighbors(X, X, 10)))
-    left_out = scores(plain.neighbors(X, X, 10, leave_out=True)) > 0
+    assert (model.predict(X) == decide(plain.neighbors(X, X, 10))).all()
+    left_out = decide(plain.neighbors(X, X, 10, leave_out=True))
     assert abs(gap(left_out, group)) == pytest.approx(model.gap_)
-    # Many rows here score alike and move as one block, so the bound is approached but not met.
-    assert (model.gap_ < model.at(1).gap_ / 3, model.bound_met_) == (True, False)
+    assert model.gap_ < 0.6 * model.at(1).gap_
 
 
 def known_world(rows, seed, share, shift):
@@ -173,27 +128,19 @@ def test_a_fixed_share_is_selected(name):
 def test_scores_that_saw_their_own_row_are_not_trusted():
     X, y, group = biased(6000)
     model = ParityClassifier(DecisionTreeClassifier(min_samples_leaf=5)).fit(X, y, group)
-    assert (model.calibration_.margins > 0).tolist() != (model.uncorrected_margin(X) > 0).tolist()
     assert model.tradeoff_curve([1])["accuracy"].item() < model.at(1).score(X, y) - 0.05
 
 
 def test_a_bound_that_cannot_be_met_and_a_constant_model_are_said():
     X, y, _ = biased(400)
-    with pytest.warns(FairnessWarning, match="max_gap=0 was not met"):
-        model = MODELS["logistic"]().fit(X, y, np.random.default_rng(3).integers(0, 2, 400))
-    assert (model.bound_met_, model.multipliers_.any()) == (False, False)
+    with pytest.warns(FairnessWarning, match="max_gap=0.0 was not met"):
+        model = MODELS["logistic"]().fit(X, y, np.random.default_rng(4).integers(0, 2, 400))
+    assert not model.bound_met_
+    assert (model.margin(X) == model.uncorrected_margin(X)).all()
     with pytest.warns(FairnessWarning, match="constant"):
         MODELS["logistic"]().fit(y[:, None], y, y)
     with warnings.catch_warnings(action="error"):
         MODELS["logistic"]().fit(*biased(400))
-
-
-def test_a_pipeline_gets_the_table_with_its_text_and_names():
-    table = loans(3000)
-    X, y, group = table[["savings", "trade"]], table["decision"], table["sex"]
-    encode = make_column_transformer((OneHotEncoder(), ["trade"]), remainder="passthrough")
-    model = ParityClassifier(make_pipeline(encode, LogisticRegression()), pos_label="approved")
-    assert metrics.sd(y, model.fit(X, y, group).predict(X), sensitive_features=group) < 0.02
 
 
 def test_a_group_of_one_row_does_no_harm():

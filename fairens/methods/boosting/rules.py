@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fairens.fairness.groups import HIGH, LOW, Floats, Groups, Mask
+from fairens.methods.boosting.chance import chance_gap, highest_price
 from fairens.methods.boosting.situation import SituationTest, exceeds
-from fairens.methods.chance import chance_gap, highest_price
 
 FIRST_STEP = 0.25
 

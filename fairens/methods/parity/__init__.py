@@ -1,0 +1,10 @@
+"""One correction for any bound, on any model's scores.
+
+`held_out` holds what the learners said of rows that they never saw. `program` writes the bounds
+as linear inequalities, `solver` finds their multipliers, and `safeguards` keeps the resulting
+`rule` fit to deploy. The estimator over neighbours is in `neighbors`, which needs numba.
+"""
+
+from fairens.methods.parity.classifier import ParityClassifier
+
+__all__ = ["ParityClassifier"]

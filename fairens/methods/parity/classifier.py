@@ -1,0 +1,250 @@
+"""The correction around any probabilistic classifier."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import get_tags
+
+from fairens.errors import listing
+from fairens.fairness.copies import Units
+from fairens.fairness.groups import Indices
+from fairens.methods.base import Learner, Share
+from fairens.methods.parity import learners
+from fairens.methods.parity.base import BaseParity, Confidence, Cost, Criterion, Fraction, Ratio
+from fairens.methods.parity.cross_fitting import CrossFitted
+from fairens.methods.parity.folds import FOLDS, Splitter, assign_folds
+from fairens.methods.parity.held_out import HeldOut, Truth
+from fairens.methods.parity.lookup import GroupLookup
+from fairens.methods.parity.rule import Cells, Scores
+from fairens.methods.parity.score import ScoreClassifier
+from fairens.scoring.correction import Correction
+
+
+class ParityClassifier(BaseParity):
+    """Any probabilistic classifier, corrected by the least that keeps the groups' rates together.
+
+    Predictions need no group and involve no chance. Where the features include the group, the
+    correction is a cut-off for each group.
+
+    Parameters
+    ----------
+    estimator : classifier, optional
+        Gives the label's probabilities; boosted trees by default. A `FrozenEstimator` or a
+        `ScoreClassifier` is a model that exists already, and is not trained again.
+    criterion : {"sd", "eo", "fpr", "equalized_odds"} or a list of them, default="sd"
+        The rates to hold together: selection, true-positive, false-positive, or the last two.
+    max_gap : float, optional
+        The gap allowed between any two groups' rates. It is 0 unless only `min_ratio` is given.
+    random_state : int or None, default=0
+        Seeds the folds, and any learner whose own seed is open.
+    selection_rate : float, optional
+        The share of rows to select. By default, the share that costs least.
+    pos_label : label, optional
+        The positive one of two labels. By default, the greater.
+    min_ratio : float, optional
+        The lowest impact ratio allowed: one group's rate of the favourable label over another's.
+    separately : bool, default=False
+        Bound each column of `sensitive_features` by itself, instead of their crossing.
+    confidence : float, optional
+        Tighten the bounds until the true rates keep them with this probability.
+    false_negative_cost : float, default=1
+        The cost of a false negative, against a false positive's 1.
+    favourable : label, optional
+        The label that people want. By default, `pos_label`.
+    group_estimator : classifier, optional
+        Gives the group's probabilities. By default it is `estimator` without its settings for
+        the label, or small boosted trees where no `estimator` is to be trained.
+    cv : int or splitter, default=3
+        The folds. A splitter must test every row exactly once.
+
+    Attributes
+    ----------
+    gap_ : float
+        The widest gap that remains, on training rows that the scores never saw.
+    gap_interval_ : (float, float)
+        A 95% interval for the true gap between those two groups.
+    impact_ratio_ : float
+        The lowest impact ratio on the same rows.
+    bound_met_ : bool
+        Whether those rows keep every bound.
+    shortfall_ : str
+        Why they do not, and what would. Empty where the goal was reached.
+    cutoffs_ : dict or None
+        With the group among the features, the lowest score or probability that is a yes in each.
+    classes_ : ndarray
+
+    References
+    ----------
+    Menon and Williamson, "The Cost of Fairness in Binary Classification".
+
+    Xian and Zhao, "A Unified Post-Processing Framework for Group Fairness".
+
+    Examples
+    --------
+    >>> import fairens
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> data = fairens.load_dataset("crime")
+    >>> model = fairens.ParityClassifier(LogisticRegression(), max_gap=0.1)
+    >>> model = model.fit(data.features, data.labels, sensitive_features=data.groups)
+    >>> round(model.gap_, 2), model.bound_met_
+    (0.1, True)
+    """
+
+    feature_encoding = "learner"
+    base_learner = "boosted_trees"
+
+    def __init__(
+        self,
+        estimator: Learner | None = None,
+        criterion: Criterion = "sd",
+        max_gap: Share | None = None,
+        random_state: int | None = 0,
+        selection_rate: Fraction | None = None,
+        pos_label: Any = None,
+        *,
+        min_ratio: Ratio | None = None,
+        separately: bool = False,
+        confidence: Confidence | None = None,
+        false_negative_cost: Cost = 1.0,
+        favourable: Any = None,
+        group_estimator: Learner | None = None,
+        cv: Splitter = FOLDS,
+    ) -> None:
+        self.estimator = estimator
+        self.criterion = criterion
+        self.max_gap = max_gap
+        self.random_state = random_state
+        self.selection_rate = selection_rate
+        self.pos_label = pos_label
+        self.min_ratio = min_ratio
+        self.separately = separately
+        self.confidence = confidence
+        self.false_negative_cost = false_negative_cost
+        self.favourable = favourable
+        self.group_estimator = group_estimator
+        self.cv = cv
+
+    def to_predictor(self) -> Correction:
+        """The model as plain data, for a model file."""
+        width = self.n_features_in_
+        if self.group_encoder_ is not None:
+            raise ValueError("a model file has no form for the steps that encode its features")
+        memberships = {cells: self.group_models_[cells] for cells, _ in self._outcome.rule.terms}
+        label = self.label_model_.to_predictor(width)
+        return self._outcome.rule.to_predictor(
+            label, {cells: model.to_predictor(width) for cells, model in memberships.items()}
+        )
+
+    def _hold_out(
+        self, X: Any, truth: Truth, cells: Sequence[Cells], units: Units, search: Any
+    ) -> HeldOut:
+        for learner in (self.estimator, self.group_estimator):
+            if learner is not None and not hasattr(learner, "predict_proba"):
+                raise ValueError(
+                    f"{type(learner).__name__} has no predict_proba; wrap it in "
+                    "CalibratedClassifierCV"
+                )
+        y = self._class_order[truth.labels]
+        strata = truth.groups.codes * truth.class_count + truth.labels
+        folds = assign_folds(self.cv, X, y, strata, units.together, self.random_state)
+        self.label_model_ = self._fit_label_model(X, y, truth, folds)
+        self._fit_group_models(X, truth, cells, folds)
+
+        def scores(turn: int) -> Scores:
+            memberships = {
+                cells: model.held_out(self._input_of(model, X), folds, turn)
+                for cells, model in self.group_models_.items()
+            }
+            return Scores(self.label_model_.held_out(X, folds, turn), memberships)
+
+        turns = range(1, len(np.unique(folds))) if self.selection_rate is not None else ()
+        known = (k for k, model in self.group_models_.items() if isinstance(model, GroupLookup))
+        threshold = self._score.threshold_ if self._score else 0.5
+        return HeldOut(truth, scores(0), frozenset(known), threshold, [*map(scores, turns)])
+
+    def _fit_label_model(self, X: Any, y: Any, truth: Truth, folds: Indices) -> Any:
+        classes = self._class_order
+        if isinstance(self.estimator, ScoreClassifier):
+            score = clone(self.estimator).set_params(pos_label=classes[1])
+            return learners.ExistingScore(score.fit(X, y, truth.weights))
+        if isinstance(self.estimator, FrozenEstimator):
+            if set(self.estimator.classes_.tolist()) != set(classes.tolist()):
+                raise ValueError(
+                    f"the frozen model's labels are {listing(self.estimator.classes_)}, "
+                    f"but y has {listing(self.classes_)}"
+                )
+            return CrossFitted([self.estimator], classes)
+        train = learners.trainer(self.estimator, X, y, truth.weights, self.random_state, False)
+        return CrossFitted.fit(train, truth.labels, classes, folds)
+
+    def _fit_group_models(
+        self, X: Any, truth: Truth, wanted: Sequence[Cells], folds: Indices
+    ) -> None:
+        self.group_models_: dict[Cells, Any] = {}
+        self.group_encoder_: Any = None
+        for place, groups in enumerate(truth.groups.compared(truth.separately)):
+            if lookup := GroupLookup.find(X, groups):
+                own = [Cells(place), *(cells for cells in wanted if cells.grouping == place)]
+                self.group_models_ |= {c: lookup.among(truth.members(c).names) for c in own}
+        if not (unknown := [cells for cells in wanted if cells not in self.group_models_]):
+            return
+
+        learner = self.group_estimator
+        if learner is None and isinstance(self.estimator, FrozenEstimator | ScoreClassifier):
+            self.group_encoder_, learner = learners.numbers_for_groups(self.estimator, X)
+        elif learner is None and self.estimator is not None:
+            learner = learners.for_groups(self.estimator)
+        X = self._input_of(None, X)
+        for cells in unknown:
+            members = truth.members(cells)
+            if isinstance(learner, FrozenEstimator):
+                self.group_models_[cells] = learners.frozen_for(learner, members)
+                continue
+            codes = members.codes
+            train = learners.trainer(learner, X, codes, truth.weights, self.random_state, True)
+            self.group_models_[cells] = CrossFitted.fit(
+                train, codes, np.arange(members.count), folds
+            )
+
+    def _input_of(self, model: Any, X: Any) -> Any:
+        as_given = self.group_encoder_ is None or isinstance(model, GroupLookup)
+        return X if as_given else self.group_encoder_.transform(X)
+
+    def _scores(self, X: Any, cells: Iterable[Cells]) -> Scores:
+        models = {each: self.group_models_[each] for each in cells}
+        memberships = {k: m.probabilities(self._input_of(m, X)) for k, m in models.items()}
+        return Scores(self.label_model_.probabilities(X), memberships)
+
+    @property
+    def cutoffs_(self) -> dict[str, float] | None:
+        """Each group's cut-off, where the features state the group and there are two classes."""
+        data = self.held_out_
+        if len(self.classes_) > 2 or data.known != data.scores.memberships.keys():
+            return None
+        groups = data.truth.groups
+        rows = np.flatnonzero(groups.counted)
+        rows = rows[np.unique(groups.codes[rows], return_index=True)[1]]
+        low, high = (each[rows] for each in self._outcome.rule.margin_ends(data.scores))
+        cutoffs = np.where(
+            high > low, low / np.minimum(low - high, -1e-300), np.where(low > 0, 0, 1)
+        )
+        on_scale = self._score.score_at(cutoffs) if self._score else cutoffs
+        return dict(sorted(zip(groups.names, on_scale.tolist(), strict=True)))
+
+    @property
+    def _score(self) -> ScoreClassifier | None:
+        existing = isinstance(self.label_model_, learners.ExistingScore)
+        return self.label_model_.model if existing else None
+
+    def _check_features(self, X: Any, reset: bool) -> Any:
+        return self._check_loosely(X, reset)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        inputs = None if self.estimator is None else get_tags(self.estimator).input_tags
+        tags.input_tags.allow_nan = inputs is None or inputs.allow_nan
+        tags.input_tags.sparse = inputs is not None and inputs.sparse
+        return tags

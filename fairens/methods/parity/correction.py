@@ -1,0 +1,107 @@
+"""From held-out scores and a goal to the rule that is deployed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fairens.fairness.goal import Goal
+from fairens.methods.parity import places, safeguards
+from fairens.methods.parity.cutoffs import best_cutoffs
+from fairens.methods.parity.evidence import Evidence, confidence_level
+from fairens.methods.parity.held_out import HeldOut
+from fairens.methods.parity.program import Program
+from fairens.methods.parity.rule import Cells, Rule
+from fairens.methods.parity.solver import solve
+
+RETREATS = np.linspace(0.9, 0, 10)  # the shares of a correction to try, where all of it is unsafe
+TIGHTENINGS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A rule, with what it does on the held-out rows."""
+
+    rule: Rule
+    evidence: Evidence
+    objection: str = ""  # what going further would do
+
+    @property
+    def met(self) -> bool:
+        held_back = self.objection and not all(j.observed_within for j in self.evidence.judgements)
+        return not (held_back or self.evidence.failures)
+
+
+def correct(data: HeldOut, goal: Goal) -> Outcome:
+    """The most useful safe rule within the goal's bounds, or the nearest to them."""
+    outcome = _safe_optimum(data, goal, _plain_rule(data, goal))
+    if goal.selection_rate is None:
+        return outcome
+    return replace(outcome, rule=places.carry_over(outcome.rule, data, goal.selection_rate))
+
+
+def _plain_rule(data: HeldOut, goal: Goal) -> Rule:
+    threshold, eta = data.threshold, data.scores.probabilities[1]
+    if goal.selection_rate is not None:
+        threshold = places.cut(eta, data.truth.shares, goal.selection_rate)
+    elif goal.false_negative_cost != 1:
+        threshold = 1 / (1 + goal.false_negative_cost)
+    plain, requirements = Rule(2 * threshold - 1), data.truth.requirements(goal)
+    if data.known >= {each.cells for each in requirements}:
+        return plain
+    ideal = data.with_groups_known
+    program = Program.of(ideal, requirements, goal.selection_rate)
+    by_cutoffs = program.rule(solve(program, plain.utilities(ideal.scores)), plain)
+    floors = safeguards.floors(threshold, data.scores, by_cutoffs.decide(ideal.scores))
+    return replace(plain, floors=floors)
+
+
+def _safe_optimum(data: HeldOut, goal: Goal, plain: Rule) -> Outcome:
+    def outcome_of(rule: Rule, objection: str = "") -> Outcome:
+        return Outcome(rule, Evidence(data.truth, goal, rule.decide(data.scores)), objection)
+
+    program = Program.of(data, data.truth.requirements(goal), goal.selection_rate)
+    before = plain.decide(data.scores)
+    outcome = outcome_of(_optimum(data, goal, program, plain))
+    # An interval's width depends on the rates, which depend on how far the bound is pulled in.
+    for _ in range(TIGHTENINGS if goal.confidence is not None else 0):
+        if outcome.met:
+            break
+        rates = program.rates(outcome.evidence.decisions)
+        tightened = program.tightened(rates, confidence_level(data.truth, goal))
+        outcome = outcome_of(_optimum(data, goal, tightened, plain))
+
+    if plain.floors is None and _rises(outcome.rule, data):
+        return outcome  # a cut-off for each group keeps the order of merit by itself
+    if not (objection := safeguards.objection(data, program, outcome.evidence.decisions, before)):
+        return outcome
+    for share in RETREATS:
+        safer = outcome_of(_filled(outcome.rule.scaled(share, plain), data, goal), objection)
+        if not safeguards.objection(data, program, safer.evidence.decisions, before, partial=True):
+            break
+    return outcome_of(plain, objection) if (safer.evidence.decisions == before).all() else safer
+
+
+def _optimum(data: HeldOut, goal: Goal, program: Program, plain: Rule) -> Rule:
+    rule = program.rule(solve(program, plain.utilities(data.scores)), plain)
+    one_grouping = len(data.truth.groups.compared(goal.separately)) == 1
+    has_cutoffs = one_grouping and Cells(0) in data.known and data.truth.class_count == 2
+    if has_cutoffs and goal.selection_rate is None:
+        decisions = rule.decide(data.scores)
+        excess = program.matrix @ program.rates(decisions) - program.limits
+        if (excess > program.resolution).any() or not _rises(rule, data):
+            return best_cutoffs(data, program, plain, decisions)
+    return _filled(rule, data, goal)
+
+
+def _rises(rule: Rule, data: HeldOut) -> bool:
+    """Whether each row's margin would rise with its probability."""
+    if data.truth.class_count > 2:
+        return True
+    low, high = rule.margin_ends(data.scores)
+    return bool((high > low).all())
+
+
+def _filled(rule: Rule, data: HeldOut, goal: Goal) -> Rule:
+    return rule if goal.selection_rate is None else places.fill(rule, data, goal.selection_rate)

@@ -1,0 +1,75 @@
+"""Probabilities of a label or a group, from models that never saw the row in question."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.dummy import DummyClassifier
+from sklearn.utils import _safe_indexing
+
+from fairens.fairness.groups import UNCOUNTED, Floats, Indices
+from fairens.methods.export import to_predictor
+from fairens.scoring.ensembles import Mean, View
+from fairens.scoring.predictor import Predictor
+
+# Fits one fold's model, given the rows to train on and those held out.
+Trainer = Callable[[Indices, Indices], Any]
+
+
+@dataclass(frozen=True, eq=False)
+class CrossFitted:
+    """One model for each fold, trained on the others. New rows get their mean."""
+
+    models: list[Any]
+    classes: np.ndarray  # as the models know them, in the order of the probabilities
+
+    @classmethod
+    def fit(
+        cls, train: Trainer, codes: Indices, classes: np.ndarray, folds: Indices
+    ) -> CrossFitted:
+        """`codes` are places in `classes`. Uncounted rows train nothing."""
+        counted, models = codes != UNCOUNTED, []
+        for fold in np.unique(folds):
+            sizes = np.bincount(codes[counted & (folds != fold)], minlength=len(classes))
+            # A learner that holds rows out by class fails on a class of one.
+            usable = counted & (sizes >= 2)[codes]
+            if (sizes >= 2).sum() < 2:
+                models.append(DummyClassifier().fit(codes[counted, None], classes[codes[counted]]))
+            else:
+                sides = (np.flatnonzero(usable & side) for side in (folds != fold, folds == fold))
+                models.append(train(*sides))
+        return cls(models, classes)
+
+    def probabilities(self, X: Any) -> Floats:
+        """[class, row]."""
+        return np.mean([self._of(model, X) for model in self.models], axis=0)
+
+    def held_out(self, X: Any, folds: Indices, turn: int = 0) -> Floats:
+        """The training rows' probabilities by the model that did not see them, or a later one."""
+        if len(self.models) == 1:
+            return self.probabilities(X)
+        found = np.empty((len(self.classes), len(folds)))
+        for place, fold in enumerate(np.unique(folds)):
+            model, rows = self.models[(place + turn) % len(self.models)], folds == fold
+            found[:, rows] = self._of(model, _safe_indexing(X, np.flatnonzero(rows)))
+        return found
+
+    def to_predictor(self, width: int) -> Predictor:
+        """The mean as plain data."""
+        views, features = [], np.arange(width)
+        for model in self.models:
+            places = pd.Index(self.classes).get_indexer(model.classes_)
+            views.append(View.of(to_predictor(model), places, len(self.classes), features, width))
+        return Mean.of(views)
+
+    def _of(self, model: Any, X: Any) -> Floats:
+        """A class that this model never met has no probability."""
+        own, names = np.asarray(model.predict_proba(X), float).T, model.classes_.tolist()
+        none = np.zeros(own.shape[1])
+        return np.array(
+            [own[names.index(c)] if c in names else none for c in self.classes.tolist()]
+        )

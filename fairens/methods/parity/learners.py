@@ -1,0 +1,125 @@
+"""Training the user's own learner for the label, and choosing one for the group."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from inspect import signature
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import MaxAbsScaler, OrdinalEncoder
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import has_fit_parameter
+
+from fairens.errors import listing
+from fairens.fairness.groups import Floats, Groups, Indices
+from fairens.methods.base import warn
+from fairens.methods.baselines import seeded
+from fairens.methods.parity.cross_fitting import CrossFitted, Trainer
+from fairens.methods.parity.score import ScoreClassifier
+from fairens.methods.parity.trees import TreeTrainer
+from fairens.scoring.predictor import Predictor
+
+# Parameters that say something of the label, in scikit-learn, XGBoost, LightGBM and CatBoost.
+ABOUT_THE_LABEL = frozenset(
+    [
+        "auto_class_weights",
+        "base_score",
+        "class_prior",
+        "class_weight",
+        "class_weights",
+        "is_unbalance",
+        "monotone_constraints",
+        "monotonic_cst",
+        "num_class",
+        "objective",
+        "priors",
+        "scale_pos_weight",
+    ]
+)
+
+
+@dataclass(frozen=True)
+class ExistingScore:
+    """Stands in for the label's model: a score that was given, and only read as a probability."""
+
+    model: ScoreClassifier
+
+    def probabilities(self, X: Any) -> Floats:
+        return self.model.probabilities(X)
+
+    def held_out(self, X: Any, folds: Indices, turn: int = 0) -> Floats:
+        return self.probabilities(X)
+
+    def to_predictor(self, width: int) -> Predictor:
+        return self.model.to_predictor().label
+
+
+def trainer(
+    learner: Any, X: Any, y: np.ndarray, weights: Floats | None, seed: int | None, groups: bool
+) -> Trainer:
+    """Fits a copy of the learner to some of the rows; the default trees if there is none."""
+    if learner is None:
+        return TreeTrainer(X, y, weights, seed, groups)
+    argument = None if weights is None else _weight_argument(learner)
+
+    def train(rows: Indices, held_out: Indices) -> Any:
+        extras = {argument: weights[rows]} if argument and weights is not None else {}
+        with config_context(enable_metadata_routing=False):
+            return seeded(learner, seed).fit(_safe_indexing(X, rows), y[rows], **extras)
+
+    return train
+
+
+def for_groups(learner: Any) -> Any:
+    """The label's learner, without its settings that speak of the label."""
+    learner = clone(learner)
+    params, resets = learner.get_params(), {}
+    for path in params:
+        owner, _, name = path.rpartition("__")
+        if name in ABOUT_THE_LABEL:
+            defaults = signature(type(params[owner] if owner else learner)).parameters
+            resets[path] = defaults[name].default if name in defaults else None
+    return learner.set_params(**resets)
+
+
+def numbers_for_groups(model: Any, X: Any) -> tuple[Any, Any]:
+    """For an existing model: what turns its input into numbers, and a learner for those."""
+    inner = model.estimator if isinstance(model, FrozenEstimator) else model
+    encoder = None
+    if isinstance(inner, Pipeline) and len(inner) > 1:
+        encoder = inner[:-1]
+    elif isinstance(X, pd.DataFrame) and X.select_dtypes("number").shape != X.shape:
+        codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan)
+        text = make_column_selector(dtype_exclude="number")
+        encoder = make_column_transformer((codes, text), remainder="passthrough").fit(X)
+    sample = _safe_indexing(X, [0])
+    if issparse(sample if encoder is None else encoder.transform(sample)):
+        return encoder, make_pipeline(MaxAbsScaler(), LogisticRegression(max_iter=1000))
+    return encoder, None
+
+
+def frozen_for(model: FrozenEstimator, groups: Groups) -> CrossFitted:
+    """A group model that exists already. Its classes are the groups' own values."""
+    names = list(map(str, model.classes_))
+    if missing := [name for name in groups.names if name not in names]:
+        raise ValueError(f"the frozen group_estimator knows nothing of {listing(missing)}")
+    return CrossFitted([model], model.classes_[[names.index(name) for name in groups.names]])
+
+
+def _weight_argument(learner: Any) -> str | None:
+    if isinstance(learner, Pipeline):
+        name, last = learner.steps[-1]
+        return (inner := _weight_argument(last)) and f"{name}__{inner}"
+    if has_fit_parameter(learner, "sample_weight"):
+        return "sample_weight"
+    warn(f"{type(learner).__name__} takes no sample_weight, so only the correction is weighted")
+    return None

@@ -1,0 +1,118 @@
+"""The corrected decision rule, and the scores that it reads.
+
+With two classes, class 1 is the positive one. Arrays have a line for each class or group, and a
+column for each row of the table.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fairens.fairness.groups import Floats, Indices
+from fairens.scoring.correction import Correction, Term, within_floors
+from fairens.scoring.predictor import Predictor
+
+# The probability that a row has these labels, as (a, b) in a + b·η.
+FACTORS: dict[tuple[int, ...] | None, list[int]] = {None: [1, 0], (1,): [0, 1], (0,): [1, -1]}
+
+
+class Cells(NamedTuple):
+    """The groups of one grouping, among the rows that have some true labels."""
+
+    grouping: int  # a place in `Groups.compared`
+    labels: tuple[int, ...] | None = None  # None for all rows
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """What the learners say of some rows."""
+
+    probabilities: Floats  # P(class | x)
+    memberships: Mapping[Cells, Floats] = field(default_factory=dict)  # P(group | x, labels)
+
+    def within(self, cells: Cells) -> Floats | float:
+        """The probability that a row has one of these cells' labels."""
+        return 1.0 if cells.labels is None else self.probabilities[list(cells.labels)].sum(axis=0)
+
+    @classmethod
+    def mean(cls, several: list[Scores]) -> Scores:
+        memberships = {
+            cells: np.mean([each.memberships[cells] for each in several], axis=0)
+            for cells in several[0].memberships
+        }
+        return cls(np.mean([each.probabilities for each in several], axis=0), memberships)
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """Give a row the class whose probability is highest, after a charge for its likely cells.
+
+    Attributes
+    ----------
+    offset : float
+        Taken from the positive class: twice the plain threshold, less one.
+    terms : dict
+        For some cells and a class, what each group's probability takes from that class.
+    floors : ndarray, optional
+        No row gets a class whose probability is under its floor.
+    """
+
+    offset: float = 0.0
+    terms: Mapping[tuple[Cells, int], Floats] = field(default_factory=dict)
+    floors: Floats | None = None
+
+    def corrected(self, scores: Scores) -> Floats:
+        """Each class's corrected probability, with the floors left aside."""
+        found = scores.probabilities.copy()
+        found[1] -= self.offset
+        for (cells, target), coefficients in self.terms.items():
+            found[target] -= scores.within(cells) * (coefficients @ scores.memberships[cells])
+        return found
+
+    def utilities(self, scores: Scores) -> Floats:
+        """The same, with minus infinity for a class that a row may not get."""
+        found = self.corrected(scores)
+        if self.floors is not None:
+            found[scores.probabilities < self.floors[:, None]] = -np.inf
+        return found
+
+    def decide(self, scores: Scores) -> Indices:
+        return best_class(self.utilities(scores))
+
+    def margin(self, scores: Scores) -> Floats:
+        """For two classes: above zero for the positive one, and 2η − 1 if nothing is corrected."""
+        no, yes = self.corrected(scores)
+        return within_floors(yes - no, scores.probabilities[1], self.floors)
+
+    def margin_ends(self, scores: Scores) -> tuple[Floats, Floats]:
+        """Each row's margin were its probability 0, and were it 1. A straight line joins them."""
+        rows = scores.probabilities.shape[1]
+        ends = (replace(scores, probabilities=np.outer(each, np.ones(rows))) for each in np.eye(2))
+        low, high = (np.diff(self.corrected(each), axis=0)[0] for each in ends)
+        return low, high
+
+    def to_predictor(self, label: Predictor, memberships: Mapping[Cells, Predictor]) -> Correction:
+        """For two classes: the same rule as plain data, over these predictors."""
+        terms = tuple(
+            Term(memberships[cells], coefficients, np.array(FACTORS[cells.labels], float))
+            for (cells, _), coefficients in self.terms.items()
+        )
+        return Correction(label, terms, float(self.offset), self.floors)
+
+    def scaled(self, share: float, plain: Rule) -> Rule:
+        """The rule that lies this share of the way from the plain one to this."""
+        terms = {key: share * coefficients for key, coefficients in self.terms.items()}
+        return replace(
+            self, offset=plain.offset + share * (self.offset - plain.offset), terms=terms
+        )
+
+
+def best_class(utilities: Floats) -> Indices:
+    """The first of the highest."""
+    if len(utilities) == 2:  # ten times as fast
+        return (utilities[1] > utilities[0]).astype(np.intp)
+    return utilities.argmax(axis=0)

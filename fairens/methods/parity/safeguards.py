@@ -1,0 +1,96 @@
+"""Keeping the order of merit.
+
+Without the group, the most accurate fair rule may approve hopeless cases because they are likely
+to be in the low group, and decline good ones. It may also close a gap by approving almost nobody.
+The rule's floors stop the worst of that. The checks here stop the rest.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import ndtri
+
+from fairens.fairness.groups import Floats, Groups, Indices, Mask
+from fairens.methods.parity.held_out import HeldOut
+from fairens.methods.parity.program import Block, Program
+from fairens.methods.parity.rule import Scores
+
+FLOOR = 0.1  # of the probability at which the uncorrected model starts to give a class
+FEW_ROWS = 5  # so few cannot lower a floor for everyone
+MIN_KEPT = 0.5  # of the approvals of the groups behind
+BANDS = 6
+LEVEL = 0.001
+
+DISORDER = "approve weaker cases ahead of stronger ones in the same group"
+LEVELLING_DOWN = "close the gap only by approving fewer people in every group"
+
+
+def floors(threshold: float, scores: Scores, by_cutoffs: Indices) -> Floats:
+    """For each class, the probability under which no row may get it.
+
+    Where even a cut-off for each group passes a floor, the floor is set from that cut-off instead.
+    """
+    count = len(scores.probabilities)
+    found = FLOOR * (np.array([1 - threshold, threshold]) if count == 2 else np.ones(count) / count)
+    for target, probabilities in enumerate(scores.probabilities):
+        passing = probabilities[(by_cutoffs == target) & (probabilities < found[target])]
+        if len(passing) > FEW_ROWS:
+            found[target] = FLOOR * np.sort(passing)[FEW_ROWS]
+    return found
+
+
+def objection(
+    data: HeldOut, program: Program, decisions: Indices, plain: Indices, partial: bool = False
+) -> str:
+    """What is wrong with these decisions, to follow "it would"; nothing if they are safe.
+
+    A `partial` correction misses its bound anyway, so it must cost the groups behind nothing.
+    """
+    if data.truth.class_count > 2 or (decisions == plain).all():
+        return ""
+    groupings = data.truth.groups.compared(data.truth.separately)
+    if any(_disordered(data, groups, decisions == 1, decisions != plain) for groups in groupings):
+        return DISORDER
+    before, after = (each == data.truth.favourable for each in (plain, decisions))
+    selection = (b for b in program.blocks if b.cells is not None and b.cells.labels is None)
+    kept = 1.0 if partial else MIN_KEPT
+    down = any(_levels_down(data, block, before, after, kept) for block in selection)
+    return LEVELLING_DOWN if down else ""
+
+
+def _disordered(data: HeldOut, groups: Groups, approved: Mask, changed: Mask) -> bool:
+    """Whether, in some group, the share approved falls from one band of probability to a higher."""
+    eta = data.scores.probabilities[1]
+    low, high = eta[changed].min(), eta[changed].max()
+    # Outside that range the decisions are the plain ones, which are in order.
+    rows = np.flatnonzero((eta >= low) & (eta <= high) & groups.counted)
+    bands = ((eta[rows] - low) / (high - low + 1e-9) * BANDS).astype(np.intp)
+    cells = Groups(groups.codes[rows] * BANDS + bands, ("",) * (groups.count * BANDS))
+    measured = data.truth.rates(approved, cells, rows)
+    rates, sizes = (each.reshape(-1, BANDS) for each in (measured.rates, measured.sizes))
+
+    lower, higher = np.triu_indices(BANDS, 1)
+    hits = np.nan_to_num(rates) * sizes
+    with np.errstate(divide="ignore", invalid="ignore"):
+        pooled = (hits[:, lower] + hits[:, higher]) / (sizes[:, lower] + sizes[:, higher])
+        error = np.sqrt(pooled * (1 - pooled) * (1 / sizes[:, lower] + 1 / sizes[:, higher]))
+    fall = rates[:, lower] - rates[:, higher]
+    return bool((fall > -ndtri(LEVEL / fall.size) * error + 1e-9).any())
+
+
+def _levels_down(data: HeldOut, block: Block, before: Mask, after: Mask, kept: float) -> bool:
+    """Whether the groups behind lose approvals, and with them their ratio or all but `kept`."""
+    true = [block.members.totals(block.row_shares * each) for each in (before, after)]
+    # The group model's view of the same rates is free of the luck of a few rows.
+    expected = [
+        block.steering @ (block.estimates @ (data.truth.shares * d)) for d in (before, after)
+    ]
+    # Pooling the groups on each side keeps a tiny one from deciding.
+    lead = block.sizes * (true[0] - np.average(true[0], weights=block.sizes))
+    sides = np.array([(-lead).clip(0), lead.clip(0)])
+    for old, new in (true, expected):
+        (behind, ahead), (behind_now, ahead_now) = sides @ old, sides @ new
+        no_better = behind_now * ahead <= behind * ahead_now and ahead_now < ahead
+        if no_better or behind_now < kept * behind:
+            return True
+    return False

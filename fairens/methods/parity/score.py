@@ -1,0 +1,147 @@
+"""An existing score with its cut-off, as a classifier."""
+
+from typing import Annotated, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field
+from scipy.optimize import isotonic_regression
+from sklearn.utils import _safe_indexing, check_array
+
+from fairens.errors import unknown
+from fairens.fairness.groups import Floats, check_in_step
+from fairens.methods.base import FairClassifier
+from fairens.scoring.correction import Correction
+from fairens.scoring.score import Score
+
+# Added across the whole range, so that a higher score always has a higher probability.
+RISE = 0.01
+
+
+class ScoreClassifier(FairClassifier):
+    """Says yes where one column of the features is at or above a cut-off.
+
+    Alone, it is the decision that is made today. As the `estimator` of `ParityClassifier`, it is
+    the model that is corrected. `fit` only learns what each score means, as a rising probability.
+
+    Parameters
+    ----------
+    cutoff : float, optional
+        A score of this or more is a yes. By default, the score whose probability is one half.
+    score_column : int or str, default=0
+        The score's place among the features, or its name in a DataFrame. It is read as it is.
+    pos_label : label, optional
+        The label that a high score stands for. By default, the greater.
+
+    Attributes
+    ----------
+    threshold_ : float
+        The probability that the cut-off stands for.
+
+    Examples
+    --------
+    >>> from fairens import ScoreClassifier
+    >>> model = ScoreClassifier(cutoff=620).fit([[500], [640], [600], [700]], [0, 0, 1, 1])
+    >>> model.predict([[619], [620]])
+    array([0, 1])
+    """
+
+    feature_encoding = "ordinal"
+    needs_groups = False
+
+    def __init__(
+        self,
+        cutoff: Annotated[float, Field(allow_inf_nan=False)] | None = None,
+        score_column: Annotated[int, Field(ge=0)] | str = 0,
+        pos_label: Any = None,
+    ) -> None:
+        self.cutoff = cutoff
+        self.score_column = score_column
+        self.pos_label = pos_label
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> Self:  # type: ignore[override]
+        """Learn the probability of the positive label at each score.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, features)
+        y : array-like of shape (rows,)
+        sample_weight : array-like of shape (rows,), optional
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from fairens import ScoreClassifier
+        >>> round(ScoreClassifier(2).fit([[1], [2], [3]], [0, 1, 1]).threshold_, 1)
+        0.7
+        """
+        self._check_parameters()
+        check_in_step(X=X, y=y, sample_weight=sample_weight)
+        scores = self._read(self._check_features(X, reset=True))
+        labels = self._check_labels(y)
+        weights = self._check_weights(sample_weight)
+        weights = np.ones(len(labels)) if weights is None else weights
+        kept = weights > 0
+        self.knots_, self.values_ = _rising(scores[kept], labels[kept], weights[kept], self.cutoff)
+        # Just under the cut-off's own probability, since the cut-off itself is a yes.
+        at_cutoff = (
+            None if self.cutoff is None else np.interp(self.cutoff, self.knots_, self.values_)
+        )
+        self.threshold_ = 0.5 if at_cutoff is None else float(at_cutoff) - 1e-13
+        return self
+
+    def probabilities(self, X: Any) -> Floats:
+        """[class, row]: the learnt probabilities, with the positive label second."""
+        return self.calibration().probabilities(self._read(X)[:, None]).T
+
+    def calibration(self, column: int = 0) -> Score:
+        """Those probabilities as plain data, read from this column of a matrix."""
+        return Score(column, self.knots_, self.values_)
+
+    def to_predictor(self) -> Correction:
+        """The model as plain data, for a model file."""
+        return Correction(self.calibration(self.column_), (), 2 * self.threshold_ - 1)
+
+    def score_at(self, probabilities: Floats) -> Floats:
+        """The scores that have these probabilities; infinite where none has."""
+        return np.interp(probabilities, self.values_, self.knots_, -np.inf, np.inf)
+
+    @property
+    def column_(self) -> int:
+        """The score's place among the features."""
+        if not isinstance(self.score_column, str):
+            return self.score_column
+        names = list(getattr(self, "feature_names_in_", ()))
+        if self.score_column not in names:
+            raise ValueError(unknown("score_column", self.score_column, names))
+        return names.index(self.score_column)
+
+    def _margin(self, X: Any) -> Floats:
+        return 2 * (self.probabilities(X)[1] - self.threshold_)
+
+    def _read(self, X: Any) -> Floats:
+        column = _safe_indexing(X, [self.column_], axis=1)
+        return check_array(column, dtype=float, input_name="the score")[:, 0]
+
+    def _check_features(self, X: Any, reset: bool) -> Any:
+        return self._check_loosely(X, reset)
+
+
+def _rising(
+    scores: Floats, labels: NDArray[Any], weights: Floats, cutoff: float | None
+) -> tuple[Floats, Floats]:
+    """Isotonic regression, with straight lines between the middles of its steps."""
+    distinct, places = np.unique(scores, return_inverse=True)
+    totals = np.bincount(places, weights)
+    steps = isotonic_regression(np.bincount(places, weights * labels) / totals, weights=totals)
+    middles = np.add.reduceat(distinct * totals, steps.blocks[:-1]) / steps.weights
+
+    # The outer knots lie well beyond every score, so that new extremes stay in order too.
+    seen = np.append(distinct[[0, -1]], [] if cutoff is None else cutoff)
+    reach = np.ptp(seen) or 1.0
+    knots = np.unique([*middles, seen.min() - reach, seen.max() + reach])
+    values = np.interp(knots, middles, steps.x[steps.blocks[:-1]])
+    return knots, (1 - RISE) * values + RISE * np.linspace(0, 1, len(knots))

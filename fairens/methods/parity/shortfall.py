@@ -1,0 +1,74 @@
+"""Saying why a goal was not reached, and what would reach it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fairens.fairness.goal import Goal
+from fairens.fairness.judging import Judgement
+from fairens.methods.parity.correction import Outcome, correct
+from fairens.methods.parity.held_out import HeldOut
+from fairens.options import option
+
+PLACES_TOLERANCE = 0.1  # of the share that was asked for
+
+
+def explain(data: HeldOut, goal: Goal, outcome: Outcome) -> str:
+    """Sentences for the user; none where the goal was reached."""
+    sentences = [] if outcome.met else _unmet(data, goal, outcome)
+    if goal.selection_rate is not None:
+        selected = data.truth.shares @ outcome.evidence.decisions
+        if abs(selected / goal.selection_rate - 1) > PLACES_TOLERANCE:
+            sentences.append(
+                f"{option('selection_rate', goal.selection_rate)} was not met: too many rows "
+                f"score alike, and the nearest share is {selected:.3f}."
+            )
+    return " ".join(sentences)
+
+
+def _unmet(data: HeldOut, goal: Goal, outcome: Outcome) -> list[str]:
+    evidence = outcome.evidence
+    over = [each for each in evidence.judgements if not each.observed_within]
+    failed = (evidence.failures or over)[0]
+    place = evidence.judgements.index(failed)
+    if goal.confidence is not None and not _could_confirm(failed, evidence.level):
+        return [
+            f"The table is too small for {option('confidence', goal.confidence)}: even equal "
+            f"rates would not show that {_asked(failed)} holds. The {_figure(failed)}."
+        ]
+
+    sentences = [f"{_asked(failed)} was not met: the {_figure(failed)}."]
+    known = data.known >= {each.cells for each in data.truth.requirements(goal)}
+    if outcome.objection:
+        sentences.append(f"Going further would {outcome.objection}.")
+    elif known:
+        sentences.append("No cut-offs come nearer at a fair price, short of drawing lots.")
+    else:
+        sentences.append(
+            "The features say too little about the group, or too many rows score alike, to go "
+            "further without following noise or passing over the strongest cases."
+        )
+    if not known:
+        ideal = correct(data.with_groups_known, goal).evidence
+        sentences.append(
+            f"With the group among the features ({option('keep_group')}), a cut-off for each "
+            f"group would reach {ideal.judgements[place].observed:.3f}, at an accuracy of "
+            f"{ideal.accuracy:.3f}."
+        )
+    return sentences
+
+
+def _asked(judgement: Judgement) -> str:
+    bound = judgement.constraint.bound
+    return option("max_gap" if bound.measure == "gap" else "min_ratio", bound.value)
+
+
+def _figure(judgement: Judgement) -> str:
+    constraint = judgement.constraint
+    return f"{constraint.name} by {constraint.groups.attribute} is {judgement.observed:.3f}"
+
+
+def _could_confirm(judgement: Judgement, level: float) -> bool:
+    rates = judgement.rates
+    equal = replace(rates, hits=rates.totals * np.sum(rates.hits) / np.sum(rates.totals))
+    return replace(judgement, rates=equal, level=level).verdict == "within"

@@ -1,0 +1,146 @@
+"""The multipliers of the most useful rule that keeps the bounds.
+
+Let a_j(x) be the probability that a row is in cell j, over that cell's share. The best rule is
+
+    argmax_k  utility_k(x) − Σ_{j that count class k} λ_j · a_j(x)
+
+(Menon and Williamson; Xian and Zhao). The λ are the dual variables of a linear programme, and are
+found by damped Newton steps on that dual, each with an exact line search. The curvature comes
+from the estimated cells, which make the decisions. The gradient comes from the true cells, on
+which the bounds must hold.
+
+The damping is what keeps the solver from following noise. It is each rate's sampling variance,
+and the number of steps is fixed. A gap that the data are sure of closes within a few steps. One
+that chance could explain moves only a little in all of them, unless it is cheap to close.
+"""
+
+from math import comb
+
+import numpy as np
+from scipy.optimize import nnls
+
+from fairens.fairness.groups import Floats, Indices
+from fairens.methods.parity.program import Block, Program
+from fairens.methods.parity.rule import best_class
+
+STEPS = 16
+# All the steps together raise a multiplier by at most its excess / (CAUTION · its variance).
+CAUTION = 100.0
+# Where the features state the group, a threshold that follows noise costs next to nothing.
+CAUTION_WHEN_KNOWN = 1.0
+# The line search can only shorten a step, so each aims a little too far.
+OVERSHOOT = 1.3
+CURVATURE_ROWS = 20_000
+
+
+def solve(program: Program, utilities: Floats) -> Floats:
+    """One multiplier for each rate. `utilities` is [class, row]."""
+    matrix, limits = program.matrix, program.limits
+    current, decisions = utilities, best_class(utilities)
+    rates = program.rates(decisions)
+    variances = program.variances(rates)
+    damping = STEPS * np.concatenate([*map(_caution, program.blocks)]) * variances
+    noise = matrix**2 @ variances
+
+    duals = np.zeros(len(limits))  # one for each inequality; the multipliers are `duals @ matrix`
+    tried = []
+    for step in range(STEPS + 1):
+        excess = matrix @ rates - limits
+        beyond = (excess - program.resolution).clip(0)
+        tried.append(((beyond**2 / noise).sum(), duals @ (-excess).clip(0), -step, duals))
+        # At the optimum every bound holds, and only those that bind have a multiplier.
+        within = (excess <= np.where(limits > 0, 1e-12, program.resolution)).all()
+        if step == STEPS or (within and duals @ (excess + 2 * program.resolution) >= 0):
+            break
+
+        curvature = _curvature(program, current, decisions) / OVERSHOOT + np.diag(damping)
+        change = _newton_duals(program, rates, duals @ matrix, curvature) - duals
+        direction = change @ matrix
+        charges = program.charges(direction, len(current))
+        slope, decline = float(change @ excess), float(damping @ direction**2)
+        length = _line_search(program, current, decisions, charges, direction, slope, decline)
+        if length == 0:
+            break
+        duals, current = duals + length * change, current - length * charges
+        decisions = best_class(current)
+        rates = program.rates(decisions)
+
+    # Rows that score alike move as a block, which can step over the optimum and back.
+    return min(tried, key=lambda each: each[:3])[3] @ matrix
+
+
+def _caution(block: Block) -> Floats:
+    """The more pairs of groups the features tell apart, the more ways there are to follow noise."""
+    distinct = max(int(np.linalg.matrix_rank(block.steering, rtol=1e-9)), 2)
+    caution = CAUTION_WHEN_KNOWN if block.known else CAUTION * comb(distinct, 2)
+    return np.full(block.members.count, caution)
+
+
+def _curvature(program: Program, utilities: Floats, decisions: Indices) -> Floats:
+    """How fast each rate falls as each multiplier rises, from the rows that are nearly tied."""
+    rows = slice(None, None, 1 + len(decisions) // CURVATURE_ROWS)
+    utilities, first, shares = utilities[:, rows], decisions[rows], program.shares[rows]
+    if len(utilities) == 2:
+        second, lead = 1 - first, abs(utilities[1] - utilities[0])
+    else:
+        second = np.argsort(-utilities, axis=0, kind="stable")[1]
+        lead = utilities.max(axis=0) - utilities[second, np.arange(len(second))]
+    # The kernel has long tails, so that a small group with no row near a tie still has a scale.
+    width = max(0.1 * lead[np.isfinite(lead)].sum() / len(lead), 1e-9)
+    density = np.sqrt(shares * (width / 2 / shares.sum())) / (width + lead)
+    responses = []
+    for block in program.blocks:
+        side = (first == block.target) * density - (second == block.target) * density
+        responses.append(block.steering @ (block.estimates[:, rows] * side))
+    stacked = np.vstack(responses)
+    return stacked @ stacked.T
+
+
+def _newton_duals(
+    program: Program, rates: Floats, multipliers: Floats, curvature: Floats
+) -> Floats:
+    """The duals at the optimum, were the rates linear in the multipliers.
+
+    That optimum is the nearest point within the bounds to the rates with no correction. Lawson
+    and Hanson find such a point by non-negative least squares.
+    """
+    excess = program.matrix @ (rates + curvature @ multipliers) - program.limits
+    system = np.vstack([(program.matrix @ np.linalg.cholesky(curvature)).T, excess])
+    solution = nnls(system, np.eye(len(system))[-1], maxiter=100 * len(system))[0]
+    return solution / max(1 - excess @ solution, 1e-12)
+
+
+def _line_search(
+    program: Program,
+    utilities: Floats,
+    decisions: Indices,
+    charges: Floats,
+    direction: Floats,
+    slope: float,
+    decline: float,
+) -> float:
+    """How much of the step to take: up to where the dual stops rising.
+
+    Its `slope` falls by `decline` over the whole step, and by a jump wherever a row changes class.
+    """
+    if slope <= 0:
+        return 0.0
+    after = best_class(utilities - charges)
+    rows = np.flatnonzero(after != decisions)
+    old, new = decisions[rows], after[rows]
+    lead = utilities[old, rows] - utilities[new, rows]
+    crossings = lead / (charges[old, rows] - charges[new, rows])
+    jumps = np.zeros(len(rows))
+    for block in program.blocks:
+        gained = (new == block.target).astype(float) - (old == block.target)
+        along = np.append(direction[block.span], 0)[block.members.codes[rows]]
+        jumps += gained * along * block.row_shares[rows]
+
+    # Equal rows change together, rounding aside, so a step ends midway between two crossings.
+    order = np.argsort(crossings)
+    crossings = crossings[order]
+    following = np.append(crossings[1:], 1.0)
+    apart = following - crossings > 1e-9
+    lengths = np.append((crossings + following)[apart] / 2, 1.0)
+    slopes = slope + np.append(np.cumsum(jumps[order])[apart], jumps.sum()) - decline * lengths
+    return float(lengths[np.argmax(slopes <= 1e-15)] if slopes.min() <= 1e-15 else 1.0)
