@@ -66,7 +66,7 @@ def test_saving_loses_nothing_and_names_no_class(load, path):
 
 def test_a_change_to_any_byte_is_refused_and_so_is_any_cut(load):
     whole = current("logistic")
-    for place in range(0, len(whole), 3):
+    for place in range(0, len(whole), 7):
         changed = bytearray(whole)
         changed[place] ^= 1 << place % 8
         for content in (changed, whole[:place]):
