@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairens.fairness.groups import HIGH, LOW, Floats, Groups, Mask
-from fairens.methods.boosting.chance import chance_gap, highest_price
+from fairens.methods.boosting.chance import chance_gap, max_multiplier
 from fairens.methods.boosting.situation import SituationTest, exceeds
 
 FIRST_STEP = 0.25
@@ -95,9 +95,9 @@ def steered(task: Task) -> Iterator[Round]:
         yield Round(epsilon, alpha, best=bool(gap < best_gap))
 
         if not direction:
-            furthest = highest_price(rates, sides.sizes) / sides.shares.min()
-        dear = not direction or abs(travelled) > furthest
-        if gap <= half_a_row or (dear and gap <= chance_gap(rates, sides.sizes)):
+            furthest = max_multiplier(rates, sides.sizes) / sides.shares.min()
+        costly = not direction or abs(travelled) > furthest
+        if gap <= half_a_row or (costly and gap <= chance_gap(rates, sides.sizes)):
             return
         best_gap = min(gap, best_gap)
         previous, direction = direction, 1.0 if own_rates[HIGH] > own_rates[LOW] else -1.0
