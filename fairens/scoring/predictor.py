@@ -27,6 +27,9 @@ class Predictor:
     one of `probabilities` and `margin`.
     """
 
+    # What a cost, a cut-off or a number of places would take from every margin with no fairness.
+    plain_offset: float = 0.0
+
     def check(self, width: int) -> None:
         """Raise ValueError unless the data are consistent, and fit rows of `width` features."""
         raise NotImplementedError

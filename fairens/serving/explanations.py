@@ -27,6 +27,7 @@ def reasons(
     `before` are the margins before any correction.
     """
     baseline, by_feature = predictor.parts(X, average)
+    baseline, before = baseline - predictor.plain_offset, before - predictor.plain_offset
     names = [feature.name for feature in encoder.features]
     by_column = np.zeros((len(X), len(names)))
     stops = np.cumsum([feature.width for feature in encoder.features])

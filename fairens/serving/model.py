@@ -66,6 +66,7 @@ class Model:
         check_numbers(self.average, self.encoder.width)
         self.predictor.check(self.encoder.width)
         require(self.predictor.class_count == 2, "the model decides between two classes")
+        require(np.isfinite(self.predictor.plain_offset), "the cut-off is finite")
         if self._cases:
             check_array(self.case_lines, np.intp, len(self._cases.cases))
 
