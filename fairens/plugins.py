@@ -1,6 +1,6 @@
 """Finding datasets, methods and metrics through entry points, built-in and outsiders' alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
@@ -16,9 +16,16 @@ class Registry:
 
     @cached_property
     def entries(self) -> dict[str, EntryPoint]:
-        # Ours come last, so that no plugin can replace a published method or dataset.
-        found = sorted(entry_points(group=f"fairens.{self.kind}s"), key=_is_built_in)
+        found = sorted(entry_points(group=f"fairens.{self.kind}s"), key=_precedence)
         return dict(sorted({entry.name: entry for entry in found}.items()))
+
+    def find(self, name: str, own: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
+        """What a config means by a name: one of the user's own, or an installed one."""
+        if name in own and name in self.entries:
+            raise InputError(f"your {name!r} has the name of an installed {self.kind}; rename it")
+        if name not in own and name not in self.entries:
+            raise InputError(unknown(self.kind, name, [*own, *self.entries]))
+        return own[name] if name in own else self.load(name)
 
     def load(self, name: str) -> Callable[..., Any]:
         """Import one plugin, and only that one: a broken neighbour stops nothing."""
@@ -37,8 +44,11 @@ class Registry:
         return plugin
 
 
-def _is_built_in(entry: EntryPoint) -> bool:
-    return entry.module.startswith("fairens.")
+def _precedence(entry: EntryPoint) -> int:
+    """No plugin can replace a published method or dataset, but it may have its own `mlp`."""
+    if entry.module.startswith("fairens.methods.rivals"):
+        return 0
+    return 2 if entry.module.startswith("fairens.") else 1
 
 
 DATASETS = Registry("dataset")

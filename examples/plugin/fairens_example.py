@@ -1,12 +1,8 @@
-"""A fairens plugin: one dataset, and fairlearn's reduction as a method."""
-
-from typing import Any, Self
+"""A fairens plugin, as a package: one dataset, one method and one metric."""
 
 import numpy as np
 import pandas as pd
-from fairlearn.reductions import DemographicParity, ExponentiatedGradient
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
 
 from fairens import Dataset
 
@@ -25,19 +21,11 @@ def hiring(rows: int = 2000) -> Dataset:
     return Dataset(features, (merit > 1).rename("hired"), region, outcomes=("no", "yes"))
 
 
-class Reduction(ClassifierMixin, BaseEstimator):
-    """fairlearn's ExponentiatedGradient, with its random predictions seeded."""
+def svm(C: float = 1.0) -> LinearSVC:
+    """A linear support vector machine."""
+    return LinearSVC(C=C)
 
-    def __init__(self, estimator: Any = None, bound: float = 0.01, random_state: int = 0) -> None:
-        self.estimator = estimator
-        self.bound = bound
-        self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sensitive_features: Any) -> Self:
-        learner = LogisticRegression() if self.estimator is None else self.estimator
-        self.model_ = ExponentiatedGradient(learner, DemographicParity(difference_bound=self.bound))
-        self.model_.fit(X, y, sensitive_features=sensitive_features)
-        return self
-
-    def predict(self, X: Any) -> Any:
-        return self.model_.predict(X, random_state=self.random_state)
+def missed(y_true: np.ndarray, y_pred: np.ndarray) -> float:
+    """The share of all applicants who were suitable and turned down."""
+    return np.mean(y_true > y_pred)

@@ -29,7 +29,7 @@ def reach_of(module: str) -> Reach:
         # Importing a.b.c runs a and a.b first.
         for name in accumulate(waiting.pop().split("."), lambda a, b: f"{a}.{b}"):
             top = name.partition(".")[0]
-            if name in seen or top == "fairens" or top in sys.stdlib_module_names:
+            if name in seen or top in ("fairens", "__main__") or top in sys.stdlib_module_names:
                 continue
             seen.add(name)
             if top != own_package and (libraries := _libraries(top)):

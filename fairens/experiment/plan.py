@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fairens.datasets.dataset import Dataset
-from fairens.errors import DataUnavailableError, InputError, unknown
+from fairens.errors import DataUnavailableError, InputError
 from fairens.experiment.config import MAX_SPLITS, Config
 from fairens.experiment.config_checks import read_config
 from fairens.experiment.located_yaml import Located
@@ -157,10 +157,11 @@ def _metrics(config: Config, located: Located, own: Own) -> dict[str, Callable[.
     """Those of the plugin files, and the installed ones that the config names."""
     metrics = dict(own.metrics)
     for name in config.metrics:
-        if name not in (known := [*own.metrics, *METRICS.entries, *BUILT_IN_METRICS]):
-            raise located.mistake(["metrics"], unknown("metric", name, known))
-        if name not in (*own.metrics, *BUILT_IN_METRICS):
-            metrics[name] = METRICS.load(name)
+        try:
+            if name in own.metrics or name not in BUILT_IN_METRICS:  # those are always there
+                metrics[name] = METRICS.find(name, own.metrics)
+        except InputError as error:
+            raise located.mistake(["metrics"], str(error)) from None
     for name in metrics.keys() & {*BUILT_IN_METRICS, "method", "split", "dataset", "flips"}:
         raise InputError(f"the tables already have a column {name!r}; rename your metric")
     return metrics

@@ -17,7 +17,6 @@ from fairens.experiment.fingerprint import code_of
 from fairens.experiment.imports import reach_of
 from fairens.experiment.own import Own, OwnMethod, as_factory, is_estimator
 from fairens.parameters import parameters_of
-from fairens.plugins import DATASETS, METHODS
 
 
 @contextmanager
@@ -47,9 +46,7 @@ def _imported(path: Path) -> Iterator[ModuleType]:
         yield _import(path)
     finally:
         sys.path.remove(folder)
-        for name in files.keys() - before:
-            if files[name].is_relative_to(folder):
-                sys.modules.pop(name, None)
+        _forget({n: files[n] for n in files.keys() - before if files[n].is_relative_to(folder)})
 
 
 def _import(path: Path) -> ModuleType:
@@ -68,9 +65,15 @@ def _forget_if_edited(files: dict[str, Path]) -> None:
             Path(cache_from_source(str(path))).unlink()
     started = psutil.Process().create_time()
     if any(path.stat().st_mtime > started for path in files.values()):
-        for name, path in files.items():
-            if path.suffix == ".py":
-                sys.modules.pop(name, None)
+        _forget(files)
+
+
+def _forget(files: dict[str, Path]) -> None:
+    """Whole packages go, since each holds its modules. Compiled code cannot be imported twice."""
+    packages = {name.partition(".")[0] for name in files}
+    packages -= {name.partition(".")[0] for name, path in files.items() if path.suffix != ".py"}
+    for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
+        del sys.modules[name]
 
 
 def _register(module: ModuleType, path: Path, own: Own) -> None:
@@ -85,13 +88,9 @@ def _register(module: ModuleType, path: Path, own: Own) -> None:
             continue
         if isclass(value) and not hasattr(value, "fit"):
             continue
-        factory = as_factory(value)
-        earlier = own.methods[name].factory if name in own.methods else own.metrics.get(name, value)
-        if name in METHODS.entries or name in DATASETS.entries or earlier is not value:
-            raise InputError(
-                f"{path} defines {name!r}, and that name is taken. Rename it, or begin it with _ "
-                "if no config needs it"
-            )
+        factory, earlier = as_factory(value), own.datasets.get(name) or own.metrics.get(name)
+        if earlier not in (None, factory):
+            raise InputError(f"{path} and another plugin file both define {name!r}; rename one")
         if list(parameters_of(factory))[:1] == ["y_true"]:
             own.metrics[name] = factory
         else:

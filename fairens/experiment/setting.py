@@ -40,11 +40,7 @@ class Setting:
 
     @property
     def factory(self) -> Callable[..., Any]:
-        if self.method in self.own:
-            return self.own[self.method].factory
-        if self.method not in METHODS.entries:
-            raise ValueError(unknown("method", self.method, [*self.own, *METHODS.entries]))
-        return METHODS.load(self.method)
+        return METHODS.find(self.method, {name: each.factory for name, each in self.own.items()})
 
     @cached_property
     def traits(self) -> Traits:

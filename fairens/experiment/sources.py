@@ -8,7 +8,7 @@ from typing import Any
 from fairens.datasets.catalogue import call_loader
 from fairens.datasets.dataset import Dataset
 from fairens.datasets.user_table import load_table
-from fairens.errors import DataUnavailableError, InputError, unknown
+from fairens.errors import DataUnavailableError, InputError
 from fairens.experiment.config import Config, TableKeys
 from fairens.experiment.config_checks import validated
 from fairens.experiment.located_yaml import Located, Place
@@ -80,9 +80,7 @@ def _load_named(options: dict[str, Any], located: Located, place: Place, own: Ow
     key = "name"
     name = str(options.pop(key))
     try:
-        if name not in (known := [*own.datasets, *DATASETS.entries]):
-            raise ValueError(unknown("dataset", name, known))
-        loader = own.datasets.get(name) or DATASETS.load(name)
+        loader = DATASETS.find(name, own.datasets)
         for key, value in options.items():
             check_argument(loader, key, value)
         return call_loader(loader, name, options)

@@ -53,9 +53,12 @@ def entrants(rows: Sequence[Row]) -> list[Entrant]:
 
 
 def common_gap(results: Results, criterion: str, max_gap: float) -> float:
-    """The bound plus the noise floor, since even a fair rule shows a gap on a test set."""
-    floors = [results.summaries[row][f"{NOISE_FLOORS[criterion]}_mean"] for row in results.methods]
-    return max_gap + pd.Series(floors, dtype=float).median()
+    """The bound plus a noise floor, since even a fair rule shows a gap on a test set.
+
+    The floor is the first method's, so that adding a method moves no other's figure.
+    """
+    floors = (results.summaries[row][f"{NOISE_FLOORS[criterion]}_mean"] for row in results.methods)
+    return max_gap + next(floors, np.nan)
 
 
 def read_at(

@@ -54,7 +54,8 @@ def _across_datasets(results: StudyResults) -> list[Picture]:
     return [
         _tradeoff(
             f"tradeoff-{number}",
-            f"Base learner: {learner}. The leaderboard reads each method at the dotted line.",
+            f"Base learner: {learner}. The leaderboard reads each method at the dotted line. "
+            "The gap is on a square-root scale.",
             experiments,
             {each.label: each.rows for each in family},
             board.criterion,
@@ -79,16 +80,26 @@ def _tradeoff(
         labels = []
         for place, results in enumerate(panels, 1):
             axes = figure.add_subplot(down, across, place)
-            entries, own = draw_tradeoff(axes, results, series, gap, named=across == 1)
+            entries, own = draw_tradeoff(axes, results, series, gap, small=across > 1)
             axes.set(xlabel=GAP_NAMES[gap], ylabel="accuracy")
             axes.set_title(caption(results.plan.name) if across > 1 else "", loc="left")
             if read_at is not None:
                 axes.axvline(common_gap(results, gap, read_at), color="black", ls=":", lw=1)
+                _stretch_small_gaps(axes)
             drawn |= entries
             labels += own
         _legend(figure, drawn)
         place_labels(figure, labels)
         return _picture(panels[0], name, f"{words} {CAPTION}", figure)
+
+
+def _stretch_small_gaps(axes: Any) -> None:
+    """A square-root scale parts the corrected models, which crowd near zero."""
+    limits = axes.get_xlim()
+    axes.set_xscale("function", functions=(lambda x: np.sqrt(np.maximum(x, 0)), np.square))
+    ticks = [tick for tick in (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6) if tick <= limits[1]]
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.set_xlim(limits)
 
 
 def _picture(results: Results, name: str, words: str, figure: Any) -> Picture:

@@ -53,7 +53,9 @@ def to_latex(document: Document) -> str:
 def _table(grid: Grid, start: int, caption: str) -> Iterator[str]:
     width, rows = len(grid.header) - grid.notes, grid.rows[start : start + ROWS_ON_A_PAGE]
     notes = list(dict.fromkeys(row[-1] for row in rows if grid.notes and row[-1]))
-    columns = "".join("r" if place in grid.numeric else "l" for place in range(width))
+    # Figures that have marks after them line up on the left.
+    marked = {at for row in rows for at, cell in enumerate(row) if getattr(cell, "mark", "")}
+    columns = "".join("r" if at in set(grid.numeric) - marked else "l" for at in range(width))
     yield rf"\begin{{table}}[htbp]\centering\{'footnotesize' if width > 6 else 'small'}"
     yield rf"\caption{{{_escape(caption)}}}\smallskip"
     yield from (rf"\begin{{tabular}}{{{columns}}}", r"\toprule")

@@ -1,7 +1,7 @@
 """The leaderboard, in tables and words. It lists losses as it lists wins."""
 
 from collections.abc import Iterator, Sequence
-from math import isnan
+from math import isnan, nan
 from typing import Any
 
 import pandas as pd
@@ -18,13 +18,15 @@ from fairens.reporting.document import (
     Paragraph,
     fraction,
     p_value,
+    points,
 )
 from fairens.reporting.equal_gap import Entrant
 from fairens.reporting.ranking import Ranking, rank
-from fairens.reporting.run_report import marks
+from fairens.reporting.run_report import USES_GROUP, marks
 from fairens.reporting.study_results import StudyResults
 
 DILUTED = 0.1  # a mixture is marked where more of it than this is the constant
+NO_CONTEST = 0.01  # of accuracy
 KEY = (
     "Each cell is an accuracy and its rank. A method's rows are joined to each other, to its plain "
     "learner and to the constant, and read at the gap shown. † marks a method that gets there only "
@@ -43,6 +45,13 @@ def leaderboard(results: StudyResults) -> tuple[list[Block], list[Block]]:
     gap = CRITERIA[board.criterion][0].gap_words
     words = f"Accuracy at an equal {gap}: {board.max_gap:g}, plus each dataset's noise floor."
     lines = [line for each in families.values() if len(each) > 1 for line in _record(results, each)]
+    best = results.leaderboard.groupby("dataset")["accuracy"].max()  # type: ignore[union-attr]
+    for each in results.experiments:
+        if (lead := best.get(each.plan.name, nan) - each.constant_accuracy) < NO_CONTEST:
+            lines.append(
+                f"On {each.plan.name}, the best method's lead over the constant is "
+                f"{points(lead)}, so the ranks there say little."
+            )
     return [Paragraph(words), *([Bullets(lines)] if lines else [])], [*body, Paragraph(KEY)]
 
 
@@ -57,11 +66,7 @@ def marks_of(results: StudyResults, rows: Sequence[Row]) -> str:
     return "; ".join(dict.fromkeys([*(["ours"] if rows[0].ours else []), *found]))
 
 
-def mean_rank(ranking: Ranking, method: Any) -> str:
-    return "" if isnan(place := ranking.mean_ranks[method]) else f"{place:.1f}"
-
-
-def test_words(ranking: Ranking) -> str:
+def ranking_words(ranking: Ranking) -> str:
     if isnan(ranking.p_value):
         return ""
     test = f"Friedman's test across datasets: {p_value(ranking.p_value)}"
@@ -86,14 +91,14 @@ def _table(results: StudyResults, title: str, entrants: list[Entrant]) -> list[B
         cells = []
         for line in own[each].itertuples():
             place, first = ranking.ranks.at[each, line.Index], ranking.ranks[line.Index].min()
-            mark = "" if isnan(place) else f"({place:g}){'†' * (line.constant_share > DILUTED)}"
+            mark = f"({place:g})" + "†" * (line.constant_share > DILUTED)
             cells.append(Number(line.accuracy, mark=mark, best=place == first))
         name = f"{each.label}, {each.learner}" if mixed and not each.is_plain else each.label
-        rows.append([name, *cells, mean_rank(ranking, each), marks_of(results, each.rows)])
+        rows.append([name, *cells, f"{ranking.mean_ranks[each]:.1f}", marks_of(results, each.rows)])
     gaps = pd.DataFrame({each: lines["gap"] for each, lines in own.items()}).max(axis=1)
     rows.append(["Constant", *(Number(e.constant_accuracy) for e in results.experiments), "", ""])
     rows.append(["read at a gap of", *map(fraction, gaps), "", ""])
-    header, words = ["method", *gaps.index, "mean rank", "notes"], test_words(ranking)
+    header, words = ["method", *gaps.index, "mean rank", "notes"], ranking_words(ranking)
     grid = Grid(header, rows, range(1, len(header) - 1), True, f"{KEY} {words}")
     return [Heading(title), grid, *([Paragraph(words)] if words else [])]
 
@@ -103,6 +108,7 @@ def _record(results: StudyResults, family: list[Entrant]) -> Iterator[str]:
     own = {each: _lines(results, each) for each in family}
     places = rank(pd.DataFrame({each: lines["accuracy"] for each, lines in own.items()}).T)
     first = places.mean_ranks.sort_values(kind="stable").index[:1]
+    aware = {each.label for each in family if _uses_group(results, each)}
     for each in [each for each in family if each.ours] or first:
         lines = own[each].dropna(subset="accuracy")
         wins = lines.index[lines["behind"] < 1e-6]
@@ -111,8 +117,13 @@ def _record(results: StudyResults, family: list[Entrant]) -> Iterator[str]:
             f"({p_value(line['p_holm'])})"
             for name, line in lines.drop(wins).iterrows()
         ]
-        yield (
-            f"With {each.learner}, {each.label} is first on {len(wins)} of {len(lines)}"
-            + (f": {', '.join(wins)}." if len(wins) else ".")
-            + (f" It loses on {'; on '.join(losses)}." if losses else "")
-        )
+        words = f"With {each.learner}, {each.label} is first on {len(wins)} of {len(lines)}"
+        words += f": {', '.join(wins)}." if len(wins) else "."
+        words += f" It loses on {'; on '.join(losses)}." if losses else ""
+        if winners := sorted(aware & set(lines["best"]) - {each.label}):
+            words += f" The group is needed to predict with {' and '.join(winners)}."
+        yield words
+
+
+def _uses_group(results: StudyResults, entrant: Entrant) -> bool:
+    return USES_GROUP in marks_of(results, entrant.rows)

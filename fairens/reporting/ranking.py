@@ -13,21 +13,20 @@ SHUFFLES = 20_000
 
 class Ranking(NamedTuple):
     ranks: pd.DataFrame  # methods by datasets; 1 is best, and equals share their places
-    mean_ranks: pd.Series  # over the datasets on which every method has a figure
+    mean_ranks: pd.Series
     p_value: float  # Friedman's test that no method tends to rank above another
     critical_difference: float  # Nemenyi's: two mean ranks differ if they lie further apart
 
 
 def rank(figures: pd.DataFrame, *, lower_is_better: bool = False) -> Ranking:
-    """Rank a table of methods by datasets."""
-    ranks = figures.round(6).rank(ascending=lower_is_better)
-    complete = ranks.dropna(axis="columns")
-    methods, datasets = complete.shape
+    """Rank a table of methods by datasets. A method that has no figure comes last."""
+    ranks = figures.round(6).rank(ascending=lower_is_better, na_option="bottom")
+    methods, datasets = ranks.shape
     if methods < 2 or datasets < 2:
-        return Ranking(ranks, complete.mean(axis=1), np.nan, np.nan)
+        return Ranking(ranks, ranks.mean(axis=1), np.nan, np.nan)
     quantile = studentized_range.ppf(1 - LEVEL, methods, np.inf)
     critical = quantile * np.sqrt(methods * (methods + 1) / (12 * datasets))
-    return Ranking(ranks, complete.mean(axis=1), _friedman(complete.to_numpy()), critical)
+    return Ranking(ranks, ranks.mean(axis=1), _friedman(ranks.to_numpy()), critical)
 
 
 def _friedman(ranks: np.ndarray) -> float:

@@ -24,6 +24,7 @@ from fairens.reporting.results import COMPARED, Results
 from fairens.tables import Column
 from fairens.tables.table import counted
 
+USES_GROUP = "uses the group to predict"
 SPREAD = "Figures are means ± standard deviations over splits, on test rows."
 LEGEND = (
     "SD is the highest group's rate of positive predictions less the lowest's, and EO the same "
@@ -78,7 +79,7 @@ def marks(results: Results, row: Row) -> list[str]:
     unweighted = any(each["ignores_weights"] for each in results.records[row].values())
     found = {
         results.variant(row): True,
-        "uses the group to predict": results.uses_group(row),
+        USES_GROUP: results.uses_group(row),
         "fitted without the weights": unweighted,
     }
     return [words for words, holds in found.items() if words and holds]

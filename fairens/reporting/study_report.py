@@ -13,7 +13,7 @@ from fairens.reporting.document import (
     Picture,
     section,
 )
-from fairens.reporting.leaderboard_report import leaderboard, marks_of, mean_rank, test_words
+from fairens.reporting.leaderboard_report import leaderboard, marks_of, ranking_words
 from fairens.reporting.run_report import LEGEND, SPREAD, cautions
 from fairens.reporting.study_results import StudyResults
 
@@ -63,23 +63,15 @@ def study_report(results: StudyResults, pictures: Sequence[Picture]) -> Document
 def _metric_table(results: StudyResults, metric: str, title: str) -> list[Block]:
     means, spreads = results.figures(f"{metric}_mean"), results.figures(f"{metric}_std")
     ranking = results.rankings.get(metric)  # nothing says which way the user's metrics point
+    places = ranking.ranks if ranking else means.iloc[:0]
+    best = (places == places.min()).reindex(means.index, fill_value=False)
     lines = []
     for row in means.index:
-        ranked = ranking is not None and row in ranking.ranks.index
-        cells = [
-            Number(
-                means.at[row, name],
-                spreads.at[row, name],
-                best=bool(
-                    ranking and ranked and ranking.ranks[name].min() == ranking.ranks.at[row, name]
-                ),
-            )
-            for name in means
-        ]
-        place = [mean_rank(ranking, row) if ranked else ""] if ranking else []
-        lines.append([row.name, *cells, *place, marks_of(results, [row])])
+        cells = [Number(means.at[row, n], spreads.at[row, n], best=best.at[row, n]) for n in means]
+        mean_rank = f"{places.loc[row].mean():.1f}" if row in places.index else ""
+        lines.append([row.name, *cells, *[mean_rank] * bool(ranking), marks_of(results, [row])])
     header = ["method", *means, *(["mean rank"] if ranking else []), "notes"]
-    words = test_words(ranking) if ranking else ""
+    words = ranking_words(ranking) if ranking else ""
     grid = Grid(header, lines, range(1, len(header) - 1), True, f"{SPREAD} {words}")
     return [Heading(title), grid, *([Paragraph(words)] if words else [])]
 
@@ -87,8 +79,8 @@ def _metric_table(results: StudyResults, metric: str, title: str) -> list[Block]
 def _finding(results: StudyResults) -> list[Block]:
     words = []
     for metric, aim in (("accuracy", "accuracy"), ("sd", "a small selection-rate gap")):
-        ranks = results.rankings[metric].mean_ranks.dropna()
+        ranks = results.rankings[metric].mean_ranks
         if len(ranks):
             first = " and ".join(row.name for row in ranks.index[ranks == ranks.min()])
             words.append(f"Best mean rank for {aim}: {first} ({ranks.min():.1f}).")
-    return [Paragraph(" ".join(words) or "No method gave a result on every dataset.")]
+    return [Paragraph(" ".join(words) or "No method gave a result.")]

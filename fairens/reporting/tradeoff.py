@@ -10,13 +10,14 @@ from matplotlib.transforms import Bbox
 from fairens.experiment.rows import Row, as_text
 from fairens.fairness.groups import Floats, Indices
 from fairens.fairness.statistics import margin_of_error
-from fairens.reporting.canvas import GREY, caption, looks
+from fairens.reporting.canvas import COLOURS, GREY, caption, looks
 from fairens.reporting.equal_gap import NOISE_FLOORS
 from fairens.reporting.results import Results
 
 MAX_LABELS = 60
 CAPTION = (
-    "Higher and further left is better. Points are means over splits, with 95% intervals. The "
+    "Higher and further left is better. Points are means over splits, with 95% intervals and "
+    "their grid values. The "
     "stepped line joins the rows that no other beats on both counts. The shaded band is the median "
     "gap that chance alone would give."
 )
@@ -25,22 +26,26 @@ Label = tuple[Any, str, Floats, str]  # the axes, the text, its point and its co
 
 
 def draw_tradeoff(
-    axes: Any, results: Results, series: dict[str, list[Row]], gap: str, *, named: bool = True
+    axes: Any, results: Results, series: dict[str, list[Row]], gap: str, *, small: bool = False
 ) -> tuple[dict[str, Any], list[Label]]:
-    """Draw one panel. Return its legend's entries, and its labels with the Pareto front's first."""
-    drawn, labels = {}, []
-    for (name, all_rows), look in zip(series.items(), looks(), strict=False):
+    """Draw one panel. Return its legend's entries, and its labels with the Pareto front's first.
+
+    A `small` panel leaves the methods' names to the legend, and frames the points alone.
+    """
+    drawn, labels, intervals = {}, [], []
+    for place, ((name, all_rows), look) in enumerate(zip(series.items(), looks(), strict=False)):
+        if place >= len(COLOURS):  # the colours come round again
+            look = look | {"markerfacecolor": "none", "linestyle": "--"}
         if not (rows := [row for row in all_rows if row in results.by_row]):
             continue
         trials = [results.by_row[row][[gap, "accuracy"]] for row in rows]
         means = np.array([each.mean() for each in trials])
         reach = np.array([margin_of_error(each, results.overlap) for each in trials])
-        bars = {"fmt": "none", "ecolor": look["color"], "elinewidth": 0.7, "alpha": 0.3}
-        axes.errorbar(*means.T, reach[:, 1], reach[:, 0], **bars)
+        intervals.append((means, reach, look["color"]))
         [drawn[name]] = axes.plot(*means.T, **look, linewidth=1, markersize=5, alpha=0.9)
         for row, point in zip(rows, means, strict=True):
             values = [as_text(v) for key, v in row.point.items() if _varies(key, all_rows)]
-            text = " ".join([name] * (named and row is rows[-1]) + values)
+            text = " ".join([name] * (not small and row is rows[-1]) + values)
             labels.append((axes, caption(text, 30), point, look["color"]))
 
     labels = [label for label in labels if np.isfinite(label[2]).all()]
@@ -54,6 +59,14 @@ def draw_tradeoff(
         floors = [results.summaries[row][f"{NOISE_FLOORS[gap]}_mean"] for row in results.methods]
         if np.isfinite(floors).any():
             drawn["noise floor"] = axes.axvspan(0, np.nanmedian(floors), color=GREY, alpha=0.12)
+    if small:
+        axes.margins(0.08, 0.15)
+        axes.autoscale_view()
+        axes.autoscale(False)
+    for means, reach, colour in intervals:
+        axes.errorbar(
+            *means.T, *reach.T[::-1], fmt="none", ecolor=colour, elinewidth=0.7, alpha=0.3
+        )
     axes.set_xlim(left=0)
     order = [*front, *(at for at in range(len(labels)) if at not in front)]
     return drawn, [labels[at] for at in order[:MAX_LABELS]]

@@ -48,7 +48,9 @@ def dask(tmp_path, loans):
         start("scheduler", "--port", "0", "--scheduler-file", str(note))
         wait_for(lambda: note.exists() and note.read_text().strip().endswith("}"))
         address = json.loads(note.read_text())["address"]
-        yield SimpleNamespace(address=address, add_workers=add_workers, variables=variables)
+        yield SimpleNamespace(
+            address=address, add_workers=add_workers, variables=variables, scheduler=processes[0]
+        )
     finally:
         for process in processes:
             process.kill()
@@ -71,6 +73,25 @@ def test_the_tables_are_the_same_on_a_cluster_even_if_a_worker_is_killed(dask, t
     command("run", "study.yaml", "--jobs", 1, cwd=tmp_path, **dask.variables)
     local = tables_in(tmp_path / "results/study")
     assert tables_in(tmp_path / "killed/study") == tables_in(tmp_path / "whole/study") == local
+
+
+def test_a_plugin_file_travels_to_the_workers_and_a_lost_scheduler_is_named(dask, tmp_path):
+    dask.add_workers("only")
+    (tmp_path / "helper.py").write_text("def strength(): return 1e-9")
+    (tmp_path / "mine.py").write_text(
+        "import helper\nfrom sklearn.linear_model import LogisticRegression\n"
+        "def mine(): return LogisticRegression(C=helper.strength())"
+    )
+    (tmp_path / "own.yaml").write_text("dataset: crime\nsplits: {count: 1}\nmethod: mine")
+    remote = [*FAIRENS, "run", "own.yaml", "study.yaml", "--plugin", "mine.py"]
+    options = {"cwd": tmp_path, "env": os.environ | dask.variables, "stderr": subprocess.PIPE}
+    run = subprocess.Popen([*remote, "--scheduler", dask.address], text=True, **options)
+    wait_for(lambda: len(list(tmp_path.glob("started/*"))) >= 3)
+    assert "constant in 1 of 1" in (tmp_path / "results/own/summary.md").read_text("utf-8")
+    dask.scheduler.kill()
+    errors = run.communicate(timeout=60)[1]
+    assert (run.returncode, "memory" in errors, "Traceback" in errors) == (2, False, False)
+    assert f"lost the Dask scheduler at {dask.address}" in errors
 
 
 def test_a_worker_with_another_version_is_refused_by_name(dask, tmp_path):

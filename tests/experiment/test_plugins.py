@@ -21,7 +21,7 @@ class Crash(DummyClassifier):
 """
 
 
-def test_the_example_package_adds_a_dataset_and_a_peer(tmp_path):
+def test_the_example_package_adds_a_dataset_a_method_and_a_metric(tmp_path):
     install = [
         "-m",
         "pip",
@@ -39,7 +39,9 @@ def test_the_example_package_adds_a_dataset_and_a_peer(tmp_path):
         "run", config, "--splits", 2, "--jobs", 1, cwd=tmp_path, PYTHONPATH=tmp_path / "site"
     )
     assert result.returncode == 0, result.stderr
-    gaps = pd.read_csv(tmp_path / "results/hiring/summary.csv", index_col="method")["sd_mean"]
+    summary = pd.read_csv(tmp_path / "results/hiring/summary.csv", index_col="method")
+    gaps, missed = summary["sd_mean"], summary["missed_mean"]
+    assert 0 < missed["svm"] < summary.loc["svm", "error_mean"]
     assert gaps[["exponentiated_gradient", "parity"]].max() < 0.1 < 0.2 < gaps["logistic"]
 
 
@@ -48,7 +50,7 @@ def test_a_faulty_plugin_is_named_and_harms_nothing_else(tmp_path):
     site = support.install_methods(tmp_path / "site", FAULTY, crash="trial_plugin:Crash", **methods)
     listed = command("list", cwd=tmp_path, PYTHONPATH=site)
     assert (listed.returncode, "plugin 'broken'" in listed.stdout) == (0, True)
-    assert all(word in listed.stdout for word in ("census_lam", "max_gap=0.0", "exemplar"))
+    assert all(word in listed.stdout for word in ("census_lam", "max_gap=", "exemplar"))
 
     for name, rows in [("crash", "crash"), ("beside", "vandal, knn"), ("broken", "broken")]:
         (tmp_path / f"{name}.yaml").write_text(f"dataset: crime\nmethods: [{rows}]")

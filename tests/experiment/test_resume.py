@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 
 import support
 from fairens.experiment import fingerprint
+from fairens.experiment.bench import Bench
 from support import FAIRENS, command, tables_in, wait_for
 
 STUDY = """
@@ -71,15 +73,19 @@ def test_changed_data_code_or_libraries_are_never_served_stale(computed, loans, 
     assert computed() == 12
 
 
-def test_an_edited_plugin_is_never_served_stale(tmp_path):
-    (tmp_path / "study.yaml").write_text("dataset: compas\nmethod: mine\nsplits: {count: 1}")
-    source = "from sklearn.linear_model import LogisticRegression as L\nmine = lambda: L(C={})"
-    for penalty in (1, 0.001):
-        site = support.install_methods(
-            tmp_path / "site", source.format(penalty), mine="trial_plugin:mine"
-        )
-        result = command("run", "study.yaml", cwd=tmp_path, PYTHONPATH=site)
-    assert "1 trials computed, 1 reused" in result.stderr
+@pytest.mark.parametrize("doomed", [STORE, STORE.parent])
+def test_the_store_may_be_deleted_in_the_middle_of_a_run(computed, monkeypatch, doomed):
+    computed(options="--splits 6 --out whole")
+    train = Bench.train
+
+    def deleting(bench, setting):
+        if bench.index == 4:
+            shutil.rmtree(doomed, ignore_errors=True)
+        return train(bench, setting)
+
+    monkeypatch.setattr(Bench, "train", deleting)
+    assert computed(options="--splits 6") == 6
+    assert tables_in(Path("results/study")) == tables_in(Path("whole/study"))
 
 
 @pytest.mark.parametrize("damage", ["garbage", "truncated", "altered"])

@@ -62,6 +62,14 @@ def test_oxonfairs_curve_from_one_fit_equals_separate_fits():
     assert abs(gap(tight.predict(X), group)) < 0.1 < gap(loose.predict(X), group)
 
 
+@pytest.mark.parametrize("clue", [0, 1, 100])
+def test_oxonfair_runs_however_well_the_features_show_the_group(clue):
+    pytest.importorskip("oxonfair")
+    X, y, group = biased(1500, share=0.85, shift=0.3)
+    X[:, 2] = np.random.default_rng(1).normal(size=1500) + clue * group
+    assert OxonFair(max_gap=0.2).fit(X, y, group).score(X, y) > 0.8
+
+
 @pytest.mark.parametrize("name", ["random_forest", "mlp", "lightgbm", "xgboost"])
 def test_each_learner_learns_and_repeats(name):
     for library in getattr(METHODS.entries[name].load(), "requires", ()):

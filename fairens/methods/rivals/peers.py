@@ -6,6 +6,7 @@ Each keeps its library's defaults, and gets a seed for whatever that leaves to c
 from copy import copy
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.model_selection import train_test_split
@@ -29,6 +30,7 @@ THRESHOLD_CONSTRAINTS = {
     "equalized_odds": "equalized_odds",
 }
 OXONFAIR_RATES = {"sd": "pos_pred_rate", "eo": "true_pos_rate", "fpr": "false_pos_rate"}
+SURE = 2 / 3  # OxonFair's default probability for putting a row in a group
 
 
 class Peer(ClassifierMixin, BaseEstimator):
@@ -132,8 +134,16 @@ class OxonFair(Peer):
         label_model, group_model = (
             clone(or_logistic(self.estimator)).fit(X, target) for target in (y, groups)
         )
-        held_out = DataDict(held_y, held_X, held_groups)
-        self.model_ = FairPredictor(label_model, held_out, inferred_groups=group_model)
+        # OxonFair 0.3 raises where one of its inferred groups, or its "unsure" one, has no rows.
+        # Leaving the empty ones out sorts the rows as it means to.
+        sure = group_model.predict_proba(held_X) >= SURE
+        seen = np.flatnonzero(sure.any(axis=0)) if sure.any() else [0]
+        self.model_ = FairPredictor(
+            label_model,
+            DataDict(held_y, held_X, held_groups),
+            inferred_groups=lambda rows: group_model.predict_proba(rows)[:, seen],
+            threshold=0 if sure.any(axis=1).all() else SURE,
+        )
         return self._choose(recompute=True)
 
     def at(self, max_gap: float) -> Self:

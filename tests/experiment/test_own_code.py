@@ -1,0 +1,196 @@
+"""Plugin files, and objects given from Python."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score, roc_auc_score
+
+import fairens
+import support
+from fairens.experiment.imports import reach_of
+from support import ROOT, command
+
+MINE = """
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from fairens import Dataset
+
+def mine(scale=1):
+    from parts.penalty import strength
+    return LogisticRegression(C=scale * strength())
+
+def applicants(rows=600):
+    table = pd.read_csv("loans.csv").head(rows)
+    return Dataset(table[["income", "savings"]], table["decision"] == "approved", table["sex"])
+
+def score():
+    "A helper that shares a built-in's name does no harm."
+"""
+STUDY = "dataset: {name: applicants, rows: 500}\nsplits: {count: 2}\nmethods: [logistic, mine]"
+
+
+@pytest.fixture
+def rerun(cli, loans):
+    """Run the study; give the number of trials computed, and the summary."""
+    Path("parts").mkdir()
+    Path("parts/penalty.py").write_text("from . import value\nstrength = lambda: value.C")
+    Path("parts/value.py").write_text("C = 1e-0")
+    Path("mine.py").write_text(MINE)
+    Path("study.yaml").write_text(STUDY)
+
+    def run(options="--jobs 1"):
+        result = cli(f"run study.yaml --plugin mine.py {options}")
+        assert result.code == 0, result.err
+        summary = pd.read_csv("results/study/summary.csv", index_col="method")
+        return int(re.search(r"(\d+) trials computed", result.err)[1]), summary
+
+    return run
+
+
+def test_editing_a_module_that_a_plugin_imports_reruns_its_rows_alone(rerun):
+    computed, summary = rerun()
+    assert computed == 6
+    assert summary.loc["mine", "accuracy_mean"] == summary.loc["logistic", "accuracy_mean"]
+    Path("unrelated.py").write_text("edited = True")
+    assert rerun()[0] == 0
+    Path("parts/value.py").write_text("C = 1e-9")  # the same size, within the same second
+    computed, summary = rerun()
+    assert computed == 2
+    assert summary.loc["mine", "accuracy_mean"] == summary.loc["Constant", "accuracy_mean"]
+    assert "mine" not in sys.modules
+
+
+def test_a_plugin_file_gives_the_same_tables_in_worker_processes(rerun):
+    here = rerun()[1]
+    shutil.rmtree("results")
+    assert rerun("--jobs 2")[1].equals(here)
+
+
+def test_an_installed_plugin_is_stale_once_a_module_beside_it_changes(tmp_path):
+    (tmp_path / "study.yaml").write_text("dataset: compas\nmethod: mlp\nsplits: {count: 1}")
+    source = (
+        "import helper, sklearn.linear_model as m\nf = lambda: m.LogisticRegression(C=helper.C)"
+    )
+    site = support.install_methods(tmp_path / "site", source, mlp="trial_plugin:f")
+    for penalty in (1, 0.001):
+        (site / "helper.py").write_text(f"C = {penalty}")
+        result = command("run", "study.yaml", cwd=tmp_path, PYTHONPATH=site)
+    assert "1 trials computed, 1 reused" in result.stderr
+
+
+def test_imports_are_followed_in_every_form_and_stop_at_libraries(tmp_path, monkeypatch):
+    sources = {
+        "start.py": "import json, sklearn.svm, pack.a\ndef f():\n import_module('late')",
+        "late.py": "import start, absent",
+        "pack/__init__.py": "from .b import *",
+        "pack/a.py": "from . import c",
+        **dict.fromkeys(["pack/b.py", "pack/c.py", "pack/unused.py", "unused.py"], ""),
+    }
+    (tmp_path / "pack").mkdir()
+    for name, source in sources.items():
+        (tmp_path / name).write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    files, libraries = reach_of("start")
+    assert set(files) == {"start", "late", "pack", "pack.a", "pack.b", "pack.c"}
+    assert libraries == {"scikit-learn"}
+
+
+def test_editing_a_metric_refits_nothing(rerun):
+    for sign in "><":
+        Path("costs.py").write_text(
+            f"def slips(y_true, y_pred): return (y_true {sign} y_pred).mean()"
+        )
+        computed, summary = rerun("--jobs 1 --plugin costs.py")
+        if sign == ">":
+            missed = summary["slips_mean"]
+    assert computed == 0
+    assert (missed + summary["slips_mean"]).tolist() == pytest.approx(
+        summary["error_mean"], abs=2e-6
+    )
+
+
+def test_the_example_file_joins_a_leaderboard_with_no_change_to_the_config(cli):
+    example = ROOT / "examples/projection.py"
+    assert len(example.read_text().splitlines()) <= 15
+    Path("board.yaml").write_text("dataset: crime\nleaderboard: {}\nmethod: logistic")
+    result = cli("run board.yaml --splits 2 --jobs 1 --method Projection --plugin", example)
+    assert result.code == 0, result.err
+    board = pd.read_csv("results/board/leaderboard.csv", index_col="method")
+    assert board.loc["Projection", "learner"] == "logistic"
+    assert board.loc["Projection", "constant_share"] < board.loc["logistic", "constant_share"]
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "words"),
+    [
+        ("mine.py", "x = 1\n1 / 0", "mine.py, line 2: ZeroDivisionError"),
+        ("mine.py", "def f(:", "mine.py: SyntaxError"),
+        ("mine.py", "def logistic(): ...", "'logistic' has the name of an installed method"),
+        ("mine.py", "def accuracy(y_true, y_pred): ...", "already have a column 'accuracy'"),
+        ("json.py", "", "already has a module named 'json'"),
+        ("mine.txt", "", "named like mine.py"),
+    ],
+)
+def test_a_faulty_plugin_file_gets_one_error(cli, name, source, words):
+    Path(name).write_text(source)
+    Path("study.yaml").write_text("dataset: crime\nmethod: logistic")
+    result = cli("run study.yaml --plugin", name)
+    assert (result.code, result.err.count("\n")) == (2, 1)
+    assert words in result.err
+
+
+def test_objects_give_what_their_names_do_and_are_left_unfitted():
+    learner = LogisticRegression(solver="newton-cholesky")
+    named, given = (
+        fairens.run({"dataset": data, "methods": methods}, splits=2, jobs=1).trials
+        for data, methods in (
+            ("crime", ["logistic", {"method": "reweighing", "params": {"estimator": "logistic"}}]),
+            (
+                fairens.load_dataset("crime"),
+                [learner, {"method": "reweighing", "params": {"estimator": learner}}],
+            ),
+        )
+    )
+    assert given.drop(columns="method").equals(named.drop(columns="method"))
+    assert not hasattr(learner, "coef_")
+
+
+def test_objects_take_grids_and_seeds_and_are_never_served_from_the_store(loans, tmp_path):
+    table = {"path": loans, "label": "decision", "positive": "approved", "group": "sex"}
+    entry = {"method": RandomForestClassifier(5), "grid": {"max_depth": range(1, 3)}}
+    config = {"dataset": table, "methods": [entry], "splits": {"count": 1}}
+    first, second = (fairens.run(config, out=tmp_path, jobs=1) for _ in range(2))
+    assert first.trials.equals(second.trials)
+    assert first.trials["max_depth"].dropna().tolist() == [1, 2]
+    assert (first.outcome.computed, second.outcome.computed) == (3, 2)
+
+
+def test_kept_predictions_and_own_metrics_agree_with_scikit_learn(loans, tmp_path):
+    loans.loc[[3, 10], "decision"] = None  # left out, which must not shift `row`
+    table = {"path": loans, "label": "decision", "positive": "approved", "group": "sex"}
+    config = {"dataset": table, "method": "logistic", "metrics": [f1_score, roc_auc_score]}
+    results = fairens.run(config | {"keep_predictions": True}, splits=1, out=tmp_path)
+    kept = pd.read_parquet(tmp_path / "experiment/predictions.parquet")
+    assert list(kept) == ["method", "split", "row", "prediction", "score"]
+    kept, trial = kept.query("method == 'logistic'"), results.trials.iloc[1]
+    truth = loans["decision"].iloc[kept["row"]] == "approved"
+    expected = f1_score(truth, kept["prediction"]), roc_auc_score(truth, kept["score"])
+    assert tuple(trial[["f1_score", "roc_auc_score"]]) == pytest.approx(expected, abs=1e-6)
+    assert trial["roc_auc_score"] > 0.85
+
+    fairens.run(config, splits=1, out=tmp_path)
+    assert not (tmp_path / "experiment/predictions.parquet").exists()
+
+
+def test_results_show_as_a_table_in_a_notebook():
+    entry = {"method": "situation_boost", "label": "<b>", "params": {"n_estimators": 2}}
+    results = fairens.run({"dataset": "crime", "methods": [entry]}, splits=1)
+    page = results._repr_html_()
+    assert all(words in page for words in ("<table", "&lt;b&gt;", "steered", "accuracy_mean"))
+    assert "Constant" in repr(results)

@@ -1,0 +1,142 @@
+"""Several datasets in one run: ranks, the leaderboard, LaTeX and figures."""
+
+import shutil
+import subprocess
+from itertools import permutations, product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import friedmanchisquare
+
+import fairens
+from fairens.experiment.runner import Trials
+from fairens.metrics import METRICS
+from fairens.reporting.document import Document, Grid, Heading, Number
+from fairens.reporting.latex import to_latex
+from fairens.reporting.ranking import rank
+from fairens.reporting.results import Results
+from fairens.reporting.study_report import study_report
+from fairens.reporting.study_results import StudyResults
+from fairens.reporting.tradeoff import pareto_front
+from fairens.workflows.run import Changes, load_study
+
+STUDY = """
+datasets: [crime, {name: compas, leak: true}]
+splits: {count: 2}
+keep_predictions: true
+methods: [logistic, {method: prejudice_remover, label: R&D_5%, grid: {eta: [1, 30]}}]
+"""
+
+
+def test_each_dataset_has_the_figures_that_it_has_alone(cli):
+    Path("study.yaml").write_text(STUDY)
+    assert cli("run study.yaml --jobs 1 --pdf").code == 0
+    folder = Path("results/study")
+    trials = pd.read_csv(folder / "trials.csv")
+    alone = fairens.run({"dataset": "crime", "method": "logistic"}, splits=2, jobs=1).trials
+    together = trials.query("dataset == 'crime' and method == 'logistic'")
+    assert together["sd"].tolist() == alone["sd"].tolist()[2:]
+    assert set(trials["dataset"]) == {"crime", "compas (leak=True)"}
+    assert len(pd.read_csv(folder / "timings.csv").query("fit_seconds > 0")) == len(trials)
+    assert pd.read_parquet(folder / "predictions.parquet")["dataset"].nunique() == 2
+    ranks = pd.read_csv(folder / "ranks.csv").query("metric == 'sd'")
+    assert ranks.set_index("method")["mean_rank"]["R&D_5% (eta=30)"] == 1
+    assert (folder / "tradeoff.pdf").read_bytes().startswith(b"%PDF")
+    assert "Pareto front" in (folder / "tradeoff.svg").read_text("utf-8")
+
+
+def test_an_unavailable_dataset_can_be_skipped_alone(cli, no_download, monkeypatch, tmp_path):
+    monkeypatch.setenv("FAIRENS_DATA", str(tmp_path))
+    Path("study.yaml").write_text("datasets: [exemplar, crime]\nmethod: labels")
+    assert cli("run study.yaml").code == 2
+    result = cli("run study.yaml --splits 1 --skip-unavailable")
+    assert (result.code, "Left out exemplar from study" in result.err) == (0, True)
+
+
+def test_friedmans_p_value_is_the_share_of_orders_as_extreme():
+    figures = pd.DataFrame([[0.9, 0.8, 0.7, 0.6], [0.8, 0.7, 0.6, 0.7], [0.7, 0.6, 0.5, 0.5]])
+    ranking = rank(figures)
+    assert ranking.mean_ranks.tolist() == [1.25, 1.75, 3]
+    observed = friedmanchisquare(*figures.to_numpy()).statistic
+    orders = np.array(list(product(permutations([1, 2, 3]), repeat=4)))
+    statistics = (orders.sum(axis=1) ** 2).sum(axis=1) / 4 - 48
+    assert ranking.p_value == pytest.approx((statistics >= observed - 1e-9).mean(), abs=0.005)
+
+
+def test_the_critical_difference_is_demsars():
+    # His example of 4 methods on 14 datasets has 1.25.
+    figures = pd.DataFrame(np.random.default_rng(0).random((4, 14)))
+    assert rank(figures).critical_difference == pytest.approx(1.25, abs=0.005)
+
+
+def test_a_method_with_no_figure_ranks_last():
+    figures = pd.DataFrame([[np.nan, 0.1], [0.5, 0.2]])
+    assert rank(figures, lower_is_better=True).ranks.to_numpy().tolist() == [[2, 1], [1, 2]]
+
+
+def test_the_leaderboard_reads_each_curve_at_one_gap_and_tells_of_losses():
+    methods = [
+        "logistic",
+        {"method": "prejudice_remover", "grid": {"eta": [1, 2]}},
+        {"method": "reweighing", "ours": True},
+        {"method": "reweighing", "label": "other", "params": {"estimator": "gradient_boosting"}},
+    ]
+    config = {"dataset": "crime", "methods": methods, "leaderboard": {"max_gap": 0.08}}
+    study = load_study(config, Changes(splits=1))
+    points = [(0, 0.5), (0.4, 0.9), (0.2, 0.88), (0.05, 0.82), (0, 0.7), (0.1, 0.95)]
+    facts = {"tuned": {}, "flips": None, "bound_met": None, "variant": ""}
+    facts |= {"uses_group": False, "ignores_weights": False}
+    blank = dict.fromkeys(METRICS, 0.5) | {"noise_floor": 0.02}
+    records = {
+        (row, 0): facts | {"metrics": blank | {"sd": gap, "accuracy": accuracy}}
+        for row, (gap, accuracy) in zip(study.plans[0].rows, points, strict=True)
+    }
+    results = StudyResults(study, [Results(study.plans[0], Trials(records))])
+    board = results.leaderboard.set_index("method")
+    # At 0.1: a quarter of the plain model, the rest constant; between two rows; towards the plain.
+    assert board["accuracy"].tolist() == pytest.approx([0.6, 0.84, 0.75, 0.95])
+    assert board["constant_share"].tolist() == pytest.approx([0.75, 0, 0, 0])
+    assert board["best"].tolist() == ["prejudice_remover"] * 3 + ["other"]
+    [record] = study_report(results, []).finding[1].items
+    assert "reweighing is first on 0 of 1. It loses on crime to prejudice_remover by 9.00" in record
+
+
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, unique=True))
+def test_the_pareto_front_is_the_points_that_none_beats(points):
+    def beaten(p):
+        return any(q != p and q[0] <= p[0] and q[1] >= p[1] for q in points)
+
+    front = [points[at] for at in pareto_front(np.array(points, float))]
+    assert front == sorted(point for point in points if not beaten(point))
+
+
+NAMES = ["a_b 5% R&D", r"\input{x} #1 $2 ~^", "[opt] <λ≥0> |Größe|", "*star -- Δ ±"]
+
+
+def awkward_latex():
+    rows = [[name, Number(-0.1234, 0.02, best=True), name] for name in NAMES * 12]
+    grid = Grid(["method", NAMES[0], "notes"], rows, range(1, 2), notes=True)
+    return to_latex(Document(NAMES[1], [], [], [Heading(NAMES[0]), grid]))
+
+
+def test_latex_keeps_users_text_as_text():
+    text = awkward_latex()
+    assert r"a\_b 5\% R\&D\textsuperscript{1} & $\mathbf{-0.123} \pm 0.020$ \\" in text
+    assert r"\textbackslash{}input\{x\} \#1 \$2" in text
+    assert text.count(r"\toprule") == text.count(r"\bottomrule") == 2
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("main", ["summary.tex", "paper.tex"])
+def test_latex_compiles_alone_and_inside_a_paper(tmp_path, main):
+    (tmp_path / "summary.tex").write_text(awkward_latex(), "utf-8")
+    paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{summary}"
+    (tmp_path / "paper.tex").write_text(paper + r"\typeout{went on}\end{document}")
+    line = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", main]
+    result = subprocess.run(line, cwd=tmp_path, capture_output=True)
+    assert result.returncode == 0, result.stdout[-600:]
+    assert (b"went on" in result.stdout) == (main == "paper.tex")
