@@ -7,21 +7,21 @@ encoding: onehot
 leaderboard: {criterion: sd, max_gap: 0.02}
 methods:
   - {method: logistic, label: Plain logistic}
-  - {method: gradient_boosting, label: Plain boosting}
+  - {method: boosted_trees, label: Plain boosting}
   - {method: knn, label: Plain 5-NN}
 
   # Methods that take any base learner
   - method: parity
     label: Parity
     grid: &curve
-      estimator: &learners [logistic, gradient_boosting]
+      estimator: &learners [logistic, boosted_trees]
       max_gap: [0, 0.02, 0.05]
     ours: true
   - {method: oxonfair, label: OxonFair, grid: *curve}
   - {method: threshold_optimizer, label: ThresholdOptimizer, grid: *curve}
   - method: exponentiated_gradient
     label: ExponentiatedGradient
-    grid: {estimator: [logistic]}
+    grid: {estimator: *learners}
   - {method: reweighing, label: Reweighing, grid: {estimator: *learners}}
 
   # Over logistic regression

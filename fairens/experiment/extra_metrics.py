@@ -1,5 +1,7 @@
 """The user's own metrics. They read the kept predictions, so editing one refits nothing."""
 
+from typing import Any
+
 import numpy as np
 
 from fairens.experiment.plan import Plan
@@ -15,7 +17,7 @@ def measure_extra(plan: Plan, split: int, record: Record) -> Record:
     predictions, scores = kept_predictions(record)
     values = {}
     for name, metric in plan.metrics.items():
-        offered = {
+        offered: dict[str, Any] = {
             "y_pred": predictions.astype(int),
             "y_score": scores.copy(),
             "sensitive_features": dataset.counted_groups.codes[rows],

@@ -34,6 +34,6 @@ def _friedman(ranks: np.ndarray) -> float:
     random, observed = np.random.default_rng(0), (ranks.sum(axis=1) ** 2).sum()
     as_large = 0
     for _ in range(SHUFFLES // 500):
-        sums = sum(random.permuted(np.tile(column, (500, 1)), axis=1) for column in ranks.T)
-        as_large += ((sums**2).sum(axis=1) >= observed).sum()  # type: ignore[attr-defined]
+        sums = random.permuted(np.tile(ranks, (500, 1, 1)), axis=1).sum(axis=2)
+        as_large += ((sums**2).sum(axis=1) >= observed).sum()
     return (1 + as_large) / (1 + SHUFFLES)
