@@ -30,7 +30,7 @@ class _Exact(float):
     """XlsxWriter would print 16 digits, where a float may need 17."""
 
     def __format__(self, spec: str) -> str:
-        return repr(float(self))
+        return repr(float(self)).removesuffix(".0")
 
 
 def write_workbook(batches: Iterable[Table], header: list[str], path: Path, file: BinaryIO) -> None:
