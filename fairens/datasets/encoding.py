@@ -130,7 +130,7 @@ class Encoder:
         labels: Any = None,
     ) -> Encoder:
         """With `labels`, train on `transform_training`, so that no row sees its own label."""
-        limit = _indicator_limit(table) if onehot else MAX_INDICATORS
+        limit = _indicator_limit(table, labels is not None) if onehot else MAX_INDICATORS
         labels = None if labels is None else np.asarray(labels, dtype=float)
         features = []
         for name, column in table.items():
@@ -195,11 +195,13 @@ class Encoder:
         return matrix
 
 
-def _indicator_limit(table: pd.DataFrame) -> int:
+def _indicator_limit(table: pd.DataFrame, by_rate: bool) -> int:
     """The most indicators for one column that keeps the whole table within its limit."""
     counts = np.array([column.nunique() for _, column in table.items() if not _is_number(column)])
-    limits = range(MAX_INDICATORS, 2, -1)
-    return next((n for n in limits if counts[counts <= n].sum() <= MAX_TABLE_INDICATORS), 2)
+    for limit in range(MAX_INDICATORS, 2, -1):
+        if np.where(counts <= limit, counts, 0 if by_rate else limit).sum() <= MAX_TABLE_INDICATORS:
+            return limit
+    return 2
 
 
 def _shrunk_rates(codes: Any, labels: Floats, count: int) -> Floats:

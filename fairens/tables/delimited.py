@@ -72,12 +72,19 @@ class _Text:
         return not self.ahead
 
     def head(self) -> tuple[pd.DataFrame, Indices]:
-        return self._grid(islice(self._records(_lines(self.block + self.ahead)), 2 * HEAD_ROWS))
+        def feed() -> Iterator[str]:
+            yield from _lines(self.block + self.ahead)
+            while len(self.ahead) < 10 * BLOCK and (more := self._read(TAIL)):
+                self.ahead += more
+                yield from _lines(more)
+
+        return self._grid(islice(self._records(feed()), 2 * HEAD_ROWS))
 
     def skip_to(self, line: int) -> None:
         start = sum(map(len, islice(_lines(self.block + self.ahead), line - 1)))
         self.block, self.ahead = self.block[start:], self.ahead[max(start - len(self.block), 0) :]
         self.line = line
+        self.ahead += self._read(TAIL)
 
     def grids(self, width: int, wanted: list[int]) -> Iterator[tuple[pd.DataFrame, Indices]]:
         """Each block's cells. All but the last may lack the columns that are not wanted."""

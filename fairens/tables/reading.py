@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from traceback import format_exception_only
 
 import pandas as pd
 
@@ -34,10 +34,9 @@ def read_table(
     options: FileOptions | None = None,
     *,
     columns: Collection[str] | None = None,
-    **stated: Any,
 ) -> Table:
     """Read a whole file or a frame. With `columns`, the others need not be read."""
-    options = options or FileOptions(**stated)
+    options = options or FileOptions()
     if not isinstance(source, Path):
         return replace(Table.from_frame(source), decimal=options.decimal, blank=options.blank)
     parts = list(_parts(Source(source), options, columns))
@@ -88,7 +87,7 @@ def _parts(
     except BaseException as error:  # the libraries meet damage with any error, even a Rust panic
         if cause := isinstance(error, OSError) and error.filename and error.strerror:
             raise InputError(f"cannot read {source}: {cause}") from error
-        detail = " ".join(str(error).split())[:200]
+        detail = " ".join(format_exception_only(error)[0].partition(": ")[2].split())[:200]
         raise InputError(
             f"cannot read {source}: it is damaged, locked or not {kind} ({detail})"
         ) from error

@@ -22,6 +22,7 @@ from fairens.tables.options import FileOptions
 from fairens.tables.source import Source
 from fairens.tables.table import Table
 
+_SPANNED = re.compile(rb'number-rows-spanned="(?!1")')
 _CELL = rb'<c r="([A-Z]+)(\d+)"'
 _ERROR = re.compile(_CELL + rb'[^>]* t="e"[^>]*>(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)?<v>([^<]*)')
 _UNSAVED = re.compile(
@@ -51,7 +52,14 @@ def read_sheet(
         source.check(rows=sheet.height, columns=sheet.width)
         if rows := sheet.to_python(skip_empty_area=False):
             notice = f"Read sheet {title!r}; {option('sheet')} chooses among {listing(titles)}."
-            yield _table(source, sheet, rows, xml, options, [notice] * (len(chosen) > 1))
+            notices = [notice] * (len(chosen) > 1)
+            if (
+                archive
+                and "content.xml" in archive.namelist()
+                and _SPANNED.search(archive.read("content.xml"))
+            ):
+                notices.append(f"{source} has merged cells, of which all but the first are blank.")
+            yield _table(source, sheet, rows, xml, options, notices)
             return
     raise InputError(f"{source} is empty")
 
@@ -81,7 +89,8 @@ def _table(
     grid, footer = layout.records(grid, widths, last=True)
 
     lines, faults = set(grid.index), {}
-    for (top, first), (bottom, last) in sheet.merged_cell_ranges or ():
+    merged = source.suffix != ".ods" and sheet.merged_cell_ranges
+    for (top, first), (bottom, last) in merged or ():
         if top + 1 in lines or bottom + 1 in lines:
             fault = f"line {top + 1} has merged cells; unmerge them, and give each its value"
             faults |= dict.fromkeys(range(first - left, last - left + 1), fault)

@@ -1,6 +1,9 @@
 """Formats that state their columns' names and types: Parquet, Stata, SPSS and ARFF."""
 
+import pickle
 import re
+import subprocess
+import sys
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -13,6 +16,13 @@ from fairens.tables.table import Table, places_of
 
 BATCH_CELLS = 1_000_000
 _INDEX = "it is the table's index"
+# A damaged file can crash pyreadstat, so it runs in a process of its own.
+_READ_SPSS = """
+import io, pickle, sys, pyreadstat
+content = io.BytesIO(sys.stdin.buffer.read())
+frame, _ = pyreadstat.read_sav(content, apply_value_formats=True, encoding=sys.argv[1] or None)
+pickle.dump(frame, sys.stdout.buffer)
+"""
 
 
 def read_parquet(
@@ -71,9 +81,13 @@ def read_labelled(
     if source.suffix == ".dta":
         frame = pd.read_stata(source.whole())
     else:
-        from pyreadstat import read_sav
-
-        frame, _ = read_sav(source.whole(), apply_value_formats=True, encoding=options.encoding)
+        words = [sys.executable, "-P", "-c", _READ_SPSS, options.encoding or ""]
+        done = subprocess.run(words, input=source.whole().getvalue(), capture_output=True)
+        if done.returncode:
+            raise ValueError(
+                done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "unreadable"
+            )
+        frame = pickle.loads(done.stdout)
     yield _whole_table(source, frame)
 
 

@@ -94,7 +94,7 @@ def _written_numbers(table: Table, name: str) -> list[tuple[Any, str | None]] | 
     plain = texts.str.fullmatch(rf"-?(0|[1-9]\d*)([{point}]\d+)?")
     digits = texts.str.replace(rf"^[-0{point}]*|[{point}]", "", regex=True).str.len()
     # A float that a program printed in full is held exactly, though Excel shows less of it.
-    exact = digits <= MAX_DIGITS
+    exact = np.array(digits <= MAX_DIGITS)
     exact[~exact] = [
         repr(number) == text.replace(",", ".") and not number.is_integer()
         for number, text in zip(numbers[~exact].tolist(), texts[~exact], strict=True)

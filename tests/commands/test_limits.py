@@ -5,6 +5,7 @@ import gzip
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,8 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from support import FAIRENS, LOANS, tables_in
+from fairens import outputs
+from support import FAIRENS, LOANS, command, tables_in
 
 THOUSAND = list(range(1, 1001))
 ALIASES = "a0: &a0 [x, x, x, x]\n" + "".join(
@@ -58,18 +60,52 @@ def test_a_full_disk_or_locked_folder_leaves_earlier_results_whole(cli, monkeypa
     Path("study.yaml").write_text("dataset: compas\nmethod: logistic")
     cli("run study.yaml --splits 1")
     before, names = tables_in(Path("results/study")), sorted(Path("results").rglob("*"))
-    write = Path.write_bytes
+    replacing = outputs.replacing
 
-    def failing(path, content):
-        if content.startswith(b"<!DOCTYPE html>"):
-            write(path, content[:10])
-            raise OSError(code, "no way")
-        return write(path, content)
+    @contextmanager
+    def failing(path, **options):
+        with replacing(path, **options) as file:
+            if path.suffix == ".html":
+                file.write(b"<!DOCTYPE")
+                raise OSError(code, "no way")
+            yield file
 
-    monkeypatch.setattr(Path, "write_bytes", failing)
+    monkeypatch.setattr(outputs, "replacing", failing)
     result = cli("run study.yaml --splits 2 --jobs 1")
     assert (result.code, "cannot write" in result.err) == (2, True)
     assert (tables_in(Path("results/study")), sorted(Path("results").rglob("*"))) == (before, names)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+@pytest.mark.parametrize("name", ["d.xlsx", "d.parquet", "d.csv.gz"])
+def test_a_disk_that_fills_under_predict_gives_one_error_and_leaves_nothing(cli, loans, name):
+    def small_disk():
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+    cli(f"fit {LOANS} --method logistic --out m")
+    words = [*FAIRENS, "predict", "m", "loans.csv", "--out", name]
+    result = subprocess.run(words, capture_output=True, text=True, preexec_fn=small_disk)
+    assert (result.returncode, result.stderr) == (
+        2,
+        f"error: cannot write {name}: File too large\n",
+    )
+    assert sorted(path.name for path in Path().iterdir()) == ["loans.csv", "m"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the locale is Linux's")
+def test_a_file_name_need_not_fit_the_locale(loans, tmp_path):
+    (tmp_path / "loans.csv").rename(tmp_path / "prêts.csv")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0}
+    roles = LOANS.replace("loans", "prêts")
+    for line in (
+        f"audit {roles} --prediction decision --out é",
+        f"fit {roles} --method logistic --out é.m",
+        "predict é.m prêts.csv --out é.xlsx",
+    ):
+        result = command(*line.split(), cwd=tmp_path, **ascii_only)
+        assert result.returncode == 0, result.stderr
 
 
 def test_a_folder_that_cannot_be_made_is_refused_before_any_work(cli):

@@ -216,3 +216,47 @@ def test_any_cells_give_a_result_or_a_refusal(cells, kind):
     ):
         with suppress(InputError):
             attempt()
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers", "unit"),
+    [
+        (["12 kg", "7.5kg", "3"], [12, 7.5, 3], "kg"),
+        (["1 month", "36 Months"], [1, 36], "month"),
+        (["USD 1,200.50", "USD 3"], [1200.5, 3], "usd"),
+        (["₩40", "₩5"], [40, 5], "₩"),
+    ],
+)
+def test_numbers_with_units_are_numbers_that_keep_their_unit(cells, numbers, unit):
+    [column], _ = infer_features(table(cells), exclude=[])
+    assert (read(table(cells), column), column.unit) == (numbers, unit)
+
+
+def test_a_slip_among_units_is_refused_but_ranges_are_categories():
+    with pytest.raises(InputError, match="'3 lb' is not in kg"):
+        trained(table([f"{n} kg" for n in range(20)] + ["3 lb"]))
+    features, _ = trained(table(["1 year", "2 years", "3 years", "10+ years"] * 2))
+    assert features["x"].dtype == "category"
+
+
+def test_short_years_are_dates_with_a_notice_on_the_century():
+    features, notices = trained(table(["01/31/70", "03/11/21"]))
+    assert list(features["x"]) == [30, 18_697]
+    assert "'01/31/70' was read as 1970-01-31: two-digit years" in notices
+
+
+@pytest.mark.parametrize("error", ["#NAME?", "#NULL!", "#SPILL!", "#DIV/0!", "#WERT!", "Err:502"])
+def test_every_spreadsheet_error_is_a_blank_among_numbers(error):
+    assert_array_equal(trained(table(["1", error, "2"]))[0]["x"], [1, np.nan, 2])
+
+
+@given(
+    st.lists(st.from_regex(r"[-+]?\d{0,4}\.?\d{0,4}(e\d)?", fullmatch=True), min_size=1, max_size=3)
+)
+def test_plain_numbers_read_the_same_by_the_quick_cast_as_by_the_parser(cells):
+    def attempt(**settings):
+        with suppress(InputError):
+            values, mark, notices, _ = table(cells, separator=",", **settings).cells("x").numbers()
+            return np.nan_to_num(values, nan=-7).tolist(), notices, mark
+
+    assert attempt() == attempt(blank=("a word that turns the cast off",))

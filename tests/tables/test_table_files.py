@@ -23,6 +23,7 @@ from fairens.tables import (
     spreadsheet_safe,
     table_bytes,
 )
+from fairens.tables.options import FileOptions
 
 pytestmark = pytest.mark.usefixtures("command_words")
 
@@ -158,11 +159,11 @@ def test_a_sheet_is_chosen_by_name_and_keeps_its_row_numbers(tmp_path):
 
     with pytest.raises(InputError, match="--sheet chooses"):
         read_table(path).find("day")
-    table = read_table(path, sheet="cases")
+    table = read_table(path, FileOptions(sheet="cases"))
     assert list(table.frame.index) == [4, 5]
     assert typed(table) == {"x": [1.234, 2.5], "day": [2, 4]}
     with pytest.raises(InputError, match="did you mean 'Cases'"):
-        read_table(path, sheet="Case")
+        read_table(path, FileOptions(sheet="Case"))
 
 
 RISKY = ["=1+1", "@x", "+a", "-a", "-1+1", "'=1", "\t=1", "a\r=1"]
