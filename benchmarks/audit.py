@@ -8,6 +8,7 @@ sides.
 """
 
 import sys
+from compileall import compile_dir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,6 +28,7 @@ THEIRS = [sys.executable, "-m", "benchmarks.plain_commands", "audit", "table.csv
 
 
 def measure() -> list[Block]:
+    compile_dir(Path(fairens.__file__).parent, quiet=1)  # as installing does, and did for theirs
     lines = [_command("census", fairens.load_dataset("census").to_frame())]
     lines += [
         _command(shape, generated_table(rows, width))

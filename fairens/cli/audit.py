@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 
 from fairens.auditing.options import AuditOptions
 from fairens.cli.options import expand
+from fairens.cli.startup import quick_imports
 from fairens.fairness.goal import Bounds
 
 
@@ -26,12 +27,13 @@ def audit(
     Example:
       fairens audit loans.csv --prediction decision --positive approved --group sex
     """
-    import json
+    with quick_imports():
+        import json
 
-    from fairens.auditing.records import to_json
-    from fairens.auditing.report import terminal_report
-    from fairens.cli.terminal import notify, show
-    from fairens.workflows.audit import audit_table, write_audit
+        from fairens.auditing.records import to_json
+        from fairens.auditing.report import terminal_report
+        from fairens.cli.terminal import notify, show
+        from fairens.workflows.audit import audit_table, write_audit
 
     findings = audit_table(data, options, bounds)
     notify(findings.notices)
