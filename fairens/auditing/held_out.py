@@ -64,7 +64,6 @@ class Trees:
 
     def __init__(self, X: Floats, y: Any, weights: Floats, categorical: list[bool], classes: int):
         self._classes, self._seen = classes, np.unique(y).astype(int)
-        self._known = ~np.isnan(X).all(axis=0)
         self._trees = HistGradientBoostingClassifier(
             max_iter=100 if classes == 2 else 40,
             max_leaf_nodes=int(np.clip(len(y) // 300, 4, 31)),
@@ -74,8 +73,8 @@ class Trees:
             early_stopping=False,
             random_state=0,
         )
-        if len(self._seen) > 1:
-            self._trees.fit(np.where(self._known, X, 0), y, sample_weight=weights)
+        if len(self._seen) > 1:  # a column with no value at all could not be binned
+            self._trees.fit(np.where(np.isnan(X).all(axis=0), 0, X), y, sample_weight=weights)
 
     def probabilities(self, X: Floats) -> Floats:
         result = np.zeros((len(X), self._classes))

@@ -47,13 +47,12 @@ def auc(scores: Floats, labels: Mask, weights: Floats) -> float:
 
 
 def auc_interval(area: Any, positives: Any, negatives: Any, level: float = 0.05) -> Any:
-    """The exact interval for a rate that has the AUC's variance.
+    """The exact interval for a rate among as many people as have the rarer label.
 
-    That variance is Hanley and McNeil's, with Newcombe's mean of the two sizes.
+    An AUC varies no more than such a rate, however the scores are spread. Narrower intervals that
+    assume a shape cover too seldom where one label's scores spread more than the other's.
     """
-    spread = 2 / 3  # the most that their term (1 - area) / (2 - area) + area / (1 + area) can be
-    size = divide(positives * negatives, 1 + spread * ((positives + negatives) / 2 - 1))
-    return rate_interval(area, size, level)
+    return rate_interval(area, np.minimum(positives, negatives), level)
 
 
 def _quantiles(scores: Floats, weights: Floats, shares: Floats) -> Floats:

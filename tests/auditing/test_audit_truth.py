@@ -99,11 +99,11 @@ def test_homogeneity_is_cochrans_q_where_intervals_are_symmetric():
 @pytest.mark.parametrize("sizes", [(5, 5), (10, 490), (300, 300)])
 def test_intervals_for_the_auc_cover_the_truth(design, sizes):
     random, labels = np.random.default_rng(3), np.repeat([True, False], sizes)
-    for shift in (0, 1, 2.5):
-        truth, covered = stats.norm.cdf(shift / np.sqrt(2)), []
+    for shift, spread in [(0, 1), (1, 3), (2.5, 1)]:
+        truth, covered = stats.norm.cdf(shift / np.hypot(1, spread)), []
         for _ in range(150):
             sample, who = drawn(design, labels, random, labels)
-            scores = (random.normal(size=len(labels)) + shift * labels)[who]
+            scores = random.normal(shift * labels, np.where(labels, spread, 1))[who]
             weights = np.ones(len(who)) if sample.weights is None else sample.weights
             everyone = Groups(np.zeros(len(who), int), ("all",))
             rates = TRUE_POSITIVE_RATE, FALSE_POSITIVE_RATE
