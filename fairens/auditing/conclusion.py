@@ -5,7 +5,7 @@ from math import isnan
 
 from fairens.auditing.comparison import Case, case_of, gravest
 from fairens.auditing.findings import Findings, ModelFindings
-from fairens.auditing.gaps import fails, is_reliable
+from fairens.auditing.gaps import Gaps, fails, is_reliable
 from fairens.auditing.wording import (
     Wording,
     joined,
@@ -55,7 +55,13 @@ def _all_models(findings: Findings) -> str:
     ]
     if shown:
         return f"A group is disadvantaged in {len(shown)} of {count} models: {joined(shown)}."
-    return f"No group is shown to be disadvantaged in any of the {count} models."
+    scope = _scope(findings.models[0].gaps)
+    return f"In none of the {count} models is a group shown to be disadvantaged{scope}."
+
+
+def _scope(gaps: Gaps) -> str:
+    """The rates that a finding is about, unless it is the usual one."""
+    return "" if gaps.rates == (SELECTION_RATE,) else f" in {joined(r.words for r in gaps.rates)}"
 
 
 def _status(words: Wording) -> str:
@@ -65,8 +71,8 @@ def _status(words: Wording) -> str:
         who = f"{name} are" if case.pair.group == POOL else f"the group {name} is"
         first = f"{who} disadvantaged{'' if rate == SELECTION_RATE else f' in {rate.words}'}"
     elif case:
-        scope = "" if words.gaps.rates == (SELECTION_RATE,) else f" in {measure}"
-        first = f"no group is shown to be disadvantaged{scope}"
+        first = f"no group is shown to be disadvantaged{_scope(words.gaps)}"
+        first += " in the table as a whole" * (words.decisions.parts is not None)
     else:
         first = f"the {measure} cannot be compared"
     rule = _four_fifths(words)[1]
@@ -221,6 +227,14 @@ def _cautions(found: ModelFindings, words: Wording) -> Iterator[str]:
             repr(name) for name, part in within.parts.items() if part.verdict == "exceeds"
         ]:
             yield f"Inside {within.column!r}, a disparity exceeds the limit in {joined(parts)}."
+        behind = [
+            repr(name)
+            for name, part in within.parts.items()
+            if part.verdict != "exceeds" and part.strongest and part.strongest.behind
+        ]
+        if behind:
+            also = "also " * bool(parts)
+            yield f"Inside {within.column!r}, a group is {also}disadvantaged in {joined(behind)}."
         if within.drift and within.drift.p_value < LEVEL:
             p = p_words(within.drift.p_value)
             yield f"The gap differs between the values of {within.column!r} ({p})."

@@ -1,7 +1,5 @@
 """A table's decisions, with their groups and any true labels."""
 
-from calendar import month_abbr, month_name
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairens.auditing.groupings import check_groups, find_references, present, read_parts
 from fairens.auditing.options import AuditOptions
-from fairens.errors import InputError, listing
+from fairens.errors import InputError
 from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.fairness.rates import Sample
 from fairens.options import option
@@ -26,15 +25,9 @@ from fairens.tables import (
     read_table,
     read_weights,
 )
-from fairens.tables.cells import category_key
 from fairens.tables.column import counted
 from fairens.tables.roles import ValueNotFoundError, favourable_outcome
-from fairens.tables.table import name_lines
 
-BLANK = "(blank)"
-MONTHS = {
-    name.casefold(): at for names in (month_name, month_abbr) for at, name in enumerate(names)
-}
 # What a user may call a score's two sides, to say which of them people want.
 SCORE_SIDES = (("low", "no", "0"), ("high", "yes", "1"))
 
@@ -100,7 +93,7 @@ def read_decisions(data: Path | pd.DataFrame, options: AuditOptions) -> Decision
         kept &= ~weightless
         notices.append(f"Left out {counted(weightless.sum(), 'row')} with a weight of 0.")
     groups = present(everyone[kept])
-    notices += _blank_groups(groups, table.frame.index[kept])
+    notices += check_groups(groups, table.frame.index[kept])
 
     def sample(decisions: Any) -> Sample:
         labels = _mask(truth) if truth else None
@@ -115,11 +108,11 @@ def read_decisions(data: Path | pd.DataFrame, options: AuditOptions) -> Decision
         table.rows(kept),
         models,
         groups,
-        _parts(table.rows(kept), options),
+        read_parts(table.rows(kept), options),
         _words(truth) if truth else ("negative", "positive"),
         favourable,
         options.min_group_rows(people(models[0].sample).sum()),
-        _references(groups, options.reference),
+        find_references(groups, options.reference),
         everyone,
         left_out,
         [*table.notices, *notices],
@@ -134,13 +127,6 @@ def people(sample: Sample) -> Floats:
 def mass(sample: Sample) -> Floats:
     """How much each row counts in a rate."""
     return people(sample) * (1 if sample.weights is None else sample.weights)
-
-
-def present(groups: Groups) -> Groups:
-    """Without the groups that have no row, in a crossing and in each of its attributes."""
-    kept = groups.keeping(groups.sizes > 0)
-    attributes = tuple(map(present, groups.attributes))
-    return Groups(kept.codes, kept.names, groups.attribute, attributes, groups.unknown)
 
 
 def _outcome(
@@ -184,61 +170,3 @@ def _scored(scores: pd.Series, sample: Sample, cutoff: float | None) -> Model:
     decided = Sample(decisions, sample.labels, sample.weights, sample.ids, sample.counts)
     outcomes = f"a score {sides[0]}", f"a score {sides[1]}"
     return Model(str(scores.name), decided, ("low", "high"), outcomes, values, cutoff)
-
-
-def _blank_groups(groups: Groups, lines: pd.Index) -> list[str]:
-    """Refuse a single group, and say which rows are in none."""
-    if groups.count < 2:
-        found = f"only one group ({listing(groups.names)})" if groups.count else "no group"
-        raise InputError(
-            f"there is {found} in {groups.attribute!r}; "
-            f"a gap needs at least two, so choose another {option('group')}"
-        )
-    return [
-        f"Left {len(blank):,} of {len(lines):,} rows out of the groups by {each.attribute!r}, "
-        f"because it is blank ({name_lines(blank)})."
-        for each in groups.compared(separately=True)
-        if len(blank := lines[~each.counted])
-    ]
-
-
-def _parts(table: Table, options: AuditOptions) -> Groups | None:
-    if not options.within:
-        return None
-    [(_, column)] = read_groups(table, [options.within], options.bands, options.types).items()
-    values = list(column.cat.categories)
-    # Drift is tested and drawn in this order, so dates and months must not sort as words.
-    if all(value.casefold() in MONTHS for value in values):
-        values.sort(key=lambda value: MONTHS[value.casefold()])
-    elif (cells := table.cells(options.within)).kind == "date":
-        with suppress(InputError):
-            days = pd.Series(cells.days().values, column.index)
-            values = list(days.groupby(column, observed=True).min().sort_values().index)
-    named = column.cat.set_categories(dict.fromkeys([*values, BLANK]))
-    return Groups.of(named.fillna(BLANK))
-
-
-def _references(groups: Groups, stated: tuple[str, ...]) -> dict[str, str]:
-    """Each attribute's stated reference, and the crossing's where they make one of its groups."""
-    attributes, chosen = groups.compared(separately=True), dict[str, str]()
-    for value in stated:
-        matches = [
-            (each, name)
-            for each in attributes
-            for name in each.names
-            if category_key(value) in map(category_key, (name, f"{each.attribute}={name}"))
-        ]
-        if not matches:
-            names = listing(name for each in attributes for name in each.names)
-            raise InputError(f"{option('reference', value)} is no group; choose from {names}")
-        for each, name in matches:
-            if name in each.unknown:
-                raise InputError(f"{name!r} stands for no answer, so it cannot be the reference")
-            if chosen.setdefault(each.attribute, name) != name:
-                raise InputError(
-                    f"{each.attribute!r} can have one reference, not {chosen[each.attribute]!r} "
-                    f"and {name!r}; name the column too, as in "
-                    f"{option('reference', f'{each.attribute}={name}')}"
-                )
-    crossed = " & ".join(chosen.get(each.attribute, "") for each in attributes)
-    return chosen | ({groups.attribute: crossed} if crossed in groups.names else {})

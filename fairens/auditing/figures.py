@@ -146,7 +146,7 @@ def calibration_figure(calibration: pd.DataFrame, comparison: Comparison) -> Pic
             lines.append(axes.errorbar(own["mean_score"], rate, reach, elinewidth=0.7, **look))
         axes.set(xlabel="mean score in the band", ylabel="truly positive", ylim=(-0.02, 1.02))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        figure.legend(lines, [caption(name, 24) for name in shown], loc="outside right upper")
+        figure.legend(lines, [fill(caption(name), 22) for name in shown], loc="outside right upper")
         words = f"Calibration of the counted groups by {attribute}, with 95% intervals."
         if len(shown) < len(sizes):
             words += f" Only the {MAX_LINES} largest groups are drawn."

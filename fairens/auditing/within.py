@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from fairens.auditing.comparison import Comparison
-from fairens.auditing.decisions import present
 from fairens.auditing.gaps import Gaps, Rules, judge_gaps
+from fairens.auditing.groupings import present
 from fairens.fairness.constraints import Rate
 from fairens.fairness.groups import Floats, Groups
 from fairens.fairness.proportions import gap_intervals

@@ -138,7 +138,7 @@ class Wording:
         elif widest and over:
             words.append(
                 f"Its interval, {interval(widest.pair, constraint.bound)}, includes the limit, so "
-                "the shortfall is within chance."
+                "chance could have put it on that side."
             )
         elif widest and worst and worst.pair.verdict == "undecided":
             words.append(

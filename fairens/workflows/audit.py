@@ -124,6 +124,10 @@ def _source(findings: Findings, data: Any) -> Source:
     if isinstance(data, Path):
         with data.open("rb") as file:
             return Source(data.name, hashlib.file_digest(file, "sha256").hexdigest(), now)
-    cells = pd.util.hash_pandas_object(findings.decisions.table.frame, index=False)
+    table, used = findings.decisions.table, findings.options.columns
+    frame = table.frame[list(dict.fromkeys(map(table.find, used)))] if used else table.frame
+    # A cell may hold what cannot be hashed, such as a list.
+    objects = {name: str for name, kind in frame.dtypes.items() if kind == "object"}
+    cells = pd.util.hash_pandas_object(frame.astype(objects), index=False)
     digest = hashlib.sha256(cells.to_numpy().tobytes()).hexdigest()
     return Source(f"a {FRAME_NAME} in Python", f"{digest} (of the audited cells)", now)

@@ -110,6 +110,14 @@ def test_in_a_notebook_it_styles_nothing_else_and_escapes_names():
     assert ("<script" in html, "<html" in html, "&lt;script&gt;" in html) == (False, False, True)
 
 
+def test_a_part_without_groups_is_undefined_and_a_column_of_lists_is_no_obstacle():
+    frame = table().assign(part=np.arange(600) % 2, tags=[["x"]] * 600)
+    frame["h"] = frame["h"].where(frame["part"] == 0)
+    found = fairens.audit(frame, **ROLES, within="part", proxies=True, drop="tags")
+    assert found.within["sd"].isna().tolist() == [False, True]
+    assert "SHA-256" in found.to_html()
+
+
 def test_parts_come_in_the_order_of_time():
     for values in (["Jan", "Feb", "Apr"], ["31/12/2025", "15/01/2026", "01/02/2026"], [2, 9, 10]):
         frame = table(90).assign(when=values[::-1] * 30)

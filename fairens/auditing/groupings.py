@@ -1,0 +1,87 @@
+"""An audit's groups, their references, and the parts that it looks inside."""
+
+from calendar import month_abbr, month_name
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from fairens.auditing.options import AuditOptions
+from fairens.errors import InputError, listing
+from fairens.fairness.groups import Groups
+from fairens.options import option
+from fairens.tables import Table, read_groups
+from fairens.tables.cells import category_key
+from fairens.tables.table import name_lines
+
+BLANK = "(blank)"
+MONTHS = {
+    name.casefold(): at for names in (month_name, month_abbr) for at, name in enumerate(names)
+}
+
+
+def present(groups: Groups) -> Groups:
+    """Without the groups that have no row, in a crossing and in each of its attributes."""
+    # Where every row is blank, one empty group stays, so that its rates come out as undefined.
+    kept = groups.keeping(groups.sizes > 0 if groups.counted.any() else np.arange(groups.count) < 1)
+    attributes = tuple(map(present, groups.attributes))
+    return Groups(kept.codes, kept.names, groups.attribute, attributes, groups.unknown)
+
+
+def check_groups(groups: Groups, lines: pd.Index) -> list[str]:
+    """Refuse a single group, and say which rows are in none."""
+    if groups.count < 2:
+        one = f"only one group ({listing(groups.names)})"
+        found = one if groups.counted.any() else "no group"
+        raise InputError(
+            f"there is {found} in {groups.attribute!r}; "
+            f"a gap needs at least two, so choose another {option('group')}"
+        )
+    return [
+        f"Left {len(blank):,} of {len(lines):,} rows out of the groups by {each.attribute!r}, "
+        f"because it is blank ({name_lines(blank)})."
+        for each in groups.compared(separately=True)
+        if len(blank := lines[~each.counted])
+    ]
+
+
+def read_parts(table: Table, options: AuditOptions) -> Groups | None:
+    if not options.within:
+        return None
+    [(_, column)] = read_groups(table, [options.within], options.bands, options.types).items()
+    values = list(column.cat.categories)
+    # Drift is tested and drawn in this order, so dates and months must not sort as words.
+    if all(value.casefold() in MONTHS for value in values):
+        values.sort(key=lambda value: MONTHS[value.casefold()])
+    elif (cells := table.cells(options.within)).kind == "date":
+        with suppress(InputError):
+            days = pd.Series(cells.days().values, column.index)
+            values = list(days.groupby(column, observed=True).min().sort_values().index)
+    named = column.cat.set_categories(dict.fromkeys([*values, BLANK]))
+    return Groups.of(named.fillna(BLANK))
+
+
+def find_references(groups: Groups, stated: tuple[str, ...]) -> dict[str, str]:
+    """Each attribute's stated reference, and the crossing's where they make one of its groups."""
+    attributes, chosen = groups.compared(separately=True), dict[str, str]()
+    for value in stated:
+        matches = [
+            (each, name)
+            for each in attributes
+            for name in each.names
+            if category_key(value) in map(category_key, (name, f"{each.attribute}={name}"))
+        ]
+        if not matches:
+            names = listing(name for each in attributes for name in each.names)
+            raise InputError(f"{option('reference', value)} is no group; choose from {names}")
+        for each, name in matches:
+            if name in each.unknown:
+                raise InputError(f"{name!r} stands for no answer, so it cannot be the reference")
+            if chosen.setdefault(each.attribute, name) != name:
+                raise InputError(
+                    f"{each.attribute!r} can have one reference, not {chosen[each.attribute]!r} "
+                    f"and {name!r}; name the column too, as in "
+                    f"{option('reference', f'{each.attribute}={name}')}"
+                )
+    crossed = " & ".join(chosen.get(each.attribute, "") for each in attributes)
+    return chosen | ({groups.attribute: crossed} if crossed in groups.names else {})
