@@ -101,6 +101,6 @@ def list_everything() -> None:
       fairens list
     """
     from fairens.cli.terminal import show_blocks
-    from fairens.workflows.listing import listing
+    from fairens.workflows.listing import catalogue
 
-    show_blocks(listing())
+    show_blocks(catalogue())

@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import Any, Literal
 
 import numpy as np
+from sklearn import config_context
 
 from fairens.datasets.dataset import Dataset
 from fairens.datasets.encoding import Encoder
@@ -112,10 +113,7 @@ class Bench:
                 shared = self._matrices[view, "train"]
                 self._searches[view] = SharedSearch(shared, self._most_neighbors)
             offered["search"] = self._searches[view]
-        extras = {
-            n: each for n, each in offered.items() if each is not None and takes(estimator.fit, n)
-        }
-        estimator.fit(X, self.dataset.positive[rows].astype(int), **extras)
+        _fit_with(estimator, X, self.dataset.positive[rows].astype(int), offered)
         return Fitted(setting, estimator, self._encoder(view), view, perf_counter() - start)
 
     def _tell_of_dataset(self, estimator: Any, setting: Setting) -> View:
@@ -175,6 +173,20 @@ class Bench:
         # An outsider's estimator might change its input, and with it every later trial.
         shared = self._matrices[view, part]
         return shared if setting.traits.native else shared.copy()
+
+
+def _fit_with(estimator: Any, X: Floats, y: Any, offered: dict[str, Any]) -> None:
+    """Pass what `fit` names. A pipeline or a search gets the groups if a part of it asks."""
+    given = {name: value for name, value in offered.items() if value is not None}
+    named = {name: value for name, value in given.items() if takes(estimator.fit, name)}
+    wraps = any(
+        getattr(part, "needs_groups", False) for part in parameters_within(estimator).values()
+    )
+    if wraps and "sensitive_features" not in named:
+        with config_context(enable_metadata_routing=True):
+            estimator.fit(X, y, sensitive_features=given["sensitive_features"], **named)
+    else:
+        estimator.fit(X, y, **named)
 
 
 def _shared_value(setting: Setting) -> Any:

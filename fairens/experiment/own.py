@@ -1,5 +1,6 @@
 """The user's own methods, datasets and metrics, which no package has installed."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from inspect import Parameter, Signature
@@ -33,6 +34,10 @@ class Prototype:
         names = estimator.get_params() if hasattr(estimator, "get_params") else {}
         keywords = [Parameter(n, Parameter.KEYWORD_ONLY) for n in names if n.isidentifier()]
         self.__signature__ = Signature(keywords)
+
+    def __str__(self) -> str:
+        """The estimator's class and stated parameters, apart from its seed."""
+        return re.sub(r"(, )?random_state=\d+", "", " ".join(repr(self.estimator).split()))
 
     def __call__(self, **params: Any) -> Any:
         copy = clone(self.estimator, safe=False)

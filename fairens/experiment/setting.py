@@ -10,7 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from fairens.errors import unknown
-from fairens.experiment.own import OwnMethod, Prototype
+from fairens.experiment.own import OwnMethod, Prototype, is_estimator
 from fairens.methods.traits import Traits
 from fairens.parameters import check_argument, parameters_of
 from fairens.plugins import METHODS
@@ -59,6 +59,8 @@ class Setting:
             return Setting.of_learner(entry, self.own)
         if not self.traits.base_learner:
             return self
+        if is_estimator(held := getattr(self.build(), LEARNER, None)):  # given in Python
+            return Setting(LEARNER, own={LEARNER: OwnMethod(Prototype(held))})
         # The plain model consults as many neighbours as this one.
         neighbors = self.traits.shared_neighbors
         plain = Setting(self.traits.base_learner)

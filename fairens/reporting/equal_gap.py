@@ -12,6 +12,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from fairens.experiment.own import Prototype
 from fairens.experiment.rows import Row, as_text
 from fairens.experiment.setting import LEARNER, Setting
 from fairens.parameters import parameters_of
@@ -97,4 +98,5 @@ def _name(setting: Setting) -> str:
         for name, value in sorted(setting.params.items())
         if value != known[name].default
     )
-    return f"{setting.method} ({stated})" if stated else setting.method
+    method = str(setting.factory) if isinstance(setting.factory, Prototype) else setting.method
+    return f"{method} ({stated})" if stated else method

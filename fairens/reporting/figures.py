@@ -51,17 +51,17 @@ def _across_datasets(results: StudyResults) -> list[Picture]:
     if not board:
         series = _series([row for row in results.study.plans[0].rows if not row.is_reference])
         return [_tradeoff("tradeoff", "Accuracy against the gap.", experiments, series, "sd")]
+    figures: dict[str, dict[str, list[Row]]] = {}
+    for learner, family in results.families.items():
+        title = f"Base learner: {learner}." if len(family) > 1 else "Other base learners."
+        for each in family:
+            series = figures.setdefault(title, {})
+            series[f"{each.label}, {learner}" if each.label in series else each.label] = each.rows
+    key = "The gap is on a square-root scale, and the leaderboard is read at the dotted line."
+    gap = board.criterion, board.max_gap
     return [
-        _tradeoff(
-            f"tradeoff-{number}",
-            f"Base learner: {learner}. The leaderboard reads each method at the dotted line. "
-            "The gap is on a square-root scale.",
-            experiments,
-            {each.label: each.rows for each in family},
-            board.criterion,
-            board.max_gap,
-        )
-        for number, (learner, family) in enumerate(results.families.items(), 1)
+        _tradeoff(f"tradeoff-{number}", f"{title} {key}", experiments, series, *gap)
+        for number, (title, series) in enumerate(figures.items(), 1)
     ]
 
 

@@ -54,7 +54,8 @@ def stored_figures(
     """Drawing is most of a rerun's time, so figures are stored as trials are."""
     plan = results.experiments[0].plan
     code = source_digest(PACKAGE / "reporting"), version("matplotlib")
-    key = digest(results.trials.to_csv(), _stated(results), plan.splits, options, code)
+    traits = [asdict(row.setting.traits) for row in plan.rows]
+    key = digest(results.trials.to_csv(), _stated(results), traits, plan.splits, options, code)
     if not plan.config.pdf and (stored := store.get([key])):
         return [Picture(*fields) for fields in stored[key]]
     from fairens.reporting.figures import draw_figures

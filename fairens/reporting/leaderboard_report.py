@@ -85,7 +85,7 @@ def _lines(results: StudyResults, entrant: Entrant) -> pd.DataFrame:
 def _table(results: StudyResults, title: str, entrants: list[Entrant]) -> list[Block]:
     own = {each: _lines(results, each) for each in entrants}
     ranking = rank(pd.DataFrame({each: lines["accuracy"] for each, lines in own.items()}).T)
-    mixed = len({each.learner for each in entrants}) > 1
+    labels = [each.label for each in entrants]
     rows = []
     for each in ranking.mean_ranks.sort_values(kind="stable").index:
         cells = []
@@ -93,7 +93,7 @@ def _table(results: StudyResults, title: str, entrants: list[Entrant]) -> list[B
             place, first = ranking.ranks.at[each, line.Index], ranking.ranks[line.Index].min()
             mark = f"({place:g})" + "†" * (line.constant_share > DILUTED)
             cells.append(Number(line.accuracy, mark=mark, best=place == first))
-        name = f"{each.label}, {each.learner}" if mixed and not each.is_plain else each.label
+        name = f"{each.label}, {each.learner}" if labels.count(each.label) > 1 else each.label
         rows.append([name, *cells, f"{ranking.mean_ranks[each]:.1f}", marks_of(results, each.rows)])
     gaps = pd.DataFrame({each: lines["gap"] for each, lines in own.items()}).max(axis=1)
     rows.append(["Constant", *(Number(e.constant_accuracy) for e in results.experiments), "", ""])
@@ -117,7 +117,7 @@ def _record(results: StudyResults, family: list[Entrant]) -> Iterator[str]:
             f"({p_value(line['p_holm'])})"
             for name, line in lines.drop(wins).iterrows()
         ]
-        words = f"With {each.learner}, {each.label} is first on {len(wins)} of {len(lines)}"
+        words = f"Over {each.learner.partition('(')[0].strip()}, {each.label} is first on {len(wins)} of {len(lines)}"
         words += f": {', '.join(wins)}." if len(wins) else "."
         words += f" It loses on {'; on '.join(losses)}." if losses else ""
         if winners := sorted(aware & set(lines["best"]) - {each.label}):

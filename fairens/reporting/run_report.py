@@ -54,11 +54,11 @@ def run_report(results: Results, pictures: Sequence[Picture]) -> Document:
 
 
 def summary_tables(results: Results) -> list[Block]:
-    """The main table, with this project's own methods apart from the others."""
+    """The main table, with the config's own methods apart from the others."""
     own = list(results.plan.metrics)
     header = ["method", "SD", "EO", "accuracy", *own, "noise floor", "notes"]
     blocks: list[Block] = []
-    for ours, heading in ((False, "Results"), (True, "Our methods, not from the papers")):
+    for ours, heading in ((False, "Results"), (True, "Our methods")):
         lines = [
             [
                 row.name,

@@ -5,11 +5,13 @@ from inspect import Parameter, getdoc
 from fairens.errors import InputError
 from fairens.experiment.config_files import FOLDER, bundled_configs
 from fairens.parameters import parameters_of
-from fairens.plugins import DATASETS, METHODS, Registry
+from fairens.plugins import DATASETS, METHODS, METRICS, Registry
 from fairens.reporting.document import Block, Grid, Heading
 
+SET_BY_THE_RUNNER = ("pos_label", "random_state", "favourable", "score_column")
 
-def listing() -> list[Block]:
+
+def catalogue() -> list[Block]:
     folders: dict[str, list[str]] = {}
     for name, path in bundled_configs().items():
         kind = "experiments" if path.parent == FOLDER else path.parent.name
@@ -19,6 +21,7 @@ def listing() -> list[Block]:
         _plugins(DATASETS),
         Heading("Methods"),
         _plugins(METHODS),
+        *([Heading("Metrics of plugins"), _plugins(METRICS)] if METRICS.entries else []),
         Heading("Configs"),
         Grid(["kind", "names"], [[kind, ", ".join(names)] for kind, names in folders.items()]),
     ]
@@ -35,7 +38,7 @@ def _plugins(registry: Registry) -> Grid:
         parameters = [
             each.name if each.default is Parameter.empty else f"{each.name}={each.default}"
             for each in parameters_of(plugin).values()
-            if each.name not in ("pos_label", "random_state")  # the runner sets these
+            if each.name not in SET_BY_THE_RUNNER
         ]
         lines.append([name, (getdoc(plugin) or "").partition("\n")[0], ", ".join(parameters)])
     return Grid(["name", "what it is", "parameters"], lines)

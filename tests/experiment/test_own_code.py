@@ -10,6 +10,8 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import fairens
 import support
@@ -159,6 +161,15 @@ def test_objects_give_what_their_names_do_and_are_left_unfitted():
     )
     assert given.drop(columns="method").equals(named.drop(columns="method"))
     assert not hasattr(learner, "coef_")
+
+
+def test_a_fair_estimator_as_an_object_is_known_by_its_own_learner_and_works_in_a_pipeline():
+    corrected = fairens.ParityClassifier(LogisticRegression(C=0.5))
+    methods = [LogisticRegression(C=0.5), corrected, make_pipeline(StandardScaler(), corrected)]
+    results = fairens.run({"dataset": "crime", "methods": methods, "leaderboard": {}}, splits=1)
+    assert results.leaderboard["learner"].tolist()[:2] == ["LogisticRegression(C=0.5)"] * 2
+    gaps = results.summary.set_index("method")["sd_mean"]
+    assert gaps[["ParityClassifier", "Pipeline"]].max() < 0.2 < gaps["LogisticRegression"]
 
 
 def test_objects_take_grids_and_seeds_and_are_never_served_from_the_store(loans, tmp_path):
