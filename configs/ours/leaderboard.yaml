@@ -2,7 +2,7 @@ description: >-
   Our methods, the two papers' and the usual rivals, on the papers' six experiments. The rivals need
   the extra fairens[rivals].
 datasets: [crime, credit, compas, uci_cc, census, exemplar]
-splits: {folds: 5, stratify: true}
+splits: {folds: 4, stratify: true}
 encoding: onehot
 leaderboard: {criterion: sd, max_gap: 0.02}
 methods:
@@ -42,3 +42,6 @@ methods:
   - {method: case_weighting, label: CW, grid: {lam: [0.1, 0.5, 1]}}
   - {method: weighted_adaptation, label: WA}
   - {method: fairret, label: FairRet}
+
+  # Over its own default learner
+  - {method: parity, label: Parity (default), grid: *bounds, ours: true}

@@ -117,7 +117,8 @@ def _record(results: StudyResults, family: list[Entrant]) -> Iterator[str]:
             f"({p_value(line['p_holm'])})"
             for name, line in lines.drop(wins).iterrows()
         ]
-        words = f"Over {each.learner.partition('(')[0].strip()}, {each.label} is first on {len(wins)} of {len(lines)}"
+        learner = each.learner.partition("(")[0].strip()
+        words = f"Over {learner}, {each.label} is first on {len(wins)} of {len(lines)}"
         words += f": {', '.join(wins)}." if len(wins) else "."
         words += f" It loses on {'; on '.join(losses)}." if losses else ""
         if winners := sorted(aware & set(lines["best"]) - {each.label}):
