@@ -15,6 +15,7 @@ MAX_CHANCE_COPIES = 5
 MAX_COPIES_SHARE = 0.01
 # Different people with the same features differ in label or group more often than this allows.
 MIN_AGREEMENT = 0.9
+NEGLIGIBLE_SHARE = 0.005  # so few copies change no interval
 
 
 class Units(NamedTuple):
@@ -46,7 +47,7 @@ def find_units(X: Any, outcomes: Indices, ids: Any = None) -> Units:
     rare = (sizes > 1) & (sizes <= max(MAX_CHANCE_COPIES, MAX_COPIES_SHARE * len(rows)))
     alike = rare & (agreeing | (sizes <= MAX_CHANCE_COPIES))
     links = [np.where(alike, _first_rows(patterns), rows)] if alike.any() else []
-    repeated = rare.any() and agreeing[rare].mean() >= MIN_AGREEMENT
+    repeated = rare.mean() > NEGLIGIBLE_SHARE and agreeing[rare].mean() >= MIN_AGREEMENT
 
     by_id = []
     if ids is not None:
@@ -61,6 +62,10 @@ def find_units(X: Any, outcomes: Indices, ids: Any = None) -> Units:
 def _hash_rows(X: Any) -> np.ndarray:
     if issparse(X):
         return X @ np.random.default_rng(0).normal(size=X.shape[1])
+    if isinstance(X, np.ndarray) and X.dtype == np.float64 and X.ndim == 2:
+        halves = np.ascontiguousarray(X).view(np.uint32)
+        factors = np.random.default_rng(0).integers(2**64, size=halves.shape[1], dtype=np.uint64)
+        return np.einsum("ij,j->i", halves, factors)  # wraps around, as a hash should
     table = pd.DataFrame(X, copy=False)
     return pd.util.hash_pandas_object(table, index=False, categorize=False).to_numpy()
 

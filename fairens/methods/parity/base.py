@@ -211,8 +211,7 @@ class BaseParity(FairClassifier):
     @property
     def gap_interval_(self) -> tuple[float, float]:
         """A 95% interval for the true gap between the two groups that set `gap_`."""
-        pair = self._outcome.evidence.widest.widest
-        return pair.gap_interval if pair else (np.nan, np.nan)
+        return self._outcome.evidence.gap_interval
 
     @property
     def impact_ratio_(self) -> float:
@@ -286,7 +285,7 @@ class BaseParity(FairClassifier):
 
     def _solve(self) -> None:
         self._outcome, self._shortfall = correct(self.held_out_, self._goal), None
-        self.gap_ = float(np.ptp(self._outcome.evidence.widest.rates.rates))
+        self.gap_ = self._outcome.evidence.gap
         self.bound_met_ = self._outcome.met
 
     def _with_bounds(self, **bounds: float | None) -> Self:

@@ -10,7 +10,7 @@ from fairens.fairness.groups import Floats, check_in_step
 from fairens.methods.base import FairClassifier
 from fairens.methods.parity.cross_fitting import CrossFitted
 from fairens.methods.parity.folds import FOLDS, assign_folds
-from fairens.methods.parity.trees import TreeTrainer
+from fairens.methods.parity.trees import Binned, TreeTrainer
 from fairens.scoring.predictor import Predictor
 
 
@@ -35,7 +35,7 @@ class BoostedTreesClassifier(FairClassifier):
         )
         together, seed = find_units(features, labels, ids).together, self.random_state
         folds = assign_folds(FOLDS, features, labels, labels, together, seed)
-        train = TreeTrainer(features, labels, self._check_weights(sample_weight), seed)
+        train = TreeTrainer(Binned(features), labels, self._check_weights(sample_weight), seed)
         self.model_ = CrossFitted.fit(train, labels, np.arange(2), folds)
         return self
 

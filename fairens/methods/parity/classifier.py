@@ -4,22 +4,17 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
-from fairens.errors import listing
 from fairens.fairness.copies import Units
-from fairens.fairness.groups import Indices
 from fairens.methods.base import Learner, Share
-from fairens.methods.parity import learners
 from fairens.methods.parity.base import BaseParity, Confidence, Cost, Criterion, Fraction, Ratio
-from fairens.methods.parity.cross_fitting import CrossFitted
-from fairens.methods.parity.folds import FOLDS, Splitter, assign_folds
+from fairens.methods.parity.folds import FOLDS, Splitter
 from fairens.methods.parity.held_out import HeldOut, Truth
 from fairens.methods.parity.lookup import GroupLookup
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.methods.parity.score import ScoreClassifier
+from fairens.methods.parity.training import ExistingScore, Training
 from fairens.scoring.correction import Correction
 
 
@@ -130,8 +125,6 @@ class ParityClassifier(BaseParity):
     def to_predictor(self) -> Correction:
         """The model as plain data, for a model file."""
         width = self.n_features_in_
-        if self.group_encoder_ is not None:
-            raise ValueError("a model file has no form for the steps that encode its features")
         memberships = {cells: self.group_models_[cells] for cells, _ in self._outcome.rule.terms}
         label = self.label_model_.to_predictor(width)
         return self._outcome.rule.to_predictor(
@@ -147,75 +140,21 @@ class ParityClassifier(BaseParity):
                     f"{type(learner).__name__} has no predict_proba; wrap it in "
                     "CalibratedClassifierCV"
                 )
-        y = self._class_order[truth.labels]
-        strata = truth.groups.codes * truth.class_count + truth.labels
-        folds = assign_folds(self.cv, X, y, strata, units.together, self.random_state)
-        self.label_model_ = self._fit_label_model(X, y, truth, folds)
-        self._fit_group_models(X, truth, cells, folds)
+        rows = Training(X, self._class_order, truth, units.together, self.cv, self.random_state)
+        self.label_model_ = rows.label_model(self.estimator)
+        self.group_models_ = rows.group_models(self.group_estimator, self.estimator, cells)
 
         def scores(turn: int) -> Scores:
-            memberships = {
-                cells: model.held_out(self._input_of(model, X), folds, turn)
-                for cells, model in self.group_models_.items()
-            }
-            return Scores(self.label_model_.held_out(X, folds, turn), memberships)
+            memberships = {k: model.held_out(X, turn) for k, model in self.group_models_.items()}
+            return Scores(self.label_model_.held_out(X, turn), memberships)
 
-        turns = range(1, len(np.unique(folds))) if self.selection_rate is not None else ()
+        turns = range(1, len(np.unique(rows.folds))) if self.selection_rate is not None else ()
         known = (k for k, model in self.group_models_.items() if isinstance(model, GroupLookup))
         threshold = self._score.threshold_ if self._score else 0.5
         return HeldOut(truth, scores(0), frozenset(known), threshold, [*map(scores, turns)])
 
-    def _fit_label_model(self, X: Any, y: Any, truth: Truth, folds: Indices) -> Any:
-        classes = self._class_order
-        if isinstance(self.estimator, ScoreClassifier):
-            score = clone(self.estimator).set_params(pos_label=classes[1])
-            return learners.ExistingScore(score.fit(X, y, truth.weights))
-        if isinstance(self.estimator, FrozenEstimator):
-            if set(self.estimator.classes_.tolist()) != set(classes.tolist()):
-                raise ValueError(
-                    f"the frozen model's labels are {listing(self.estimator.classes_)}, "
-                    f"but y has {listing(self.classes_)}"
-                )
-            return CrossFitted([self.estimator], classes)
-        train = learners.trainer(self.estimator, X, y, truth.weights, self.random_state, False)
-        return CrossFitted.fit(train, truth.labels, classes, folds)
-
-    def _fit_group_models(
-        self, X: Any, truth: Truth, wanted: Sequence[Cells], folds: Indices
-    ) -> None:
-        self.group_models_: dict[Cells, Any] = {}
-        self.group_encoder_: Any = None
-        for place, groups in enumerate(truth.groups.compared(truth.separately)):
-            if lookup := GroupLookup.find(X, groups):
-                own = [Cells(place), *(cells for cells in wanted if cells.grouping == place)]
-                self.group_models_ |= {c: lookup.among(truth.members(c).names) for c in own}
-        if not (unknown := [cells for cells in wanted if cells not in self.group_models_]):
-            return
-
-        learner = self.group_estimator
-        if learner is None and isinstance(self.estimator, FrozenEstimator | ScoreClassifier):
-            self.group_encoder_, learner = learners.numbers_for_groups(self.estimator, X)
-        elif learner is None and self.estimator is not None:
-            learner = learners.for_groups(self.estimator)
-        X = self._input_of(None, X)
-        for cells in unknown:
-            members = truth.members(cells)
-            if isinstance(learner, FrozenEstimator):
-                self.group_models_[cells] = learners.frozen_for(learner, members)
-                continue
-            codes = members.codes
-            train = learners.trainer(learner, X, codes, truth.weights, self.random_state, True)
-            self.group_models_[cells] = CrossFitted.fit(
-                train, codes, np.arange(members.count), folds
-            )
-
-    def _input_of(self, model: Any, X: Any) -> Any:
-        as_given = self.group_encoder_ is None or isinstance(model, GroupLookup)
-        return X if as_given else self.group_encoder_.transform(X)
-
     def _scores(self, X: Any, cells: Iterable[Cells]) -> Scores:
-        models = {each: self.group_models_[each] for each in cells}
-        memberships = {k: m.probabilities(self._input_of(m, X)) for k, m in models.items()}
+        memberships = {each: self.group_models_[each].probabilities(X) for each in cells}
         return Scores(self.label_model_.probabilities(X), memberships)
 
     @property
@@ -236,8 +175,7 @@ class ParityClassifier(BaseParity):
 
     @property
     def _score(self) -> ScoreClassifier | None:
-        existing = isinstance(self.label_model_, learners.ExistingScore)
-        return self.label_model_.model if existing else None
+        return self.label_model_.score if isinstance(self.label_model_, ExistingScore) else None
 
     def _check_features(self, X: Any, reset: bool) -> Any:
         return self._check_loosely(X, reset)

@@ -29,13 +29,24 @@ class Outcome:
 
     @property
     def met(self) -> bool:
-        held_back = self.objection and not all(j.observed_within for j in self.evidence.judgements)
+        if self.evidence.goal.confidence is None and self.evidence.observed_within:
+            return True
+        held_back = self.objection and not self.evidence.observed_within
         return not (held_back or self.evidence.failures)
 
 
 def correct(data: HeldOut, goal: Goal) -> Outcome:
     """The most useful safe rule within the goal's bounds, or the nearest to them."""
-    outcome = _safe_optimum(data, goal, _plain_rule(data, goal))
+    plain = _plain_rule(data, goal)
+    outcome = _safe_optimum(data, goal, plain)
+    if plain.floors is not None and (not outcome.met or _floors_bind(outcome, data)):
+        ideal = data.with_groups_known
+        program = Program.of(ideal, data.truth.requirements(goal), goal.selection_rate)
+        unlimited = replace(plain, floors=None)
+        by_cutoffs = program.rule(solve(program, unlimited.utilities(ideal.scores)), unlimited)
+        eased = safeguards.eased(plain.floors, data.scores, by_cutoffs.decide(ideal.scores))
+        if (eased < plain.floors).any():
+            outcome = _safe_optimum(data, goal, replace(plain, floors=eased))
     if goal.selection_rate is None:
         return outcome
     return replace(outcome, rule=places.carry_over(outcome.rule, data, goal.selection_rate))
@@ -47,14 +58,14 @@ def _plain_rule(data: HeldOut, goal: Goal) -> Rule:
         threshold = places.cut(eta, data.truth.shares, goal.selection_rate)
     elif goal.false_negative_cost != 1:
         threshold = 1 / (1 + goal.false_negative_cost)
-    plain, requirements = Rule(2 * threshold - 1), data.truth.requirements(goal)
-    if data.known >= {each.cells for each in requirements}:
-        return plain
-    ideal = data.with_groups_known
-    program = Program.of(ideal, requirements, goal.selection_rate)
-    by_cutoffs = program.rule(solve(program, plain.utilities(ideal.scores)), plain)
-    floors = safeguards.floors(threshold, data.scores, by_cutoffs.decide(ideal.scores))
-    return replace(plain, floors=floors)
+    if data.knows_groups(goal):
+        return Rule(2 * threshold - 1)
+    return Rule(2 * threshold - 1, floors=safeguards.floors(threshold, data.truth.class_count))
+
+
+def _floors_bind(outcome: Outcome, data: HeldOut) -> bool:
+    free = replace(outcome.rule, floors=None).decide(data.scores)
+    return np.count_nonzero(free != outcome.evidence.decisions) > safeguards.FEW_ROWS
 
 
 def _safe_optimum(data: HeldOut, goal: Goal, plain: Rule) -> Outcome:

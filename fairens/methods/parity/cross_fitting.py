@@ -26,6 +26,7 @@ class CrossFitted:
 
     models: list[Any]
     classes: np.ndarray  # as the models know them, in the order of the probabilities
+    folds: Indices | None = None  # of the training rows; None for a model that saw none of them
 
     @classmethod
     def fit(
@@ -42,20 +43,24 @@ class CrossFitted:
             else:
                 sides = (np.flatnonzero(usable & side) for side in (folds != fold, folds == fold))
                 models.append(train(*sides))
-        return cls(models, classes)
+        return cls(models, classes, folds)
 
     def probabilities(self, X: Any) -> Floats:
         """[class, row]."""
         return np.mean([self._of(model, X) for model in self.models], axis=0)
 
-    def held_out(self, X: Any, folds: Indices, turn: int = 0) -> Floats:
-        """The training rows' probabilities by the model that did not see them, or a later one."""
-        if len(self.models) == 1:
+    def held_out(self, X: Any, turn: int = 0) -> Floats:
+        """The training rows' probabilities by the model that did not see them.
+
+        Each later `turn` takes one of the models that did.
+        """
+        if self.folds is None:
             return self.probabilities(X)
-        found = np.empty((len(self.classes), len(folds)))
-        for place, fold in enumerate(np.unique(folds)):
-            model, rows = self.models[(place + turn) % len(self.models)], folds == fold
-            found[:, rows] = self._of(model, _safe_indexing(X, np.flatnonzero(rows)))
+        found, count = np.empty((len(self.classes), len(self.folds))), len(self.models)
+        shift = turn and 1 + (turn - 1) % (count - 1)
+        for place, fold in enumerate(np.unique(self.folds)):
+            model, rows = self.models[(place + shift) % count], np.flatnonzero(self.folds == fold)
+            found[:, rows] = self._of(model, _safe_indexing(X, rows))
         return found
 
     def to_predictor(self, width: int) -> Predictor:

@@ -8,9 +8,11 @@ from math import comb
 
 import numpy as np
 
+from fairens.fairness.constraints import Constraint
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Indices
-from fairens.fairness.judging import Judgement, judge_rates
+from fairens.fairness.judging import ROUNDING, Judgement, judge_rates
+from fairens.fairness.rates import GroupRates
 from fairens.methods.parity.held_out import Truth
 
 # Two groups that hold most of the rows must keep the bound to a quarter of a standard error.
@@ -25,14 +27,24 @@ class Evidence:
     decisions: Indices
 
     @cached_property
-    def judgements(self) -> list[Judgement]:
+    def measured(self) -> list[tuple[Constraint, GroupRates]]:
         """One for each constraint, and with more than two classes for each class."""
-        measured = []
+        found = []
         for constraint, target, cells in self.truth.requirements(self.goal):
             members = self.truth.members(cells)
             rates = self.truth.rates(self.decisions == target, members)
-            measured.append((replace(constraint, groups=members), rates))
-        return judge_rates(measured)
+            found.append((replace(constraint, groups=members), rates))
+        return found
+
+    @cached_property
+    def judgements(self) -> list[Judgement]:
+        return judge_rates(self.measured)
+
+    @cached_property
+    def observed_within(self) -> bool:
+        """Whether the rates themselves keep every bound, which needs no test."""
+        wanted = ((c.bound, rates.of_outcome(c.favourable).rates) for c, rates in self.measured)
+        return all(bound.violation(each.min(), each.max()) <= ROUNDING for bound, each in wanted)
 
     @cached_property
     def failures(self) -> list[Judgement]:
@@ -40,10 +52,14 @@ class Evidence:
         failed = [each for each in self.judgements if not self._kept(each)]
         return sorted(failed, key=lambda each: -each.constraint.bound.excess(each.observed))
 
-    @cached_property
-    def widest(self) -> Judgement:
-        """The constraint whose groups are furthest apart; one on a gap, if there is any."""
-        return max(self.judgements, key=lambda j: (j.constraint.bound.measure == "gap", _gap(j)))
+    @property
+    def gap(self) -> float:
+        return float(np.ptp(self.measured[self._widest][1].rates))
+
+    @property
+    def gap_interval(self) -> tuple[float, float]:
+        pair = self.judgements[self._widest].widest
+        return pair.gap_interval if pair else (np.nan, np.nan)
 
     @property
     def accuracy(self) -> float:
@@ -53,6 +69,12 @@ class Evidence:
     def level(self) -> float:
         """Under `confidence`, the chance allowed for each pair's interval to miss."""
         return confidence_level(self.truth, self.goal)
+
+    @cached_property
+    def _widest(self) -> int:
+        """The constraint whose groups are furthest apart; one on a gap, if there is any."""
+        keys = [(c.bound.measure == "gap", np.ptp(rates.rates)) for c, rates in self.measured]
+        return keys.index(max(keys))
 
     def _kept(self, judgement: Judgement) -> bool:
         if self.goal.confidence is not None:
@@ -74,7 +96,3 @@ def confidence_level(truth: Truth, goal: Goal) -> float:
     rates = {(each.cells, each.target) for each in truth.requirements(goal)}
     pairs = sum(comb(truth.members(cells).count, 2) for cells, _ in rates)
     return (1 - (goal.confidence or 0)) / pairs
-
-
-def _gap(judgement: Judgement) -> float:
-    return float(np.ptp(judgement.rates.rates))

@@ -21,7 +21,8 @@ def assign_folds(
     cv: Any, X: Any, y: Any, strata: Indices, together: Indices, seed: int | None
 ) -> Indices:
     """Each row's fold. Rows with the same number in `together` go where the first of them goes."""
-    first_rows = np.unique(together, return_index=True)[1]
+    first_rows = np.full(together.max() + 1, len(together))
+    np.minimum.at(first_rows, together, np.arange(len(together)))
     if isinstance(cv, int | np.integer):
         folds = _deal(strata[first_rows], int(cv), seed)[together]
     else:

@@ -66,6 +66,8 @@ class Truth:
 
     def sizes(self, groups: Groups) -> Floats:
         """The effective number of people in each group."""
+        if self.weights is None and self.people is None:
+            return groups.sizes.astype(float)
         return self.rates(groups.counted, groups).sizes
 
     @cached_property
@@ -95,6 +97,9 @@ class HeldOut:
     threshold: float = 0.5
     seen: list[Scores] = field(default_factory=list)
     _steering: dict[Cells, Floats] = field(default_factory=dict, init=False)
+
+    def knows_groups(self, goal: Goal) -> bool:
+        return self.known >= {each.cells for each in self.truth.requirements(goal)}
 
     def steering(self, cells: Cells) -> Floats:
         """[group, group]: turns the group model's probabilities into those that can be trusted."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from inspect import signature
 from typing import Any
 
@@ -24,9 +23,6 @@ from fairens.fairness.groups import Floats, Groups, Indices
 from fairens.methods.base import warn
 from fairens.methods.baselines import seeded
 from fairens.methods.parity.cross_fitting import CrossFitted, Trainer
-from fairens.methods.parity.score import ScoreClassifier
-from fairens.methods.parity.trees import TreeTrainer
-from fairens.scoring.predictor import Predictor
 
 # Parameters that say something of the label, in scikit-learn, XGBoost, LightGBM and CatBoost.
 ABOUT_THE_LABEL = frozenset(
@@ -47,28 +43,10 @@ ABOUT_THE_LABEL = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class ExistingScore:
-    """Stands in for the label's model: a score that was given, and only read as a probability."""
-
-    model: ScoreClassifier
-
-    def probabilities(self, X: Any) -> Floats:
-        return self.model.probabilities(X)
-
-    def held_out(self, X: Any, folds: Indices, turn: int = 0) -> Floats:
-        return self.probabilities(X)
-
-    def to_predictor(self, width: int) -> Predictor:
-        return self.model.to_predictor().label
-
-
 def trainer(
-    learner: Any, X: Any, y: np.ndarray, weights: Floats | None, seed: int | None, groups: bool
+    learner: Any, X: Any, y: np.ndarray, weights: Floats | None, seed: int | None
 ) -> Trainer:
-    """Fits a copy of the learner to some of the rows; the default trees if there is none."""
-    if learner is None:
-        return TreeTrainer(X, y, weights, seed, groups)
+    """Fits a copy of the learner to some of the rows."""
     argument = None if weights is None else _weight_argument(learner)
 
     def train(rows: Indices, held_out: Indices) -> Any:

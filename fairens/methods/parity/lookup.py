@@ -52,7 +52,7 @@ class GroupLookup:
         values = _values(X, slice(None), self.columns)
         return np.array([_equal(values, each).all(axis=1) for each in self.patterns], dtype=float)
 
-    def held_out(self, X: Any, folds: Indices, turn: int = 0) -> Floats:
+    def held_out(self, X: Any, turn: int = 0) -> Floats:
         return self.probabilities(X)
 
     def to_predictor(self, width: int) -> Lookup:

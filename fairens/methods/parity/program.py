@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import comb
 
 import numpy as np
 
@@ -74,6 +73,11 @@ class Program:
         means = [np.average(rates[each.span], weights=each.sizes) for each in self.blocks]
         return np.repeat(means, [each.members.count for each in self.blocks])
 
+    def room(self, rates: Floats) -> Floats:
+        """How far inside each bound between groups their equal rates would lie."""
+        between_groups = np.count_nonzero(self.matrix, axis=1) == 2
+        return between_groups * (self.limits - self.matrix @ self.pooled(rates)).clip(0)
+
     def variances(self, rates: Floats) -> Floats:
         """Each rate's sampling variance."""
         pooled = (self.pooled(rates) * self.sizes + 1) / (self.sizes + 2)  # never quite zero
@@ -111,13 +115,7 @@ class Program:
         low, high = rate_interval(rates, self.sizes, level)
         reach = np.where(self.matrix > 0, high - rates, rates - low) * self.matrix
         margins = np.linalg.norm(reach, axis=1) + 2 * self.resolution
-        between_groups = (self.matrix != 0).sum(axis=1) == 2
-        room = (self.limits - self.matrix @ self.pooled(rates)).clip(0)
-        return replace(self, limits=self.limits - between_groups * np.minimum(margins, room))
-
-    @property
-    def pairs(self) -> int:
-        return sum(comb(block.members.count, 2) for block in self.blocks)
+        return replace(self, limits=self.limits - np.minimum(margins, self.room(rates)))
 
 
 def _block(data: HeldOut, cells: Cells | None, target: int, start: int) -> Block:

@@ -25,15 +25,18 @@ DISORDER = "approve weaker cases ahead of stronger ones in the same group"
 LEVELLING_DOWN = "close the gap only by approving fewer people in every group"
 
 
-def floors(threshold: float, scores: Scores, by_cutoffs: Indices) -> Floats:
-    """For each class, the probability under which no row may get it.
+def floors(threshold: float, class_count: int) -> Floats:
+    """For each class, the probability under which no row may get it."""
+    if class_count == 2:
+        return FLOOR * np.array([1 - threshold, threshold])
+    return np.full(class_count, FLOOR / class_count)
 
-    Where even a cut-off for each group passes a floor, the floor is set from that cut-off instead.
-    """
-    count = len(scores.probabilities)
-    found = FLOOR * (np.array([1 - threshold, threshold]) if count == 2 else np.ones(count) / count)
+
+def eased(floors: Floats, scores: Scores, by_cutoffs: Indices) -> Floats:
+    """Where even a cut-off for each group passes a floor, set the floor from that cut-off."""
+    found = floors.copy()
     for target, probabilities in enumerate(scores.probabilities):
-        passing = probabilities[(by_cutoffs == target) & (probabilities < found[target])]
+        passing = probabilities[(by_cutoffs == target) & (probabilities < floors[target])]
         if len(passing) > FEW_ROWS:
             found[target] = FLOOR * np.sort(passing)[FEW_ROWS]
     return found

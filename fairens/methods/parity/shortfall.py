@@ -38,7 +38,7 @@ def _unmet(data: HeldOut, goal: Goal, outcome: Outcome) -> list[str]:
         ]
 
     sentences = [f"{_asked(failed)} was not met: the {_figure(failed)}."]
-    known = data.known >= {each.cells for each in data.truth.requirements(goal)}
+    known = data.knows_groups(goal)
     if outcome.objection:
         sentences.append(f"Going further would {outcome.objection}.")
     elif known:

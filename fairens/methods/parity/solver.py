@@ -23,7 +23,8 @@ from fairens.fairness.groups import Floats, Indices
 from fairens.methods.parity.program import Block, Program
 from fairens.methods.parity.rule import best_class
 
-STEPS = 16
+# Each step's share of the whole way. The long ones come first, and usually suffice.
+STEPS = np.repeat([1 / 5, 1 / 20, 1 / 40], [3, 4, 8])
 # All the steps together raise a multiplier by at most its excess / (CAUTION · its variance).
 CAUTION = 100.0
 # Where the features state the group, a threshold that follows noise costs next to nothing.
@@ -35,26 +36,31 @@ CURVATURE_ROWS = 20_000
 
 def solve(program: Program, utilities: Floats) -> Floats:
     """One multiplier for each rate. `utilities` is [class, row]."""
-    matrix, limits = program.matrix, program.limits
+    matrix, resolution = program.matrix, program.resolution
     current, decisions = utilities, best_class(utilities)
     rates = program.rates(decisions)
     variances = program.variances(rates)
-    damping = STEPS * np.concatenate([*map(_caution, program.blocks)]) * variances
+    caution = np.concatenate([*map(_caution, program.blocks)]) * variances
     noise = matrix**2 @ variances
+    # Aim one row inside each bound, so as to end inside it. Equal rates can only be come near.
+    room = program.room(rates)
+    inset = np.minimum(resolution, room / 10)
+    aims, tolerance = program.limits - inset, np.where(room > 1e-12, inset + 1e-12, resolution)
 
-    duals = np.zeros(len(limits))  # one for each inequality; the multipliers are `duals @ matrix`
+    duals = np.zeros(len(aims))  # one for each inequality; the multipliers are `duals @ matrix`
     tried = []
-    for step in range(STEPS + 1):
-        excess = matrix @ rates - limits
-        beyond = (excess - program.resolution).clip(0)
-        tried.append(((beyond**2 / noise).sum(), duals @ (-excess).clip(0), -step, duals))
+    for share in [*STEPS, None]:
+        excess = matrix @ rates - aims
+        beyond = (excess - tolerance).clip(0)
+        tried.append(((beyond**2 / noise).sum(), duals @ (-excess).clip(0), -len(tried), duals))
         # At the optimum every bound holds, and only those that bind have a multiplier.
-        within = (excess <= np.where(limits > 0, 1e-12, program.resolution)).all()
-        if step == STEPS or (within and duals @ (excess + 2 * program.resolution) >= 0):
+        settled = (excess <= tolerance).all() and duals @ (excess + 2 * resolution) >= 0
+        if settled or share is None:
             break
 
+        damping = caution / share
         curvature = _curvature(program, current, decisions) / OVERSHOOT + np.diag(damping)
-        change = _newton_duals(program, rates, duals @ matrix, curvature) - duals
+        change = _newton_duals(matrix, excess, duals @ matrix, curvature) - duals
         direction = change @ matrix
         charges = program.charges(direction, len(current))
         slope, decline = float(change @ excess), float(damping @ direction**2)
@@ -96,16 +102,14 @@ def _curvature(program: Program, utilities: Floats, decisions: Indices) -> Float
     return stacked @ stacked.T
 
 
-def _newton_duals(
-    program: Program, rates: Floats, multipliers: Floats, curvature: Floats
-) -> Floats:
+def _newton_duals(matrix: Floats, excess: Floats, multipliers: Floats, curvature: Floats) -> Floats:
     """The duals at the optimum, were the rates linear in the multipliers.
 
     That optimum is the nearest point within the bounds to the rates with no correction. Lawson
     and Hanson find such a point by non-negative least squares.
     """
-    excess = program.matrix @ (rates + curvature @ multipliers) - program.limits
-    system = np.vstack([(program.matrix @ np.linalg.cholesky(curvature)).T, excess])
+    excess = excess + matrix @ (curvature @ multipliers)
+    system = np.vstack([(matrix @ np.linalg.cholesky(curvature)).T, excess])
     solution = nnls(system, np.eye(len(system))[-1], maxiter=100 * len(system))[0]
     return solution / max(1 - excess @ solution, 1e-12)
 
