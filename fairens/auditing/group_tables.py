@@ -52,6 +52,10 @@ def badge(verdict: str) -> str:
     return Badge(VERDICT_WORDS[verdict], verdict)
 
 
+def aside(comparison: Comparison) -> str:
+    return "" if comparison.limits[0].counted.all() else ", small and unknown groups aside"
+
+
 def introduction(comparison: Comparison, words: Wording) -> Paragraph:
     groups, reference = comparison.groups, comparison.reference
     limits = joined(
@@ -61,8 +65,7 @@ def introduction(comparison: Comparison, words: Wording) -> Paragraph:
     text = [opening(f"{words.among(comparison.rate)}how often each group gets {words.wanted}.")]
     if reference:
         stated = reference == comparison.stated_reference
-        aside = ", small and unknown groups aside" * (not comparison.limits[0].counted.all())
-        why = "as stated" if stated else "which has the highest rate" + aside
+        why = "as stated" if stated else "which has the highest rate" + aside(comparison)
         text.append(f"The reference is {reference!r}, {why}.")
     text.append(f"Verdicts are against {limits}.")
     if comparison.rate == SELECTION_RATE:

@@ -124,7 +124,8 @@ def _groups(words: Wording, figures: ModuleType | None) -> Iterator[Block]:
             f"{no}. Precision is the share that is truly {yes} among those who get {given}."
         )
         yield from (group_tables.errors_table(groups, words) for groups in gaps.groupings)
-    yield Heading(f"Observed among the counted groups by {gaps.groups.attribute}")
+    [crossed] = gaps.comparisons(SELECTION_RATE, among=[gaps.groups])
+    yield Heading(f"Observed by {gaps.groups.attribute}{group_tables.aside(crossed)}")
     yield from group_tables.measures(words)
 
 

@@ -12,6 +12,7 @@ from rich.text import Text
 from fairens.reporting.document import Block, Bullets, Command, Document, Grid, Heading, Paragraph
 
 PIPED_WIDTH = 160
+WRAPPED_WIDTH = 18  # a column of words is not squeezed below this
 
 
 def show(document: Document) -> None:
@@ -64,15 +65,34 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def _fitted(block: Block, width: int) -> list[Block]:
-    """A table too wide for the terminal has its notes listed below it."""
-    if not isinstance(block, Grid) or not block.notes:
+    """A table too wide for the terminal has its notes listed below it, and is then cut up."""
+    if not isinstance(block, Grid):
         return [block]
     needed = sum(2 + max(len(title), _widest(block, at)) for at, title in enumerate(block.header))
     if needed < width:
         return [block]
+    if not block.notes:
+        return [*_cut_up(block, width)]
     figures = Grid(block.header[:-1], [row[:-1] for row in block.rows], block.numeric)
     notes = [f"{row[0]}: {row[-1]}" for row in block.rows if row[-1]]
-    return [figures, Bullets(notes)] if notes else [figures]
+    return [*_cut_up(figures, width), *([Bullets(notes)] if notes else [])]
+
+
+def _cut_up(grid: Grid, width: int) -> Iterator[Grid]:
+    """Tables that each fit, and each begin with the first column. Words wrap, but not figures."""
+    widths = []
+    for at, title in enumerate(grid.header):
+        cells = _widest(grid, at) if at in grid.numeric else min(_widest(grid, at), WRAPPED_WIDTH)
+        widths.append(2 + max([cells, *map(len, title.split())]))
+    parts = [[0]]
+    for at in range(1, len(widths)):
+        if len(parts[-1]) > 1 and sum(widths[each] for each in [*parts[-1], at]) > width + 2:
+            parts.append([0])
+        parts[-1].append(at)
+    for part in parts:
+        numeric = [place for place, at in enumerate(part) if at in grid.numeric]
+        header, *rows = ([line[at] for at in part] for line in (grid.header, *grid.rows))
+        yield Grid(header, rows, range(min(numeric, default=0), max(numeric, default=-1) + 1))
 
 
 def _table(grid: Grid) -> Table:

@@ -316,6 +316,16 @@ def test_refusals_are_one_line(audit, table, words):
     assert words in result.err
 
 
+def test_a_narrow_terminal_gets_every_figure_whole(audit, monkeypatch):
+    table = hired(**{"a group with a long name": (300, 1000), "b": (500, 1000)})
+    wide = audit(table, "--max-gap 0.1").out
+    monkeypatch.setattr("fairens.cli.terminal.PIPED_WIDTH", 80)
+    narrow = audit(table, "--max-gap 0.1").out
+    figures = re.findall(r"[\d.%]+ \([\d.]+ to [\d.]+\)", wide)
+    assert (len(figures), [each for each in figures if each not in narrow]) == (4, [])
+    assert max(map(len, re.findall("─+", narrow))) <= 80
+
+
 def test_markup_and_control_characters_stay_text_in_the_terminal(audit):
     result = audit("g,p [bold]a[/bold],1 [bold]a[/bold],0 \x1b[2Jb,1")
     assert "[bold]a[/bold]" in result.out
