@@ -19,6 +19,7 @@ class Rate:
     key: str
     words: str
     label: bool | None = None
+    complement: str = ""  # what the share that is predicted negative is called
 
     @property
     def gap_words(self) -> str:
@@ -26,8 +27,8 @@ class Rate:
 
 
 SELECTION_RATE = Rate("selection_rate", "selection rate")
-TRUE_POSITIVE_RATE = Rate("tpr", "true-positive rate", label=True)
-FALSE_POSITIVE_RATE = Rate("fpr", "false-positive rate", label=False)
+TRUE_POSITIVE_RATE = Rate("tpr", "true-positive rate", True, "false-negative rate")
+FALSE_POSITIVE_RATE = Rate("fpr", "false-positive rate", False, "true-negative rate")
 RATES = (SELECTION_RATE, TRUE_POSITIVE_RATE, FALSE_POSITIVE_RATE)
 
 # Each criterion, with the rates that it holds equal.
@@ -123,7 +124,7 @@ class Constraint:
     favourable: bool = True
     stated: bool = True
 
-    def cells(self, labels: Mask | None) -> Groups:
+    def cells(self, labels: Mask) -> Groups:
         """The groups, with only the rows that the rate is over counted."""
         if self.rate.label is None:
             return self.groups
@@ -134,7 +135,8 @@ class Constraint:
         """What is bounded, such as 'selection-rate gap' or 'impact ratio'."""
         if self.bound.measure == "gap":
             return self.rate.gap_words
-        return "impact ratio" if self.rate.label is None else f"ratio of {self.rate.words}s"
+        wanted = self.rate.words if self.favourable else self.rate.complement
+        return "impact ratio" if self.rate.label is None else f"ratio of {wanted}s"
 
     def __str__(self) -> str:
         return f"{self.name} of {self.bound} by {self.groups.attribute}"
