@@ -64,6 +64,23 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
             bar.stop()
 
 
+@contextmanager
+def steps() -> Iterator[Callable[[str], None]]:
+    """Name each step as it starts: beside a clock in a terminal, and else on its own line."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield lambda step: notify([f"{step}..."])
+        return
+    columns = (
+        progress.SpinnerColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=console, redirect_stdout=False, transient=True) as bar:
+        task = bar.add_task("")
+        yield lambda step: bar.update(task, description=_harmless(step))
+
+
 def _fitted(block: Block, width: int) -> list[Block]:
     """A table too wide for the terminal has its notes listed below it, and is then cut up."""
     if not isinstance(block, Grid):

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 CRITERIA = {"sd": "selection rate", "eo": "true-positive rate"}
 FLOORS = {"sd": "noise_floor", "eo": "eo_noise_floor"}
 
+DEFAULT_GAP = 0.02  # of the commands that train
+
 # For each number: whether a value is allowed, and what is.
 _RANGES = {
     "max_gap": (lambda x: 0 <= x <= 1, "a fraction from 0 to 1"),
@@ -42,12 +44,11 @@ class Bounds:
     separately: Annotated[bool, "Bound each group column by itself, not their crossing."] = False
 
     def __post_init__(self) -> None:
-        for name in self.criteria:
+        named = [self.criterion] if isinstance(self.criterion, str) else self.criterion
+        object.__setattr__(self, "criterion", tuple(dict.fromkeys(named)) or Bounds.criterion)
+        for name in self.criterion:
             if name not in c.CRITERIA:
                 raise InputError(unknown(option("criterion"), name, c.CRITERIA))
-        # One spelling for each goal, so that equal goals compare equal.
-        criteria = self.criteria
-        object.__setattr__(self, "criterion", criteria[0] if len(criteria) == 1 else criteria)
         for name, (allowed, words) in _RANGES.items():
             if (value := getattr(self, name, None)) is not None and not allowed(value):
                 raise InputError(f"{option(name)} takes {words}, not {value:g}")
@@ -58,13 +59,8 @@ class Bounds:
         return cls(**{each.name: params[each.name] for each in fields(cls) if each.name in params})
 
     @property
-    def criteria(self) -> tuple[str, ...]:
-        named = [self.criterion] if isinstance(self.criterion, str) else self.criterion
-        return tuple(dict.fromkeys(named)) or Bounds.criterion
-
-    @property
     def rates(self) -> tuple[c.Rate, ...]:
-        return tuple(dict.fromkeys(rate for name in self.criteria for rate in c.CRITERIA[name]))
+        return tuple(dict.fromkeys(rate for name in self.criterion for rate in c.CRITERIA[name]))
 
     def with_default_gap(self, max_gap: float) -> Self:
         """Bound the gap by this, unless it is bounded already or only a ratio was asked for."""
@@ -88,11 +84,11 @@ class Bounds:
 
     def stated(self) -> dict[str, Any]:
         """The parts that differ from the defaults, as a config would hold them."""
-        return {
-            name: list(value) if isinstance(value, tuple) else value
-            for name, value in asdict(self).items()
-            if value not in (getattr(type(self), name), "sd")
-        }
+        stated = {name: x for name, x in asdict(self).items() if x != getattr(type(self), name)}
+        if "criterion" in stated:
+            several = len(self.criterion) > 1
+            stated["criterion"] = list(self.criterion) if several else self.criterion[0]
+        return stated
 
 
 @dataclass(frozen=True)
@@ -106,3 +102,13 @@ class Goal(Bounds):
     false_negative_cost: Annotated[
         float, "C", "The cost of a false negative, against a false positive's 1."
     ] = 1.0
+
+    def unbounded(self) -> dict[str, Any]:
+        """The parameters of a model with the same places and costs, but no bound.
+
+        They are empty where neither is stated, since a plain model is then that model.
+        """
+        aims = Goal(
+            selection_rate=self.selection_rate, false_negative_cost=self.false_negative_cost
+        ).stated()
+        return aims and aims | {"max_gap": 1.0}

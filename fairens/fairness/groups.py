@@ -135,10 +135,10 @@ class Groups:
 
     def reliable(self, min_group: float, sizes: Floats | None = None) -> Mask:
         """Which groups are known and large enough. The rule eases until two are left to compare."""
-        sizes = self.sizes if sizes is None else sizes
-        known = (sizes > 0) & [name not in self.unknown for name in self.names]
-        choices = (known & (sizes >= min_group), known)
-        return next((each for each in choices if each.sum() >= 2), sizes > 0)
+        rows: Any = self.sizes if sizes is None else sizes
+        known = (rows > 0) & [name not in self.unknown for name in self.names]
+        choices = (known & (rows >= min_group), known)
+        return next((each for each in choices if each.sum() >= 2), rows > 0)
 
     def for_correction(self, min_group: float = 0) -> Groups:
         """Leave out small and unknown groups, in the crossing and in each attribute."""

@@ -111,6 +111,16 @@ class Judgement:
         """The pair that sets the verdict."""
         return self._first(self._tested, [*self._evidence, self._verdicts])
 
+    @cached_property
+    def surest(self) -> Pair | None:
+        """The pair whose interval reaches least far back inside the bound.
+
+        A tiny group can have the widest gap by chance, but not this one.
+        """
+        bound, rates = self.constraint.bound, self._wanted.rates
+        at_least = np.nan_to_num(bound.excess(self._intervals[bound.measure]).min(axis=0))
+        return self._first(self._tested & (rates >= rates[:, None]), [at_least])
+
     def of_group(self, group: str, against: str | None = None) -> Pair | None:
         """The strongest case that this group is behind: `against` one group, or any other."""
         own, names = self.rates.names.index(group), np.array(self.rates.names, dtype=object)
@@ -148,7 +158,7 @@ class Judgement:
         return ~np.isnan(self.p_values)
 
     @cached_property
-    def _evidence(self) -> list[Floats]:
+    def _evidence(self) -> list[Any]:
         """[own, other] keys, the weightiest last, that rise with the evidence of being behind."""
         rates, (low, _) = self._wanted.rates, self._intervals["gap"]
         gaps = rates - rates[:, None]

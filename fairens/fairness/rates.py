@@ -105,7 +105,7 @@ class Sample:
         sizes = np.nan_to_num(divide(totals**2, self._squares(weights, counts, groups)))
         return GroupRates(groups.names, hits[None], totals[None], sizes, groups.totals(counts))
 
-    def _squares(self, weights: Floats, counts: Floats, groups: Groups) -> Floats:
+    def _squares(self, weights: Floats, counts: Floats, groups: Groups) -> Any:
         """The sum over each group's people of their squared weight."""
         if self.ids is None:
             return groups.totals(weights**2 / np.where(counts > 0, counts, 1))

@@ -1,102 +1,137 @@
 """What `compare` recommends, and who gains and loses by it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator, Sequence
 
-from fairens.experiment.plan import Row
 from fairens.experiment.setting import Setting
-from fairens.fairness.goal import CRITERIA, FLOORS, Goal
+from fairens.fairness.goal import Goal
+from fairens.fairness.objective import Objective
+from fairens.options import option
+from fairens.reporting import assessment_report as words
+from fairens.reporting.assessment import Assessment
 from fairens.reporting.document import (
     Block,
     Command,
     Document,
-    Grid,
     Heading,
     Paragraph,
     Picture,
-    percent,
-    points,
+    section,
 )
+from fairens.reporting.recommendation import Candidate, objections, recommend
 from fairens.reporting.results import Results
-from fairens.reporting.run_report import run_report
+from fairens.reporting.run_report import data_account
+from fairens.reporting.verdicts import bound_words
+from fairens.tables.table import counted
+
+RULES = (
+    "All figures are means over the splits, on test rows. A gap is the difference between two "
+    "groups' mean rates. The one shown is the surest: its interval has the highest lower end.",
+    "Every pair of groups, small ones included, has a 95% interval, adjusted for the number of "
+    "pairs and for the overlap between splits. The verdict is the worst pair's: 'within' where its "
+    "interval lies inside the bound, 'exceeds' where it lies outside, and else 'undecided'.",
+    "A method that was fitted to the bound qualifies unless it exceeds the bound, or reports it as "
+    "not met in most splits. Any other method must be within it. Each must also do better than a "
+    "rule that reads nothing, by more than chance.",
+)
+BEST = {
+    "accuracy": "the most accurate",
+    "cost": "the least costly",
+    "precision": "the most precise",
+}
 
 
 def comparison_report(
-    results: Results, pictures: Sequence[Picture], goal: Goal, command: Callable[[Setting], str]
+    results: Results,
+    pictures: Sequence[Picture],
+    goal: Goal,
+    plain: Collection[str],
+    command: Callable[[Setting], str],
 ) -> Document:
-    document, choice = run_report(results, pictures), recommend(results, goal)
-    bound = f"{points(goal.max_gap)}, plus what chance alone gives"
-    gap = f"gap between the groups' {CRITERIA[goal.criterion]}s"
-    constant = f"always giving the commoner answer ({percent(results.constant_accuracy)} right)"
-    if choice is None or not (results.beats_constant(choice) or goal.selection_rate):
-        words = [
-            "No method beats the constant within the bound, so none is recommended.",
-            f"Of those that keep the {gap} within {bound}, none does better than {constant}. Try "
-            "a wider --max-gap, or --selection-rate if a fixed share must be selected.",
-        ]
-        return replace(document, finding=list(map(Paragraph, words)))
+    """`plain` holds the labels of the rows with nothing done for fairness."""
+    from fairens.reporting.comparison_figure import comparison_figure
 
-    plain = max(results.methods[:2], key=lambda row: results.summaries[row]["accuracy_mean"])
-    ours, theirs = results.summaries[choice], results.summaries[plain]
-    words = [
-        f"Recommended: {choice.name}. It is right {percent(ours['accuracy_mean'])} of the time, "
-        f"with a {gap} of {points(ours[f'{goal.criterion}_mean'])}.",
-        f"It is the most accurate method whose gap is within {bound} "
-        f"({points(ours[f'{FLOORS[goal.criterion]}_mean'])}). These same figures chose it, so they "
-        "may flatter it a little.",
+    plan, candidates = results.plan, list(_candidates(results, goal, plain))
+    title = f"{plan.name}: {len(plan.dataset.labels):,} rows, {counted(plan.splits, 'split')}"
+    details = [
+        *section("How the methods were judged", RULES),
+        *section("Failed trials", results.failures),
+        *data_account(plan.dataset, plan.columns),
     ]
-    if choice is not plain:
-        words.append(
-            f"With nothing done for fairness, {plain.name} is right "
-            f"{percent(theirs['accuracy_mean'])} of the time, with a gap of "
-            f"{points(theirs[f'{goal.criterion}_mean'])}."
+    if not candidates:
+        return Document(title, [Paragraph("No method could be fitted.")], [], [], details)
+
+    choice, reasons = recommend(candidates), objections(candidates)
+    notes = {
+        each.assessment: "; ".join(_notes(each, "recommended" if each is choice else reasons[each]))
+        for each in candidates
+    }
+    body: list[Block] = [Heading("Results"), words.methods_table(list(notes), notes)]
+    baselines = [each.assessment for each in candidates if each.label in plain]
+    if choice:
+        before = baselines[0] if baselines else choice.assessment
+        finding: list[Block] = list(map(Paragraph, _recommended(choice, before)))
+        finding += [Paragraph("To fit it:"), Command(command(choice.setting))]
+        body += words.groups_tables(before, choice.assessment)
+    else:
+        finding = list(map(Paragraph, _none_qualifies(candidates, reasons)))
+    figure = comparison_figure(list(notes), choice.assessment if choice else None)
+    return Document(title, finding, [figure], body, details)
+
+
+def _candidates(results: Results, goal: Goal, plain: Collection[str]) -> Iterator[Candidate]:
+    plan = results.plan
+    for row in results.methods:
+        records = list(results.records[row].values())
+        assessment = Assessment(row.name, records, plan.dataset, goal, plan.protocol.test)
+        fitted = row.label not in plain and records[0]["bound_met"] is not None
+        yield Candidate(assessment, row.label, row.setting, fitted, plan.splits - len(records))
+
+
+def _notes(candidate: Candidate, standing: str) -> Iterator[str]:
+    yield standing or "qualifies"
+    if candidate.assessment.records[0]["ignores_weights"]:
+        yield "trained without the weights"
+
+
+def _recommended(choice: Candidate, before: Assessment) -> Iterator[str]:
+    ours = choice.assessment
+    yield f"Recommended: {ours.name}. It {words.performance(ours)}."
+    yield (
+        f"Of the methods that qualify it is {BEST[Objective(ours.goal).name]}, and it does better "
+        f"than {words.baseline_words(ours)}. These same figures chose it, so they may flatter it."
+    )
+    yield from words.verdict_sentences(ours)
+    if ours is not before:
+        yield f"With nothing done for fairness, {before.name} {words.performance(before)}."
+    yield from words.side_effects(before, ours)
+
+
+def _none_qualifies(
+    candidates: Sequence[Candidate], reasons: dict[Candidate, str]
+) -> Iterator[str]:
+    first = candidates[0].assessment
+    goal, baseline = first.goal, words.baseline_words(first)
+    bounds = " and ".join(bound_words(each.constraint) for each in first.judgements)
+    yield f"None qualifies: no method keeps to {bounds} and clearly does better than {baseline}."
+
+    skilled = [each for each in candidates if each.assessment.p_no_gain < 0.05]
+    fitted = [each for each in skilled if each.fitted_to_bound]
+    steps = [f"a wider {option('max_gap' if goal.max_gap is not None else 'min_ratio')}"]
+    if not skilled:
+        yield "No method beats the constant by more than chance, even with no bound."
+        steps = ["more rows or better features"]
+    elif fitted:
+        nearest = max(fitted, key=lambda each: each.assessment.gain)
+        yield (
+            f"The best of those fitted to the bound is {nearest.assessment.name}, which "
+            f"{words.performance(nearest.assessment)}. Against it: {reasons[nearest]}."
         )
-    [other] = CRITERIA.keys() - {goal.criterion}
-    before, after = theirs[f"{other}_mean"], ours[f"{other}_mean"]
-    if after - before > ours[f"{FLOORS[other]}_mean"]:
-        words.append(
-            f"Closing this gap widens another: the gap in {CRITERIA[other]} goes from "
-            f"{points(before)} to {points(after)}. To close that one, use --criterion {other}."
-        )
-    if not results.beats_constant(choice):
-        words.append(f"At this selection rate it is less accurate than {constant}.")
-    finding: list[Block] = [
-        *map(Paragraph, words),
-        Paragraph("To fit it:"),
-        Command(command(choice.setting)),
-    ]
-    body = [*document.body, *_who_gains(results, plain, choice)]
-    return replace(document, finding=finding, body=body)
-
-
-def recommend(results: Results, goal: Goal) -> Row | None:
-    """The most accurate row that is never constant and whose gap is within the bound."""
-
-    def qualifies(row: Row) -> bool:
-        line = results.summaries[row]
-        allowed = goal.max_gap + line[f"{FLOORS[goal.criterion]}_mean"]
-        return (
-            line[f"{goal.criterion}_mean"] <= allowed
-            and line["splits"] == results.plan.splits
-            and not results.constant_splits(row)
-            and row.setting.params.get("selection_rate") == goal.selection_rate
-        )
-
-    rows = filter(qualifies, results.methods)
-    return max(rows, key=lambda row: results.summaries[row]["accuracy_mean"], default=None)
-
-
-def _who_gains(results: Results, plain: Row, choice: Row) -> list[Block]:
-    dataset = results.plan.dataset
-    labels = dataset.all_groups.rates(dataset.positive)
-    before, after = results.group_rates(plain), results.group_rates(choice)
-    lines = []
-    for name, labelled, old, new in zip(before.index, labels, before, after, strict=True):
-        effect = "gains" if (new > old) == dataset.favourable else "loses"
-        change = f"{effect} {points(abs(new - old))}" if abs(new - old) >= 0.0005 else "no change"
-        lines.append([name, percent(labelled), percent(old), percent(new), change])
-    header = ["group", "in the table", f"before: {plain.name}", f"after: {choice.name}", "effect"]
-    return [
-        Heading(f"Who gains and who loses: the share that gets {dataset.outcomes[1]!r}"),
-        Grid(header, lines, range(1, 4)),
-    ]
+        if nearest.assessment.verdict == "exceeds":
+            yield from words.verdict_sentences(nearest.assessment)
+        shortfalls = filter(None, (record["shortfall"] for record in nearest.assessment.records))
+        yield from [f"One of its fits reported: {each}" for each in shortfalls][:1]
+    if skilled and not candidates[0].assessment.records[0]["uses_group"]:
+        steps.append(f"{option('keep_group', True)}, where the law lets a model use the group")
+    if goal.selection_rate is None:
+        steps.append(f"{option('selection_rate')}, if a fixed share must be selected")
+    yield f"To try next: {'; or '.join(steps)}."

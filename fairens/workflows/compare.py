@@ -1,72 +1,118 @@
 """Comparing a set of methods on a user's table, through an ordinary config."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from fairens.datasets.dataset import Dataset
 from fairens.datasets.encoding import Encoder
-from fairens.datasets.user_table import TableSource, load_table
+from fairens.datasets.user_table import load_table
 from fairens.experiment.located_yaml import read_yaml, to_yaml
 from fairens.experiment.plan import make_plan
-from fairens.fairness.goal import Goal
+from fairens.experiment.setting import Setting
+from fairens.fairness.goal import DEFAULT_GAP, Goal
 from fairens.outputs import refuse_overwriting, table_name
 from fairens.reporting.comparison_report import comparison_report
-from fairens.workflows.fit_command import fit_command
+from fairens.tables.options import TableSource
 from fairens.workflows.run import Job
 
-NEIGHBOR_METHODS = ("situation_boost", "label_flipping", "weighted_adaptation", "parity_knn")
+Entry = dict[str, Any]
+
 # Rows² × columns × splits that an exact search does in about half an hour, if it can prune nothing.
 MAX_SEARCH_WORK = 4e13
 HEADER = (
     "# Written by `fairens compare`, which replaces it. Copy it, edit it, and `fairens run` it.\n"
 )
+# The methods that take no bound, costs or places. Each narrows the selection-rate gap its own way.
+UNBOUNDED = {
+    "situation_boost": "Steered boosting",
+    "prejudice_remover": "Prejudice remover",
+    "label_flipping": "Label flipping",
+    "weighted_adaptation": "Weighted adaptation",
+}
 
 
-def plan_comparison(source: TableSource, goal: Goal, out: Path, splits: int | None = None) -> Job:
+def plan_comparison(
+    source: TableSource,
+    goal: Goal,
+    out: Path,
+    splits: int | None,
+    command: Callable[[Setting], str],
+) -> Job:
+    """`command` spells the line that fits the recommended method."""
     refuse_overwriting([out], [source.path])
     dataset, columns = load_table(source)
-    rows = len(dataset.labels)
+    rows, goal = len(dataset.labels), goal.with_default_gap(DEFAULT_GAP)
     if splits is None:  # small tables need more splits for the same precision, and can afford them
         splits = 20 if rows <= 5_000 else 10 if rows <= 20_000 else 5
 
-    methods = _methods(goal)
-    width = Encoder.fit(dataset.features, onehot=True, standardise=False).width
-    if rows**2 * width * splits > MAX_SEARCH_WORK:
-        methods = [entry for entry in methods if entry["method"] not in NEIGHBOR_METHODS]
-        notice = (
-            f"Left out {', '.join(NEIGHBOR_METHODS)}: finding exact neighbours among {rows:,} "
-            "rows could take hours. Add them to the config to run them anyway."
-        )
-        dataset = replace(dataset, notices=(*dataset.notices, notice))
-
+    plain, fair = _for_score(goal) if dataset.score else _for_features(goal)
+    fair, dataset = _affordable(fair, dataset, splits)
     table = {"path": str(source.path.resolve()), **source.options()}
-    text = HEADER + to_yaml({"dataset": table, "splits": {"count": splits}, "methods": methods})
+    text = HEADER + to_yaml(
+        {"dataset": table, "splits": {"count": splits}, "methods": plain + fair}
+    )
     name = table_name(source.path)
     plan = make_plan(read_yaml(text, "compare"), name, None, loaded=(dataset, columns))
+    labels = [entry["label"] for entry in plain]
     return Job(
         plan,
         out / "compare",
-        report=partial(comparison_report, goal=goal, command=partial(fit_command, source, goal)),
-        figure_options={"gap": goal.criterion, "sweeps": False},
+        report=partial(comparison_report, goal=goal, plain=labels, command=command),
+        figure_options={"gap": goal.criterion[0], "sweeps": False},
         extra_files={f"{name}.yaml": text},
     )
 
 
-def _methods(goal: Goal) -> list[dict[str, Any]]:
-    def parity(method: str, label: str, **params: Any) -> dict[str, Any]:
-        bounds = list(dict.fromkeys([goal.max_gap, 0]))  # the second costs no further fit
-        params |= {name: value for name, value in goal.stated().items() if name != "max_gap"}
-        return {"method": method, "label": label, "params": params, "grid": {"max_gap": bounds}}
-
-    return [
-        {"method": "gradient_boosting", "label": "Plain boosting"},
-        {"method": "logistic", "label": "Plain logistic"},
-        parity("parity", "Parity"),
-        parity("parity", "Parity logistic", estimator="logistic"),
-        parity("parity_knn", "Parity k-NN"),
-        {"method": "situation_boost", "label": "Steered boosting"},
-        {"method": "prejudice_remover", "label": "Prejudice remover"},
-        {"method": "label_flipping", "label": "Label flipping"},
-        {"method": "weighted_adaptation", "label": "Weighted adaptation"},
+def _for_features(goal: Goal) -> tuple[list[Entry], list[Entry]]:
+    """The plain models, the first of which the others are shown against, and the fair ones."""
+    plain = [
+        _plain("Plain boosting", Setting("parity").learner().method, goal),
+        _plain("Plain logistic", "logistic", goal),
     ]
+    fair = [
+        _bounded("Parity", "parity", goal),
+        _bounded("Parity logistic", "parity", goal, estimator="logistic"),
+        _bounded("Parity k-NN", "parity_knn", goal),
+    ]
+    if goal.selection_rate is None:
+        fair += [{"method": method, "label": label} for method, label in UNBOUNDED.items()]
+    return plain, fair
+
+
+def _for_score(goal: Goal) -> tuple[list[Entry], list[Entry]]:
+    plain = [{"method": "score", "label": "Present cut-off"}]
+    if goal.unbounded():
+        plain.append(_plain("Best single cut-off", "score", goal))
+    return plain, [_bounded("Corrected score", "parity", goal, estimator="score")]
+
+
+def _plain(label: str, learner: str, goal: Goal) -> Entry:
+    if params := goal.unbounded():
+        return {"method": "parity", "label": label, "params": params | {"estimator": learner}}
+    return {"method": learner, "label": label}
+
+
+def _bounded(label: str, method: str, goal: Goal, **params: Any) -> Entry:
+    entry = {"method": method, "label": label, "params": params | goal.stated()}
+    if goal.max_gap and goal.confidence is None:
+        # A bound of zero costs no further fit, and may qualify where the stated one just misses.
+        entry["grid"] = {"max_gap": [entry["params"].pop("max_gap"), 0]}  # type: ignore[attr-defined]
+    return entry
+
+
+def _affordable(entries: list[Entry], dataset: Dataset, splits: int) -> tuple[list[Entry], Dataset]:
+    """Leave out the methods whose exact neighbour search could take hours."""
+    rows = len(dataset.labels)
+    width = Encoder.fit(dataset.features, onehot=True, standardise=False).width
+    slow = [each for each in entries if Setting(each["method"]).traits.shared_neighbors]
+    if not slow or rows**2 * width * splits <= MAX_SEARCH_WORK:
+        return entries, dataset
+    notice = (
+        f"Left out {', '.join(each['method'] for each in slow)}: finding exact neighbours among "
+        f"{rows:,} rows could take hours. Add them to the config to run them anyway."
+    )
+    kept = [each for each in entries if each not in slow]
+    return kept, replace(dataset, notices=(*dataset.notices, notice))

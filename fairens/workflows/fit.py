@@ -1,139 +1,168 @@
 """Fitting one method on a user's table: first beside the plain model on a hold-out, then on all."""
 
 import warnings
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fairens.datasets.user_table import TableSource, load_table
-from fairens.errors import InputError
-from fairens.experiment.bench import Bench
+import fairens
+from fairens.datasets.dataset import Dataset
+from fairens.datasets.user_table import load_table
+from fairens.errors import FairnessWarning, InputError
+from fairens.experiment.bench import Bench, Fitted
 from fairens.experiment.setting import LEARNER, Setting
 from fairens.experiment.splits import Protocol
 from fairens.experiment.trial import run_split
-from fairens.fairness.goal import CRITERIA, FLOORS, Goal
-from fairens.methods.case_based.base import NeighborClassifier
+from fairens.fairness.goal import DEFAULT_GAP, Bounds, Goal
 from fairens.methods.export import check_savable, export
+from fairens.options import option
 from fairens.outputs import refuse_overwriting
 from fairens.parameters import parameters_of
-from fairens.plugins import METHODS
-from fairens.reporting.document import (
-    Block,
-    Document,
-    Grid,
-    Heading,
-    Paragraph,
-    fraction,
-    percent,
-    points,
-)
-from fairens.reporting.run_report import column_table
+from fairens.reporting.assessment import Assessment
+from fairens.reporting.document import Document
+from fairens.reporting.fit_report import Refit, fit_report
 from fairens.serving.description import Description, checksum
 from fairens.serving.model import Model
 from fairens.serving.model_file import save
+from fairens.tables.options import TableSource
 
 HOLD_OUT = Protocol(test=0.2)
+SAMPLE_ROWS = 2_000  # on which the saved form is checked, and from which reasons are measured
+
+
+@dataclass(frozen=True)
+class FitResult:
+    document: Document
+    notices: list[str]
+    passed: bool
 
 
 def fit(
-    source: TableSource, method: str, params: Mapping[str, Any], goal: Goal, out: Path
-) -> tuple[Document, list[str]]:
-    """Save a model in `out`; return the account of it, and notices."""
+    source: TableSource,
+    method: str,
+    params: Mapping[str, Any],
+    goal: Goal,
+    out: Path,
+    progress: Callable[[str], None] = lambda step: None,
+) -> FitResult:
+    """Save a model in `out`, even one that misses its bound."""
     refuse_overwriting([out], [source.path])
-    setting = _setting(method, params, goal)
-    goal = replace(goal, **{name: params[name] for name in asdict(goal) if name in params})
+    setting = _setting(method, params, goal, source)
+    takes_bound = _takes(setting, "max_gap")
+    stated = goal.max_gap is not None or goal.min_ratio is not None
+    goal = Goal.of(setting.params) if takes_bound else goal.with_default_gap(DEFAULT_GAP)
+
+    progress(f"Reading {source.path.name}")
     dataset, columns = load_table(source)
-    plain = _plain(setting)
-    trials = {"constant": Setting("constant"), f"plain {plain.method}": plain, method: setting}
-
-    scores, notices = {}, list(dataset.notices)
-    for name, outcome in zip(
-        trials, run_split(dataset, HOLD_OUT, 0, [*trials.values()]), strict=True
-    ):
-        if outcome.record is None:
-            raise InputError(f"{name} could not be fitted on this table: {outcome.failure}")
-        scores[name] = outcome.record["metrics"]
-
+    progress(f"Training on {1 - HOLD_OUT.test:.0%} of the rows, to test on the others")
+    plain, ours = _hold_out(dataset, setting, goal)
+    progress(f"Training on all {len(dataset.labels):,} rows")
     everything = replace(HOLD_OUT, test=0.0)
     bench = Bench(dataset, everything, everything.split(dataset, 0))
     with warnings.catch_warnings(record=True, action="always") as caught:
-        estimator = bench.fit(setting)
-    notices += dict.fromkeys(f"On all rows, {warning.message}." for warning in caught)
+        fitted = bench.train(setting)
 
-    encoder = bench.encoder(estimator)
-    X = encoder.transform(dataset.features.iloc[:: 1 + len(dataset.labels) // 2000])
-    predictor = export(estimator, X)
-    lines = np.array([], np.intp)
-    if predictor.holds_rows:
-        lines = dataset.features.index.to_numpy()[bench.split.train]
-        notices.append(
-            f"{out} contains the {len(lines):,} training rows: their features, labels and line "
-            "numbers, and weights that can reveal their groups. Guard it as you would the table."
-        )
-    description = Description(
-        method,
-        setting.params,
-        source.label,
-        source.group,
-        training_file=source.path.name,
-        training_sha256=checksum(source.path),
-        training_rows=len(dataset.labels),
+    refit = Refit.of(fitted.estimator, out, binding=takes_bound or stated)
+    model = _model(fitted, bench, columns, _description(source, setting, ours, refit))
+    save(model, out)
+    said = (
+        each
+        for each in caught
+        if each.category is not FairnessWarning or refit.bound_met is not False
     )
-    save(Model(columns, encoder, predictor, dataset.outcomes, description, X.mean(0), lines), out)
+    notices = [*dataset.notices, *dict.fromkeys(f"On all rows, {each.message}." for each in said)]
+    if len(model.case_lines):
+        notices.append(
+            f"{out} contains the {len(model.case_lines):,} training rows: their features, labels "
+            "and line numbers, and weights that can reveal their groups. Guard it as you would "
+            "the table."
+        )
+    document = fit_report(source.path.name, columns, plain, ours, refit)
+    return FitResult(document, notices, refit.passed(ours))
 
-    body: list[Block] = [column_table(columns), Heading("On a 20% hold-out"), _table(scores)]
-    finding = _finding(scores, method, f"plain {plain.method}", goal)
-    finding.append(Paragraph(f"Refitted on all {len(dataset.labels):,} rows and saved as {out}."))
-    return Document(f"{method} on {source.path.name}", finding, [], body), notices
 
-
-def _setting(method: str, params: Mapping[str, Any], goal: Goal) -> Setting:
-    accepted = parameters_of(METHODS.load(method))
-    if goal.selection_rate is not None and "selection_rate" not in accepted:
-        raise InputError(f"--selection-rate is for parity and parity_knn, not {method}")
-    aims = {name: value for name, value in asdict(goal).items() if name in accepted}
-    setting = Setting(method, {**aims, **params})
+def _setting(method: str, params: Mapping[str, Any], goal: Goal, source: TableSource) -> Setting:
     try:
+        bare = Setting(method)
+        if source.score and _takes(bare, "max_gap") and _takes(bare, LEARNER):
+            params = {LEARNER: "score", **params}
+        if _takes(bare, "max_gap"):
+            Setting(method, params).build()  # a slip in a parameter is named as such
+            aims = Goal.of(asdict(goal) | dict(params)).with_default_gap(DEFAULT_GAP)
+            params = {**params, **aims.stated()}
+        # Any method can be judged against a bound, but only some can be trained to these.
+        for name in goal.stated().keys() - {each.name for each in fields(Bounds)}:
+            if not _takes(bare, name):
+                raise InputError(f"{option(name)} is for parity and parity_knn, not {method}")
+        setting = Setting(method, params)
+        if source.score and setting.learner().method != "score":
+            raise InputError(
+                f"{option('score')} corrects a model without training another, which {method} "
+                f"would do; use {option('method', 'parity')} with no other estimator"
+            )
         check_savable(setting.build(), method)
     except ValueError as error:
         raise InputError(str(error)) from None
     return setting
 
 
-def _plain(setting: Setting) -> Setting:
-    """The same kind of model, with nothing done for fairness."""
-    if setting.params.get(LEARNER):
-        return Setting.of_learner(setting.params[LEARNER])
-    estimator = setting.build()
-    if isinstance(estimator, NeighborClassifier):
-        return Setting("knn", {"n_neighbors": estimator.n_neighbors})
-    boosted = setting.method in ("parity", "gradient_boosting")
-    return Setting("gradient_boosting" if boosted else "logistic")
+def _takes(setting: Setting, parameter: str) -> bool:
+    return parameter in parameters_of(setting.factory)
 
 
-def _table(scores: dict[str, dict[str, float]]) -> Grid:
-    shown = {"sd": "SD", "eo": "EO", "accuracy": "accuracy", "selection_rate": "selected"}
-    shown["noise_floor"] = "noise floor"
-    lines = [[name, *(fraction(own[metric]) for metric in shown)] for name, own in scores.items()]
-    return Grid(["model", *shown.values()], lines, range(1, 6))
+def _hold_out(dataset: Dataset, setting: Setting, goal: Goal) -> tuple[Assessment, Assessment]:
+    """The same kind of model with nothing done for fairness, and the method itself."""
+    plain = setting.learner()
+    name = "present cut-off" if dataset.score else f"plain {plain.method}"
+    if goal.unbounded() and dataset.cutoff is None:
+        others = {key: value for key, value in setting.params.items() if not hasattr(Goal, key)}
+        plain, name = Setting(setting.method, others | goal.unbounded()), "uncorrected"
+    trials = (
+        {setting.method: setting} if plain is setting else {name: plain, setting.method: setting}
+    )
+    assessments = []
+    for name, trial in zip(
+        trials, run_split(dataset, HOLD_OUT, 0, [*trials.values()]), strict=True
+    ):
+        if trial.record is None:
+            raise InputError(f"{name} could not be fitted on this table: {trial.failure}")
+        assessments.append(Assessment(name, [trial.record], dataset, goal, HOLD_OUT.test))
+    return assessments[0], assessments[-1]
 
 
-def _finding(
-    scores: dict[str, dict[str, float]], method: str, plain: str, goal: Goal
-) -> list[Block]:
-    ours, theirs, gap = scores[method], scores[plain], goal.criterion
-    words = [
-        f"On the hold-out, {method} is right {percent(ours['accuracy'])} of the time, with a gap "
-        f"in {CRITERIA[gap]} of {points(ours[gap])}. The {plain} model has "
-        f"{percent(theirs['accuracy'])} and {points(theirs[gap])}."
+def _model(fitted: Fitted, bench: Bench, columns: Any, description: Description) -> Model:
+    features = bench.dataset.features
+    X = fitted.encoder.transform(features.iloc[:: 1 + len(features) // SAMPLE_ROWS])
+    predictor = export(fitted.estimator, X)
+    lines = features.index.to_numpy(np.intp)[
+        bench.split.train[: None if predictor.holds_rows else 0]
     ]
-    if ours["selection_rate"] in (0, 1):
-        words.append("It is constant: it gave every hold-out row the same prediction.")
-    elif ours["accuracy"] <= scores["constant"]["accuracy"]:
-        words.append("It is no more accurate than always giving the commoner answer.")
-    if ours[gap] > goal.max_gap + ours[FLOORS[gap]]:
-        words.append(f"That gap is above --max-gap {goal.max_gap:g} plus the noise floor.")
-    return [Paragraph(" ".join(words))]
+    outcomes = bench.dataset.outcomes
+    return Model(columns, fitted.encoder, predictor, outcomes, description, X.mean(axis=0), lines)
+
+
+def _description(
+    source: TableSource, setting: Setting, ours: Assessment, refit: Refit
+) -> Description:
+    groups, [record] = ours.dataset.all_groups, ours.records
+    bounds = [str(each.constraint) for each in ours.judgements]
+    return Description(
+        setting.method,
+        setting.params,
+        source.label,
+        source.group,
+        bounds=[] if refit.bound_met is None else bounds,
+        bound_met=refit.bound_met,
+        hold_out={
+            each.attribute: dict(zip(each.names, record["counts"][each.attribute][1:], strict=True))
+            for each in (*groups.attributes, groups)
+        },
+        training_file=source.path.name,
+        training_sha256=checksum(source.path),
+        training_rows=len(ours.dataset.labels),
+        versions={"fairens": fairens.__version__, "scikit-learn": version("scikit-learn")},
+    )

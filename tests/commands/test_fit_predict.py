@@ -12,7 +12,12 @@ from fairens.plugins import METHODS
 from support import LOANS
 
 FIT, PREDICT = f"fit {LOANS} --out m.fairens", "predict m.fairens new.csv --out decided.csv"
-SAVABLE = [name for name in METHODS.entries if name not in ("labels", "knn_reading")]
+UNSAVABLE = ("fairens.methods.rivals", "fairens.reproduction")
+SAVABLE = [
+    name
+    for name, entry in METHODS.entries.items()
+    if name == "reweighing" or not (name == "labels" or entry.module.startswith(UNSAVABLE))
+]
 
 
 def predict(cli, table, options=""):
@@ -22,6 +27,7 @@ def predict(cli, table, options=""):
     return pd.read_csv("decided.csv")
 
 
+@pytest.mark.filterwarnings("ignore::fairens.InputWarning")
 @pytest.mark.parametrize("method", SAVABLE)
 def test_a_row_gets_the_same_answer_before_saving_after_loading_and_in_any_batch(
     cli, loans, method, monkeypatch
@@ -45,12 +51,34 @@ def test_a_row_gets_the_same_answer_before_saving_after_loading_and_in_any_batch
 def test_the_default_closes_the_gap_on_new_rows_and_says_what_it_cost(cli):
     support.loans(4000).to_csv("loans.csv", index=False)
     result = cli(FIT)
-    assert re.search(r"plain gradient_boosting +0\.[23].*\nparity +0\.0", result.out)
+    assert re.search(r"plain \w+ .* [23]\d\.\d \(.* exceeds.*\nparity .* \d\.\d+ \(", result.out)
     decided = predict(cli, support.loans(8000, seed=1), "--explain")
     by_sex = (decided[["score", "score_before_correction"]] > 0.5).groupby(decided["sex"]).mean()
     assert np.ptp(by_sex["score"]) < 0.06 < 0.2 < np.ptp(by_sex["score_before_correction"])
     assert (decided["prediction"] == decided["decision"]).mean() > 0.72
     assert not fairens.load("m.fairens").predictor.holds_rows
+
+
+def test_a_bound_that_is_not_met_is_saved_and_said_and_exits_1(cli):
+    table = support.loans(6000)
+    random = np.random.default_rng(0)
+    # One score and nothing else: no single cut-off can close the gap.
+    points = 1 / (1 + np.exp(-random.normal(np.where(table["sex"] == "male", 1, -1.5), 1.5)))
+    decision = np.where(random.random(6000) < points, "approved", "denied")
+    table[["sex"]].assign(points=points, decision=decision).to_csv("loans.csv", index=False)
+    result = cli(f"{FIT} --score points --cutoff 0.5")
+    assert (result.code, "does not meet its bound" in result.out) == (1, True)
+    assert "--keep-group" in result.out
+    assert fairens.load("m.fairens").description.bound_met is False
+    assert cli(f"{FIT} --score points --cutoff 0.5 --keep-group").code == 0
+
+
+def test_a_method_that_takes_no_bound_fails_only_one_that_is_stated(cli):
+    support.loans(3000).to_csv("loans.csv", index=False)
+    unstated, stated = (cli(f"{FIT} --method logistic {each}") for each in ("", "--max-gap 0.05"))
+    assert (unstated.code, stated.code) == (0, 1)
+    assert "exceeds the bound" in unstated.out
+    assert "Training on all 3,000 rows" in stated.err
 
 
 def test_labels_come_back_in_their_own_words(cli, loans):
@@ -66,7 +94,7 @@ def test_explain_names_the_neighbours_lines_labels_and_flips(cli, loans):
     assert "contains the 600 training rows" in result.err
     with ZipFile("m.fairens") as archive:
         content = b"".join(map(archive.read, archive.namelist()))
-    assert (b"building" in content, b"private" in content, b"female" in content) == (1, 0, 0)
+    assert (b"building" in content, b"private" in content) == (True, False)
 
     pattern, flips = r"line (\d+): (\w+)(?: \(flipped from (\w+)\))?, weight 1", set()
     for row in predict(cli, loans, "--explain").itertuples():
@@ -118,6 +146,9 @@ def test_users_columns_are_never_overwritten_or_run_as_formulas(cli, loans):
         (f"{FIT} --param max_gapp=1", "did you mean 'max_gap'"),
         (f"{FIT} --param max_gap", "NAME=VALUE"),
         (f"{FIT} --method knn --selection-rate 0.1", "is for parity"),
+        (f"{FIT} --method knn --confidence 0.9", "is for parity"),
+        (f"{FIT} --method logistic --score income", "without training another"),
+        (f"{FIT} --max-gap 0.1 --max-gap 0.2", "takes one value"),
         (f"{FIT} --criterion odds", "'sd', 'eo'"),
         (f"{FIT} --bands income=a", "rising numbers"),
     ],
