@@ -115,6 +115,7 @@ class CaseMean(Cases):
     values: Floats | None  # None where nothing is corrected
     weights: Floats | None = None
     floors: Floats | None = None  # see `within_floors`
+    plain_offset: float = 0.0  # what the uncorrected model takes from its margin
 
     def check(self, width: int) -> None:
         super().check(width)
@@ -124,6 +125,7 @@ class CaseMean(Cases):
             require((self.weights >= 0).all(), "no weight is negative")
         if self.floors is not None:
             check_numbers(self.floors, 2)
+        require(np.isfinite(self.plain_offset), "the offset is finite")
 
     def margin(self, X: Floats) -> Floats:
         neighbors = self.neighbors(X)

@@ -60,13 +60,14 @@ class Correction(Predictor):
     terms: tuple[Term, ...]
     offset: float
     floors: Floats | None = None  # see `within_floors`
+    plain_offset: float = 0.0  # the part of `offset` that the uncorrected model has too
 
     def check(self, width: int) -> None:
         self.label.check(width)
         for term in self.terms:
             term.check(width)
         require(self.label.class_count == 2, "the label has two classes")
-        require(np.isfinite(self.offset), "the offset is finite")
+        require(np.isfinite([self.offset, self.plain_offset]).all(), "the offsets are finite")
         if self.floors is not None:
             check_numbers(self.floors, 2)
 

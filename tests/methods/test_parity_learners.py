@@ -172,3 +172,9 @@ def test_the_default_learner_gives_the_same_scores_on_any_number_of_threads():
 def test_the_estimator_imports_no_numba():
     code = "import sys; from fairens import ParityClassifier; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("make", [ParityClassifier, ParityNeighborsClassifier])
+def test_the_saved_form_tells_a_moved_threshold_from_the_correction(make):
+    saved = make(false_negative_cost=3).fit(X[:800], Y[:800], GROUP[:800]).to_predictor()
+    assert saved.plain_offset == 2 * 0.25 - 1

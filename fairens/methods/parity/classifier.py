@@ -1,6 +1,7 @@
 """The correction around any probabilistic classifier."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -125,11 +126,10 @@ class ParityClassifier(BaseParity):
     def to_predictor(self) -> Correction:
         """The model as plain data, for a model file."""
         width = self.n_features_in_
-        memberships = {cells: self.group_models_[cells] for cells, _ in self._outcome.rule.terms}
-        label = self.label_model_.to_predictor(width)
-        return self._outcome.rule.to_predictor(
-            label, {cells: model.to_predictor(width) for cells, model in memberships.items()}
-        )
+        rule, label = self._outcome.rule, self.label_model_.to_predictor(width)
+        memberships = {key[0]: self.group_models_[key[0]].to_predictor(width) for key in rule.terms}
+        saved = rule.to_predictor(label, memberships)
+        return replace(saved, plain_offset=self._outcome.plain_offset)
 
     def _hold_out(
         self, X: Any, truth: Truth, cells: Sequence[Cells], units: Units, search: Any

@@ -26,6 +26,7 @@ class Outcome:
     rule: Rule
     evidence: Evidence
     objection: str = ""  # what going further would do
+    plain_offset: float = 0.0  # the uncorrected rule's
 
     @property
     def met(self) -> bool:
@@ -70,7 +71,8 @@ def _floors_bind(outcome: Outcome, data: HeldOut) -> bool:
 
 def _safe_optimum(data: HeldOut, goal: Goal, plain: Rule) -> Outcome:
     def outcome_of(rule: Rule, objection: str = "") -> Outcome:
-        return Outcome(rule, Evidence(data.truth, goal, rule.decide(data.scores)), objection)
+        evidence = Evidence(data.truth, goal, rule.decide(data.scores))
+        return Outcome(rule, evidence, objection, float(plain.offset))
 
     program = Program.of(data, data.truth.requirements(goal), goal.selection_rate)
     before = plain.decide(data.scores)

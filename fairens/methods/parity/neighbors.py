@@ -89,7 +89,8 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
         """The model as plain data, for a model file."""
         cases, k, floors = self.search_.cases, int(self.n_neighbors_), self._outcome.rule.floors
         stretch, values = np.ones(cases.shape[1]), self.case_values_
-        return CaseMean(cases, stretch, k, self.labels_, values, self._weights, floors)
+        plain = self._outcome.plain_offset
+        return CaseMean(cases, stretch, k, self.labels_, values, self._weights, floors, plain)
 
     def _hold_out(
         self,

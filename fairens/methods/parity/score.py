@@ -103,7 +103,8 @@ class ScoreClassifier(FairClassifier):
 
     def to_predictor(self) -> Correction:
         """The model as plain data, for a model file."""
-        return Correction(self.calibration(self.column_), (), 2 * self.threshold_ - 1)
+        offset = 2 * self.threshold_ - 1
+        return Correction(self.calibration(self.column_), (), offset, plain_offset=offset)
 
     def score_at(self, probabilities: Floats) -> Floats:
         """The scores that have these probabilities; infinite where none has."""
