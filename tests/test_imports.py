@@ -1,63 +1,92 @@
 """Data flows from config to report, and imports run the other way."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
+
+import pytest
 
 import fairens
 
 PACKAGE = Path(fairens.__file__).parent
-BASICS = {"errors", "fairness", "metrics", "options", "outputs", "parameters", "plugins", "text"}
-MAY_IMPORT = {
-    "neighbors": set(),
-    "tables": set(),
-    "scoring": {"neighbors"},
-    "methods": {"neighbors", "scoring"},
-    "serving": {"datasets", "methods", "scoring", "tables"},
-    "datasets": {"tables"},
-    "experiment": {"datasets", "methods", "neighbors", "tables"},
-    "reporting": {"experiment", "datasets", "tables"},
-    "auditing": {"reporting", "datasets", "methods", "neighbors", "tables"},
-    "reproduction": {"reporting", "experiment", "datasets", "methods", "neighbors"},
-    "workflows": {
-        "serving",
-        "auditing",
-        "reproduction",
-        "reporting",
-        "experiment",
-        "datasets",
-        "methods",
-        "tables",
-    },
-    "cli": {"workflows", "serving", "auditing", "reporting", "experiment", "datasets", "tables"},
+SHARED = {"errors", "fairness", "metrics", "options", "outputs", "parameters", "plugins", "text"}
+# A package may import those below it.
+LAYERS = [
+    "cli",
+    "workflows",
+    "reproduction",
+    "auditing",
+    "reporting",
+    "experiment",
+    "serving",
+    "datasets",
+    "tables",
+    "methods",
+    "scoring",
+    "neighbors",
+]
+SOURCES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+    if path.parent != PACKAGE or not path.name.startswith("__")
 }
 
 
-def imports():
-    """Each module's imports from within the package, those inside functions too."""
-    found = {}
-    for path in PACKAGE.rglob("*.py"):
-        name = ".".join(path.relative_to(PACKAGE).with_suffix("").parts)
-        nodes = ast.walk(ast.parse(path.read_text("utf-8")))
-        modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
-        found[name] = {
-            each.removeprefix("fairens.") for each in modules if each.startswith("fairens.")
-        }
-    return {name: own for name, own in found.items() if not name.startswith("__")}
+def imported_by(source):
+    """The package's modules that this code imports, in any form and inside functions too."""
+    names = set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, "imports are absolute"
+            whole = {f"{node.module}.{alias.name}" for alias in node.names}
+            modules = {name for name in whole if name.removeprefix("fairens.") in SOURCES}
+            names |= modules if modules == whole else {*modules, node.module}
+    return {name.removeprefix("fairens.") for name in names if name.startswith("fairens.")}
+
+
+IMPORTS = {name: imported_by(path.read_text("utf-8")) for name, path in SOURCES.items()}
+
+
+@pytest.mark.parametrize(
+    "line", ["import fairens.cli as c", "from fairens import cli", "from fairens.cli import app"]
+)
+def test_every_form_of_import_is_seen(line):
+    assert imported_by(f"def f():\n    {line}") == {"cli"}
 
 
 def test_imports_run_one_way():
-    for module, imported in imports().items():
+    for module, imported in IMPORTS.items():
         layer = module.partition(".")[0]
-        allowed = BASICS | {layer} | MAY_IMPORT.get(layer, set())
-        assert {each.partition(".")[0] for each in imported} <= allowed, module
-    order = list(TopologicalSorter(imports()).static_order())  # raises on a cycle
+        below = [] if layer in {*SHARED, "scorers"} else LAYERS[LAYERS.index(layer) :]
+        assert {each.partition(".")[0] for each in imported} <= {*SHARED, *below}, module
+    order = list(TopologicalSorter(IMPORTS).static_order())  # raises on a cycle
     assert order.index("methods.base") < order.index("workflows.run")
 
 
 def test_methods_know_nothing_of_files():
-    used = set().union(*(own for name, own in imports().items() if name.startswith("methods")))
+    used = set().union(*(own for name, own in IMPORTS.items() if name.startswith("methods")))
     assert not used & {"outputs", "text", "plugins"}
+
+
+def test_the_runner_knows_methods_only_by_their_traits():
+    used = set().union(*(own for name, own in IMPORTS.items() if name.startswith("experiment")))
+    assert {each for each in used if each.startswith("methods")} == {"methods.traits"}
+
+
+def test_only_the_command_line_spells_an_option():
+    for name, path in SOURCES.items():
+        tree = ast.parse(path.read_text("utf-8"))
+        docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+        texts = (
+            node.value
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Constant) and node not in docstrings
+        )
+        spelled = [text for text in texts if re.search(r"(?<![\w-])--[a-z]{2}", str(text))]
+        assert name.startswith("cli") or not spelled, name
 
 
 def test_every_public_name_loads_and_the_types_ship():
