@@ -14,9 +14,11 @@ _HOMES = {
     "FairnessWarning": "fairens.errors",
     "InputError": "fairens.errors",
     "InputWarning": "fairens.errors",
+    "Model": "fairens.serving.model",
     "ParityClassifier": "fairens.methods.parity",
     "ParityNeighborsClassifier": "fairens.methods.parity.neighbors",
     "PrejudiceRemoverClassifier": "fairens.methods.prejudice_remover",
+    "Results": "fairens.reporting.results",
     "ScoreClassifier": "fairens.methods.parity.score",
     "SituationBoostClassifier": "fairens.methods.boosting.classifier",
     "audit": "fairens.workflows.audit",
@@ -49,8 +51,10 @@ if TYPE_CHECKING:
     from fairens.methods.prejudice_remover import (
         PrejudiceRemoverClassifier as PrejudiceRemoverClassifier,
     )
+    from fairens.reporting.results import Results as Results
     from fairens.scorers import eo_scorer as eo_scorer
     from fairens.scorers import sd_scorer as sd_scorer
+    from fairens.serving.model import Model as Model
     from fairens.serving.model_file import load as load
     from fairens.workflows.audit import audit as audit
     from fairens.workflows.run import run as run

@@ -5,7 +5,15 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """A mistake that the user can mend. The command line prints it alone and exits with 2."""
+    """A mistake that the user can mend. The command line prints it alone and exits with 2.
+
+    Examples
+    --------
+    >>> import fairens
+    >>> fairens.load_dataset("cenus")
+    Traceback (most recent call last):
+    fairens.errors.InputError: unknown dataset 'cenus'; did you mean 'census'?
+    """
 
 
 class DataUnavailableError(InputError):
@@ -28,7 +36,18 @@ class InputWarning(UserWarning):
 
 
 class FairnessWarning(UserWarning):
-    """A fitted model missed its bound, or gives everyone the same answer."""
+    """A fitted model missed its bound, or gives everyone the same answer.
+
+    Examples
+    --------
+    A pipeline that must not go on with such a model turns these into errors.
+
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="error", category=FairnessWarning):
+    ...     warnings.warn("the model is constant", FairnessWarning)
+    Traceback (most recent call last):
+    fairens.errors.FairnessWarning: the model is constant
+    """
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:

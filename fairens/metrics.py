@@ -48,6 +48,13 @@ Returns
 -------
 float
     NaN where a rate that it needs has no rows.
+
+Examples
+--------
+>>> from fairens import metrics
+>>> y_true, y_pred = [1, 1, 1, 0, 1, 1, 0, 0], [1, 1, 1, 1, 1, 0, 0, 0]
+>>> round(metrics.{name}(y_true, y_pred, sensitive_features=list("aaaabbbb")), 2)
+{example}
 """
 
 
@@ -63,7 +70,22 @@ class Metric(Protocol):
     ) -> float: ...
 
 
-def on_arrays(compute: Compute) -> Metric:
+def _metric(example: float) -> Callable[[Compute], Metric]:
+    """Give a function of confusion counts its column in every table, and its form for arrays.
+
+    `example` is its value on the eight rows of the docstring's example.
+    """
+
+    def register(compute: Compute) -> Metric:
+        name, function = compute.__name__, _on_arrays(compute)
+        METRICS[name] = lambda counts: float(compute(counts))
+        function.__doc__ = f"{compute.__doc__}{_SECTIONS.format(name=name, example=example)}"
+        return function
+
+    return register
+
+
+def _on_arrays(compute: Compute) -> Metric:
     """Make a function of confusion counts into one of labels, predictions and groups."""
     name = compute.__name__
 
@@ -83,101 +105,97 @@ def on_arrays(compute: Compute) -> Metric:
         return float(_OVER_CLASSES[name](classes))
 
     function.__name__ = function.__qualname__ = name
-    function.__doc__ = (compute.__doc__ or "").strip() + _SECTIONS
     return function
 
 
-def metric(compute: Compute) -> Metric:
-    """Give a function of confusion counts its column in every table, and its form for arrays."""
-    METRICS[compute.__name__] = lambda counts: float(compute(counts))
-    return on_arrays(compute)
-
-
-@metric
+@_metric(example=0.75)
 def sd(counts: ConfusionCounts) -> float:
     """The highest group's selection rate less the lowest's; with more classes, the widest gap."""
     return _range(counts.selection_rates)
 
 
-@metric
+@_metric(example=0.5)
 def eo(counts: ConfusionCounts) -> float:
     """The gap in true-positive rate, which equal opportunity asks to be zero."""
     return _range(counts.true_positive_rates)
 
 
-@metric
+@_metric(example=1.0)
 def fpr(counts: ConfusionCounts) -> float:
     """The gap in false-positive rate."""
     return _range(counts.false_positive_rates)
 
 
-@metric
+@_metric(example=0.75)
 def sd_signed(counts: ConfusionCounts) -> float:
     """The high group's selection rate less the low group's. Two groups only."""
     return _signed(counts.selection_rates, counts.high)
 
 
-@metric
+@_metric(example=0.5)
 def eo_signed(counts: ConfusionCounts) -> float:
     """The high group's true-positive rate less the low group's. Two groups only."""
     return _signed(counts.true_positive_rates, counts.high)
 
 
-@metric
+@_metric(example=1.0)
 def equalized_odds(counts: ConfusionCounts) -> float:
     """The larger of the gaps in true-positive and false-positive rate."""
     return np.maximum(_range(counts.true_positive_rates), _range(counts.false_positive_rates))
 
 
-@metric
+@_metric(example=0.25)
 def impact_ratio(counts: ConfusionCounts) -> float:
     """The lowest group's rate of the favourable outcome over the highest's."""
     rates = counts.selection_rates if counts.favourable else 1 - counts.selection_rates
     return divide(rates.max() - _range(rates), rates.max())
 
 
-@metric
+@_metric(example=0.5)
 def underestimation(counts: ConfusionCounts) -> float:
     """The low groups' predicted positive rate over their true one."""
     low = counts.by_group[~counts.high].sum(axis=0)
     return divide(low[:, 1].sum(), low[1].sum())
 
 
-@metric
+@_metric(example=0.75)
 def accuracy(counts: ConfusionCounts) -> float:
     """The share of predictions that equal the label, for any number of classes."""
     return divide(counts.overall.trace(), counts.overall.sum())
 
 
-@metric
+@_metric(example=0.25)
 def error(counts: ConfusionCounts) -> float:
     """The share of predictions that differ from the label."""
     return 1 - METRICS["accuracy"](counts)
 
 
-@metric
+@_metric(example=0.73)
 def balanced_accuracy(counts: ConfusionCounts) -> float:
     """The mean of the two labels' accuracies."""
     false_positive_rate, true_positive_rate = share(counts.overall)
     return (true_positive_rate + 1 - false_positive_rate) / 2
 
 
-@metric
+@_metric(example=0.62)
 def selection_rate(counts: ConfusionCounts) -> float:
     """The share of all rows that is predicted positive."""
     return float(share(counts.overall.sum(axis=0)))
 
 
-@metric
+@_metric(example=0.27)
 def noise_floor(counts: ConfusionCounts) -> float:
     """The mean `sd` that a perfectly fair rule would show on groups of these sizes."""
     return _noise_floor(counts.unweighted.sum(axis=1))
 
 
-@metric
+@_metric(example=0.29)
 def eo_noise_floor(counts: ConfusionCounts) -> float:
     """The mean `eo` that a perfectly fair rule would show on groups of these sizes."""
     return _noise_floor(counts.unweighted[:, 1])
+
+
+__all__ = [*METRICS]
 
 
 def measure(counts: ConfusionCounts) -> dict[str, float]:

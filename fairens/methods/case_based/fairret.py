@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from fairens.fairness.confusion import ConfusionCounts
 from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import Count
 from fairens.methods.case_based.base import NeighborClassifier
-from fairens.metrics import METRICS, ConfusionCounts
+from fairens.metrics import METRICS
 from fairens.neighbors import NeighborSearch
 from fairens.neighbors.voting import votes
 from fairens.scoring.predictor import Predictor
