@@ -9,8 +9,8 @@ from scipy import stats
 
 from fairens import metrics
 from fairens.fairness.groups import Groups
+from fairens.fairness.statistics import holm, interval, paired_test
 from fairens.metrics import METRICS, ConfusionCounts, measure
-from fairens.reporting.statistics import holm, interval, paired_test
 
 
 def test_a_case_worked_by_hand():

@@ -36,10 +36,6 @@ class ConfusionCounts:
         return cls(counts[1:], rows[1:], counts.sum(axis=0), high, favourable)
 
     @property
-    def counts(self) -> Any:
-        return self.by_group
-
-    @property
     def decisions(self) -> Any:
         """[group, prediction]"""
         return self.by_group.sum(axis=1)

@@ -3,9 +3,10 @@
 The command line takes its options from these classes, so this module imports no NumPy.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from math import inf
+from numbers import Real
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from fairens.errors import InputError, unknown
@@ -15,13 +16,10 @@ from fairens.options import option
 if TYPE_CHECKING:
     from fairens.fairness.groups import Groups
 
-CRITERIA = {"sd": "selection rate", "eo": "true-positive rate"}
-FLOORS = {"sd": "noise_floor", "eo": "eo_noise_floor"}
-
 DEFAULT_GAP = 0.02  # of the commands that train
 
 # For each number: whether a value is allowed, and what is.
-_RANGES = {
+_RANGES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "max_gap": (lambda x: 0 <= x <= 1, "a fraction from 0 to 1"),
     "min_ratio": (lambda x: 0 < x <= 1, "a fraction above 0 and up to 1"),
     "selection_rate": (lambda x: 0 < x < 1, "a fraction between 0 and 1"),
@@ -50,8 +48,9 @@ class Bounds:
             if name not in c.CRITERIA:
                 raise InputError(unknown(option("criterion"), name, c.CRITERIA))
         for name, (allowed, words) in _RANGES.items():
-            if (value := getattr(self, name, None)) is not None and not allowed(value):
-                raise InputError(f"{option(name)} takes {words}, not {value:g}")
+            value = getattr(self, name, None)
+            if value is not None and not (isinstance(value, Real) and allowed(value)):
+                raise InputError(f"{option(name)} takes {words}, not {value!r}")
 
     @classmethod
     def of(cls, params: Mapping[str, Any]) -> Self:

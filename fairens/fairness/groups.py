@@ -128,11 +128,6 @@ class Groups:
         """The same rows with only the `kept` groups counted."""
         return self._renumbered(np.flatnonzero(kept))
 
-    def at_least(self, rows: int) -> Groups:
-        """Leave out smaller groups, unless fewer than two would remain."""
-        large = self.sizes >= rows
-        return self.keeping(large) if large.sum() >= 2 else self
-
     def reliable(self, min_group: float, sizes: Floats | None = None) -> Mask:
         """Which groups are known and large enough. The rule eases until two are left to compare."""
         rows: Any = self.sizes if sizes is None else sizes
