@@ -84,8 +84,7 @@ def _tradeoff(
             axes.set(xlabel=GAP_NAMES[gap], ylabel="accuracy")
             axes.set_title(caption(results.plan.name) if across > 1 else "", loc="left")
             if read_at is not None:
-                axes.axvline(common_gap(results, gap, read_at), color="black", ls=":", lw=1)
-                _stretch_small_gaps(axes)
+                _mark_gap(axes, common_gap(results, gap, read_at))
             drawn |= entries
             labels += own
         _legend(figure, drawn)
@@ -93,13 +92,14 @@ def _tradeoff(
         return _picture(panels[0], name, f"{words} {CAPTION}", figure)
 
 
-def _stretch_small_gaps(axes: Any) -> None:
+def _mark_gap(axes: Any, gap: float) -> None:
     """A square-root scale parts the corrected models, which crowd near zero."""
-    limits = axes.get_xlim()
+    axes.axvline(gap, color="black", linestyle=":", linewidth=1)
+    widest = np.fmax(axes.get_xlim()[1], 1.1 * gap)
     axes.set_xscale("function", functions=(lambda x: np.sqrt(np.maximum(x, 0)), np.square))
-    ticks = [tick for tick in (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6) if tick <= limits[1]]
+    ticks = [0, *(x for x in (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6) if widest / 25 < x <= widest)]
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-    axes.set_xlim(limits)
+    axes.set_xlim(0, widest)
 
 
 def _picture(results: Results, name: str, words: str, figure: Any) -> Picture:
