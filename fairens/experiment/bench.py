@@ -60,13 +60,6 @@ class Bench:
                 if (value := _shared_value(setting)) is not None:
                     self._grids[_grid_of(setting)].append(value)
 
-    def fit(self, setting: Setting) -> Any:
-        self._last = self.train(setting)
-        return self._last.estimator
-
-    def encoder(self, estimator: Any) -> Encoder:
-        return self._last.encoder
-
     def train(self, setting: Setting) -> Fitted:
         wanted, grid = _shared_value(setting), _grid_of(setting)
         if wanted is None or len(self._grids[grid]) < 2:

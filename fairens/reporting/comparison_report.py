@@ -17,8 +17,8 @@ from fairens.reporting.document import (
     Picture,
     section,
 )
+from fairens.reporting.experiment_results import ExperimentResults
 from fairens.reporting.recommendation import Candidate, objections, recommend
-from fairens.reporting.results import Results
 from fairens.reporting.run_report import data_account
 from fairens.reporting.verdicts import bound_words
 from fairens.tables.table import counted
@@ -41,7 +41,7 @@ BEST = {
 
 
 def comparison_report(
-    results: Results,
+    results: ExperimentResults,
     pictures: Sequence[Picture],
     goal: Goal,
     plain: Collection[str],
@@ -65,7 +65,7 @@ def comparison_report(
         each.assessment: "; ".join(_notes(each, "recommended" if each is choice else reasons[each]))
         for each in candidates
     }
-    body: list[Block] = [Heading("Results"), words.methods_table(list(notes), notes)]
+    body: list[Block] = [Heading("ExperimentResults"), words.methods_table(list(notes), notes)]
     baselines = [each.assessment for each in candidates if each.label in plain]
     if choice:
         before = baselines[0] if baselines else choice.assessment
@@ -78,7 +78,9 @@ def comparison_report(
     return Document(title, finding, [figure], body, details)
 
 
-def _candidates(results: Results, goal: Goal, plain: Collection[str]) -> Iterator[Candidate]:
+def _candidates(
+    results: ExperimentResults, goal: Goal, plain: Collection[str]
+) -> Iterator[Candidate]:
     plan = results.plan
     for row in results.methods:
         records = list(results.records[row].values())

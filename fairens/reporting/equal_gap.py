@@ -16,7 +16,7 @@ from fairens.experiment.own import Prototype
 from fairens.experiment.rows import Row, as_text
 from fairens.experiment.setting import LEARNER, Setting
 from fairens.parameters import parameters_of
-from fairens.reporting.results import Results
+from fairens.reporting.experiment_results import ExperimentResults
 
 NOISE_FLOORS = {"sd": "noise_floor", "eo": "eo_noise_floor"}
 
@@ -53,7 +53,7 @@ def entrants(rows: Sequence[Row]) -> list[Entrant]:
     return [Entrant(label, learner, own) for (label, learner), own in curves.items()]
 
 
-def common_gap(results: Results, criterion: str, max_gap: float) -> float:
+def common_gap(results: ExperimentResults, criterion: str, max_gap: float) -> float:
     """The bound plus a noise floor, since even a fair rule shows a gap on a test set.
 
     The floor is the first method's, so that adding a method moves no other's figure.
@@ -63,7 +63,11 @@ def common_gap(results: Results, criterion: str, max_gap: float) -> float:
 
 
 def read_at(
-    results: Results, rows: Sequence[Row], partners: Sequence[Row], criterion: str, gap: float
+    results: ExperimentResults,
+    rows: Sequence[Row],
+    partners: Sequence[Row],
+    criterion: str,
+    gap: float,
 ) -> Reading | None:
     """The most accurate of the rows within the gap, and of their mixtures that lie on it."""
 

@@ -14,7 +14,7 @@ from fairens.experiment.rows import Row, as_text
 from fairens.reporting.canvas import COLOURS, GREY, canvas, caption, looks, to_svg
 from fairens.reporting.document import Picture
 from fairens.reporting.equal_gap import common_gap
-from fairens.reporting.results import Results
+from fairens.reporting.experiment_results import ExperimentResults
 from fairens.reporting.study_results import StudyResults
 from fairens.reporting.tradeoff import CAPTION, draw_tradeoff, place_labels
 
@@ -28,9 +28,7 @@ GAP_NAMES = {
 }
 
 
-def draw_figures(
-    results: Results | StudyResults, gap: str = "sd", *, sweeps: bool = True
-) -> list[Picture]:
+def draw_figures(results: Any, gap: str = "sd", *, sweeps: bool = True) -> list[Picture]:
     if isinstance(results, StudyResults):
         return _across_datasets(results)
     rows = results.methods
@@ -68,7 +66,7 @@ def _across_datasets(results: StudyResults) -> list[Picture]:
 def _tradeoff(
     name: str,
     words: str,
-    panels: Sequence[Results],
+    panels: Sequence[ExperimentResults],
     series: dict[str, list[Row]],
     gap: str,
     read_at: float | None = None,
@@ -102,7 +100,7 @@ def _mark_gap(axes: Any, gap: float) -> None:
     axes.set_xlim(0, widest)
 
 
-def _picture(results: Results, name: str, words: str, figure: Any) -> Picture:
+def _picture(results: ExperimentResults, name: str, words: str, figure: Any) -> Picture:
     pdf = BytesIO()
     if results.plan.config.pdf:
         with rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3 fonts
@@ -110,7 +108,7 @@ def _picture(results: Results, name: str, words: str, figure: Any) -> Picture:
     return Picture(f"{name}.svg", words, to_svg(figure), pdf.getvalue() or None)
 
 
-def _sweep(results: Results, rows: list[Row], parameter: str) -> Picture:
+def _sweep(results: ExperimentResults, rows: list[Row], parameter: str) -> Picture:
     swept = [row for row in rows if parameter in row.point]
     numeric = all(_is_number(row.point[parameter]) for row in swept)
     with canvas(10.5, 3.4) as figure:
@@ -136,7 +134,7 @@ def _sweep(results: Results, rows: list[Row], parameter: str) -> Picture:
         return _picture(results, f"sweep-{parameter}", words, figure)
 
 
-def _spread(results: Results, rows: list[Row], gap: str) -> Picture:
+def _spread(results: ExperimentResults, rows: list[Row], gap: str) -> Picture:
     with canvas(8, 1 + 0.32 * len(rows)) as figure:
         axes = figure.subplots()
         for place, row in enumerate(rows):
@@ -169,7 +167,7 @@ def _legend(figure: Any, drawn: dict[str, Any]) -> None:
     figure.legend([drawn[name] for name in names], map(caption, names), loc="outside right upper")
 
 
-def _means(results: Results, rows: Sequence[Row], metric: str) -> list[float]:
+def _means(results: ExperimentResults, rows: Sequence[Row], metric: str) -> list[float]:
     return [results.summaries[row][f"{metric}_mean"] for row in rows]
 
 

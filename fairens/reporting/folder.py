@@ -15,7 +15,7 @@ from fairens.reporting.latex import to_latex
 from fairens.reporting.markdown import to_markdown
 from fairens.reporting.page import to_html
 from fairens.reporting.results import Results
-from fairens.reporting.study_results import StudyResults
+from fairens.reporting.tables import to_csv, to_parquet
 
 # A new format is a function of the document, and a line here.
 FORMATS: dict[str, Callable[[Document], str]] = {
@@ -29,12 +29,17 @@ OUTPUTS = (*(f"{name}.csv" for name in TABLES), "predictions.parquet", *FORMATS)
 
 def write_folder(
     folder: Path,
-    results: Results | StudyResults,
+    results: Results,
     document: Document,
     pictures: Sequence[Picture],
     extra_files: Mapping[str, str],
 ) -> None:
-    files = results.files() | {name: render(document) for name, render in FORMATS.items()}
+    files: dict[str, str | bytes] = {name: render(document) for name, render in FORMATS.items()}
+    for name in TABLES:
+        if (table := getattr(results, name)) is not None:
+            files[f"{name}.csv"] = to_csv(table, results.parameters)
+    if results.predictions is not None:
+        files["predictions.parquet"] = to_parquet(results.predictions)
     for picture in (*pictures, *document.pictures):
         files[picture.file_name] = picture.svg
         if picture.pdf:
@@ -48,9 +53,7 @@ def write_folder(
         (folder / name).unlink(missing_ok=True)
 
 
-def stored_figures(
-    results: Results | StudyResults, store: Store, options: Mapping[str, Any]
-) -> list[Picture]:
+def stored_figures(results: Results, store: Store, options: Mapping[str, Any]) -> list[Picture]:
     """Drawing is most of a rerun's time, so figures are stored as trials are."""
     plan = results.experiments[0].plan
     code = source_digest(PACKAGE / "reporting"), version("matplotlib")
@@ -74,13 +77,13 @@ def _written_before(folder: Path) -> set[str]:
         return set()
 
 
-def _stated(results: Results | StudyResults) -> Any:
+def _stated(results: Results) -> Any:
     """The config as JSON, in which an object from Python is only named."""
     config = results.experiments[0].plan.config.model_dump(exclude_defaults=True)
     return json.loads(json.dumps(config, default=lambda value: f"<{type(value).__name__}>"))
 
 
-def _manifest(results: Results | StudyResults, files: list[str]) -> str:
+def _manifest(results: Results, files: list[str]) -> str:
     plans = [each.plan for each in results.experiments]
     described = {
         plan.name: {
@@ -94,6 +97,6 @@ def _manifest(results: Results | StudyResults, files: list[str]) -> str:
     for setting in settings:
         for method in setting.own.values():
             versions |= method.code or {}
-    data = described[plans[0].name] if isinstance(results, Results) else {"datasets": described}
+    data = described[plans[0].name] if results.ranks is None else {"datasets": described}
     manifest = {"config": _stated(results), **data, "versions": versions, "files": files}
     return json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"

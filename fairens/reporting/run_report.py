@@ -20,7 +20,7 @@ from fairens.reporting.document import (
     points,
     section,
 )
-from fairens.reporting.results import COMPARED, Results
+from fairens.reporting.experiment_results import COMPARED, ExperimentResults
 from fairens.tables import Column
 from fairens.tables.table import counted
 
@@ -34,7 +34,7 @@ LEGEND = (
 )
 
 
-def run_report(results: Results, pictures: Sequence[Picture]) -> Document:
+def run_report(results: ExperimentResults, pictures: Sequence[Picture]) -> Document:
     plan = results.plan
     sizes = f"{len(plan.dataset.labels):,} rows, {counted(plan.splits, 'split')}"
     return Document(
@@ -53,7 +53,7 @@ def run_report(results: Results, pictures: Sequence[Picture]) -> Document:
     )
 
 
-def summary_tables(results: Results) -> list[Block]:
+def summary_tables(results: ExperimentResults) -> list[Block]:
     """The main table, with the config's own methods apart from the others."""
     own = list(results.plan.metrics)
     header = ["method", "SD", "EO", "accuracy", *own, "noise floor", "notes"]
@@ -74,7 +74,7 @@ def summary_tables(results: Results) -> list[Block]:
     return blocks
 
 
-def marks(results: Results, row: Row) -> list[str]:
+def marks(results: ExperimentResults, row: Row) -> list[str]:
     """What ran under this row's name."""
     unweighted = any(each["ignores_weights"] for each in results.records[row].values())
     found = {
@@ -85,7 +85,7 @@ def marks(results: Results, row: Row) -> list[str]:
     return [words for words, holds in found.items() if words and holds]
 
 
-def cautions(results: Results, row: Row) -> list[str]:
+def cautions(results: ExperimentResults, row: Row) -> list[str]:
     """What a reader must know before trusting this row's figures."""
     trials, line, found = results.by_row[row], results.summaries[row], []
     of_all = f"of {counted(len(trials), 'split')}"
@@ -129,7 +129,7 @@ def column_table(columns: Sequence[Column]) -> Grid:
     return Grid(["column", "read as"], [[column.name, column.describe()] for column in columns])
 
 
-def _finding(results: Results) -> list[Block]:
+def _finding(results: ExperimentResults) -> list[Block]:
     def describe(row: Row) -> str:
         line = results.summaries[row]
         return (
@@ -153,7 +153,7 @@ def _finding(results: Results) -> list[Block]:
     return list(map(Paragraph, words))
 
 
-def _intervals(results: Results) -> list[Block]:
+def _intervals(results: ExperimentResults) -> list[Block]:
     def estimate(line: dict[str, float], name: str) -> str:
         mean, low, high = (line[f"{name}_{part}"] for part in ("mean", "low", "high"))
         ends = [fraction(value, signed=name != "accuracy") for value in (mean, low, high)]
@@ -181,7 +181,7 @@ def _intervals(results: Results) -> list[Block]:
     return [Heading("Intervals"), Paragraph(words), Grid(header, lines, range(1, len(header)))]
 
 
-def _tests(results: Results) -> list[Block]:
+def _tests(results: ExperimentResults) -> list[Block]:
     table = results.comparisons
     if table["p_holm"].isna().all():
         return []

@@ -10,29 +10,21 @@ import pandas as pd
 from fairens.experiment.plan import Study
 from fairens.fairness.statistics import holm, paired_test
 from fairens.reporting.equal_gap import Entrant, common_gap, entrants, read_at
+from fairens.reporting.experiment_results import COMPARED, ExperimentResults
 from fairens.reporting.ranking import Ranking, rank
-from fairens.reporting.results import COMPARED, Results
-from fairens.reporting.tables import Tables
+from fairens.reporting.results import Results
 
 LEADERBOARD = ["learner", "method", "dataset", "gap", "accuracy", "constant_share"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StudyResults(Tables):
-    """The usual tables with a `dataset` column, and two that compare across datasets.
-
-    Attributes
-    ----------
-    ranks : DataFrame
-        Each row's mean rank in each gap and in accuracy, with Friedman's test.
-    leaderboard : DataFrame or None
-        Accuracy at an equal gap, where the config has `leaderboard`.
-    """
+class StudyResults(Results):
+    """The usual tables with a `dataset` column, and those that compare across datasets."""
 
     study: Study
-    experiments: Sequence[Results]
+    experiments: Sequence[ExperimentResults]
 
-    def __getitem__(self, dataset: str) -> Results:
+    def __getitem__(self, dataset: str) -> ExperimentResults:
         return {each.plan.name: each for each in self.experiments}[dataset]
 
     @cached_property
@@ -112,7 +104,9 @@ class StudyResults(Tables):
         ]
         return pd.DataFrame(lines, columns=[*LEADERBOARD, "best", "behind", "p_holm"])
 
-    def _standings(self, results: Results, family: list[Entrant]) -> Iterator[tuple[object, ...]]:
+    def _standings(
+        self, results: ExperimentResults, family: list[Entrant]
+    ) -> Iterator[tuple[object, ...]]:
         """Each entrant's accuracy on one dataset, tested against the best one's."""
         board = self.study.config.leaderboard
         assert board
@@ -140,7 +134,3 @@ class StudyResults(Tables):
         if not present:
             return pd.DataFrame(columns=["dataset"])
         return pd.concat(present, names=["dataset"]).reset_index("dataset").reset_index(drop=True)
-
-    def _tables(self) -> dict[str, pd.DataFrame]:
-        board = {} if self.leaderboard is None else {"leaderboard": self.leaderboard}
-        return super()._tables() | {"ranks": self.ranks} | board

@@ -12,14 +12,16 @@ from fairens.fairness.groups import Floats, Indices
 from fairens.fairness.statistics import margin_of_error
 from fairens.reporting.canvas import COLOURS, GREY, caption, looks
 from fairens.reporting.equal_gap import NOISE_FLOORS
-from fairens.reporting.results import Results
+from fairens.reporting.experiment_results import ExperimentResults
 
-MAX_LABELS = 60
+MAX_LABELS = 24
+MAX_INTERVALS = 16
 NEAR = 4  # in points; a label further away is tied to its marker
 CAPTION = (
     "Higher and further left is better. Points are means over splits, labelled with their grid "
-    "values, and thin bars are 95% intervals. The stepped line joins the rows that no other beats "
-    "on both counts. The shaded band is the median gap that chance alone would give."
+    "values. The stepped line joins the rows that no other beats on both counts. Thin bars are 95% "
+    "intervals, which a crowded plot gives for those rows alone. The shaded band is the median gap "
+    "that chance alone would give."
 )
 
 
@@ -32,11 +34,16 @@ class Label(NamedTuple):
 
 
 def draw_tradeoff(
-    axes: Any, results: Results, series: dict[str, list[Row]], gap: str, *, small: bool = False
+    axes: Any,
+    results: ExperimentResults,
+    series: dict[str, list[Row]],
+    gap: str,
+    *,
+    small: bool = False,
 ) -> tuple[dict[str, Any], list[Label]]:
     """Draw one panel. Return its legend's entries, and its labels with the Pareto front's first.
 
-    A `small` panel leaves the methods' names to the legend, and has intervals on the front alone.
+    A `small` panel leaves the methods' names to the legend.
     """
     drawn, labels = {}, []
     for place, ((name, all_rows), look) in enumerate(zip(series.items(), looks(), strict=False)):
@@ -60,19 +67,20 @@ def draw_tradeoff(
         *points[front].T, where="post", color="black", linewidth=2.5, alpha=0.18, zorder=1
     )
     drawn |= _yardsticks(axes, results, gap)
-    if small:  # frame the points, however far their intervals reach
+    crowded = small or len(labels) > MAX_INTERVALS
+    if crowded:  # frame the points, however far their intervals reach
         axes.margins(0.08, 0.15)
         axes.autoscale_view()
         axes.autoscale(False)
     labels = [labels[at] for at in (*front, *np.setdiff1d(range(len(labels)), front).astype(int))]
-    for label in labels[: len(front) if small else None]:
+    for label in labels[: len(front) if crowded else None]:
         bars = {"fmt": "none", "ecolor": label.colour, "elinewidth": 0.7, "alpha": 0.3}
         axes.errorbar(*label.point, *label.reach[::-1], **bars)
     axes.set_xlim(left=0)
-    return drawn, labels[:MAX_LABELS]
+    return drawn, labels[: max(MAX_LABELS, len(front))]
 
 
-def _yardsticks(axes: Any, results: Results, gap: str) -> dict[str, Any]:
+def _yardsticks(axes: Any, results: ExperimentResults, gap: str) -> dict[str, Any]:
     drawn = {"constant": axes.axhline(results.constant_accuracy, color=GREY, linestyle="--", lw=1)}
     if gap in NOISE_FLOORS:
         floors = [results.summaries[row][f"{NOISE_FLOORS[gap]}_mean"] for row in results.methods]

@@ -16,12 +16,13 @@ def catalogue() -> list[Block]:
     for name, path in bundled_configs().items():
         kind = "experiments" if path.parent == FOLDER else path.parent.name
         folders.setdefault(kind, []).append(name)
+    metrics: list[Block] = [Heading("Metrics of plugins"), _plugins(METRICS)]
     return [
         Heading("Datasets"),
         _plugins(DATASETS),
         Heading("Methods"),
         _plugins(METHODS),
-        *([Heading("Metrics of plugins"), _plugins(METRICS)] if METRICS.entries else []),
+        *(metrics if METRICS.entries else []),
         Heading("Configs"),
         Grid(["kind", "names"], [[kind, ", ".join(names)] for kind, names in folders.items()]),
     ]

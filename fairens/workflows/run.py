@@ -17,6 +17,7 @@ from fairens.experiment.store import Store
 from fairens.experiment.workers import Workers
 from fairens.outputs import refuse_overwriting
 from fairens.reporting.document import Document, Picture
+from fairens.reporting.experiment_results import ExperimentResults
 from fairens.reporting.folder import OUTPUTS, stored_figures, write_folder
 from fairens.reporting.results import Results
 from fairens.reporting.run_report import run_report
@@ -59,15 +60,13 @@ class Job:
     def page(self) -> Path:
         return self.out / self.plan.name / "report.html"
 
-    def compute(
-        self, workers: Workers, store: Store, progress: Progress | None = None
-    ) -> Results | StudyResults:
-        found = [Results(plan, run_plan(plan, workers, store, progress)) for plan in self.plans]
+    def compute(self, workers: Workers, store: Store, progress: Progress | None = None) -> Results:
+        found = [
+            ExperimentResults(plan, run_plan(plan, workers, store, progress)) for plan in self.plans
+        ]
         return StudyResults(self.plan, found) if isinstance(self.plan, Study) else found[0]
 
-    def run(
-        self, workers: Workers, progress: Progress | None = None
-    ) -> tuple[Results | StudyResults, Document]:
+    def run(self, workers: Workers, progress: Progress | None = None) -> tuple[Results, Document]:
         folder = self.page.parent
         outputs = [self.out, *(folder / name for name in (*OUTPUTS, *self.extra_files))]
         refuse_overwriting(outputs, [path for plan in self.plans for path in plan.inputs])
@@ -89,7 +88,7 @@ def run(
     plugin: str | Path | Sequence[str | Path] = (),
     method: Any = (),
     pdf: bool = False,
-) -> Results | StudyResults:
+) -> Results:
     """Run every method of a config on the same splits of each of its datasets.
 
     Parameters
@@ -116,8 +115,7 @@ def run(
     Returns
     -------
     Results
-        With the DataFrames `trials`, `summary`, `comparisons`, `timings` and `predictions`, and
-        the list `failures`. For several datasets, it also has `ranks` and `leaderboard`.
+        The tables as DataFrames. Failed trials raise nothing, and are listed in its `failures`.
 
     Examples
     --------

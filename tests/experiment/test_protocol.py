@@ -104,7 +104,7 @@ def test_weights_reach_the_fit_and_the_metrics_and_a_method_without_them_is_mark
     model.fit(X.iloc[train], y[train], weights[train] / weights[train].mean())
     matrix = confusion_matrix(y[test], model.predict(X.iloc[test]), sample_weight=weights[test])
     weighted, unweighted = results.methods
-    assert results.counts(weighted)[0].sum(axis=0) == pytest.approx(matrix)
+    assert np.sum(results.records[weighted][0]["counts"]["sex"], axis=0) == pytest.approx(matrix)
     assert results.trials["accuracy"][1] == pytest.approx(matrix.trace() / matrix.sum(), abs=1e-6)
     assert (marks(results, weighted), marks(results, unweighted)) == (
         [],

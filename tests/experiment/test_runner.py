@@ -16,7 +16,7 @@ from fairens.experiment.setting import Setting
 from fairens.experiment.splits import Protocol, draw_split
 from fairens.experiment.trial import run_split
 from fairens.metrics import METRICS
-from fairens.reporting.results import Results
+from fairens.reporting.experiment_results import ExperimentResults
 from fairens.workflows.run import load_plan
 from support import biased, tables_in
 
@@ -173,5 +173,5 @@ def test_gaps_that_cancel_and_gaps_that_are_undefined():
         (plan.rows[1], split): base | {"metrics": dict.fromkeys(METRICS, np.nan) | own}
         for split, own in enumerate(scores)
     }
-    line = Results(plan, Trials(records)).summary.squeeze()
+    line = ExperimentResults(plan, Trials(records)).summary.squeeze()
     assert line[["sd_mean", "sd_signed_mean", "eo_mean", "eo_count"]].tolist() == [0.2, 0, 0.3, 1]

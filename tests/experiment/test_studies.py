@@ -16,9 +16,9 @@ import fairens
 from fairens.experiment.runner import Trials
 from fairens.metrics import METRICS
 from fairens.reporting.document import Document, Grid, Heading, Number
+from fairens.reporting.experiment_results import ExperimentResults
 from fairens.reporting.latex import to_latex
 from fairens.reporting.ranking import rank
-from fairens.reporting.results import Results
 from fairens.reporting.study_report import study_report
 from fairens.reporting.study_results import StudyResults
 from fairens.reporting.tradeoff import pareto_front
@@ -95,7 +95,7 @@ def test_the_leaderboard_reads_each_curve_at_one_gap_and_tells_of_losses():
         (row, 0): facts | {"metrics": blank | {"sd": gap, "accuracy": accuracy}}
         for row, (gap, accuracy) in zip(study.plans[0].rows, points, strict=True)
     }
-    results = StudyResults(study, [Results(study.plans[0], Trials(records))])
+    results = StudyResults(study, [ExperimentResults(study.plans[0], Trials(records))])
     board = results.leaderboard.set_index("method")
     # At 0.1: a quarter of the plain model, the rest constant; between two rows; towards the plain.
     assert board["accuracy"].tolist() == pytest.approx([0.6, 0.84, 0.75, 0.95])

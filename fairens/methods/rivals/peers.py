@@ -39,11 +39,13 @@ class Peer(ClassifierMixin, BaseEstimator):
     needs_groups = True
 
 
-class Reduction(Peer):
-    """fairlearn's ExponentiatedGradient. Its bound is on a group's distance from the mean."""
-
+class FairlearnPeer(Peer):
     requires = ("fairlearn",)
     variant = "predicts at random"
+
+
+class Reduction(FairlearnPeer):
+    """fairlearn's ExponentiatedGradient. Its bound is on a group's distance from the mean."""
 
     def __init__(
         self,
@@ -71,11 +73,8 @@ class Reduction(Peer):
         return self.model_.predict(X, random_state=self.random_state)
 
 
-class Thresholds(Peer):
+class Thresholds(FairlearnPeer):
     """fairlearn's ThresholdOptimizer, which needs each row's group to predict."""
-
-    requires = ("fairlearn",)
-    variant = "predicts at random"
 
     def __init__(
         self,
