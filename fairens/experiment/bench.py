@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any, Literal
+from zlib import crc32
 
 import numpy as np
 from sklearn import config_context
@@ -125,8 +126,11 @@ class Bench:
         return view
 
     def _ask(self, method: Callable[..., Any], fitted: Fitted, part: Part) -> Any:
-        asks = takes(method, "sensitive_features")
-        extras = {"sensitive_features": self._groups(fitted.setting, part)} if asks else {}
+        groups, seed = (
+            self._groups(fitted.setting, part),
+            crc32(b"%d %d" % (self.protocol.seed, self.index)),
+        )
+        extras = _named(method, {"sensitive_features": groups, "random_state": seed})
         return np.asarray(method(self._matrix(fitted.setting, fitted.view, part), **extras))
 
     def _training(self, column: Literal["weights", "ids"]) -> Any:
@@ -169,17 +173,20 @@ class Bench:
 
 
 def _fit_with(estimator: Any, X: Floats, y: Any, offered: dict[str, Any]) -> None:
-    """Pass what `fit` names. A pipeline or a search gets the groups if a part of it asks."""
-    given = {name: value for name, value in offered.items() if value is not None}
-    named = {name: value for name, value in given.items() if takes(estimator.fit, name)}
-    wraps = any(
-        getattr(part, "needs_groups", False) for part in parameters_within(estimator).values()
-    )
-    if wraps and "sensitive_features" not in named:
-        with config_context(enable_metadata_routing=True):
-            estimator.fit(X, y, sensitive_features=given["sensitive_features"], **named)
-    else:
+    """Pass what `fit` names, and the groups to one that only hands them on."""
+    named, parts = _named(estimator.fit, offered), parameters_within(estimator)
+    # A pipeline or a search hands them to a part that asks; a fairlearn reduction, to its moment.
+    routes = any(getattr(part, "needs_groups", False) for part in parts.values())
+    if routes or hasattr(parts.get("constraints"), "load_data"):
+        named["sensitive_features"] = offered["sensitive_features"]
+    with config_context(enable_metadata_routing=routes):
         estimator.fit(X, y, **named)
+
+
+def _named(method: Callable[..., Any], offered: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: each for name, each in offered.items() if each is not None and takes(method, name)
+    }
 
 
 def _shared_value(setting: Setting) -> Any:

@@ -20,6 +20,12 @@ def read_config(located: Located, more_methods: tuple[Any, ...] = ()) -> Config:
     data = dict(data)
     if isinstance(data.get("dataset"), str):
         data["dataset"] = {"name": data["dataset"]}
+    if hasattr(data.get("dataset"), "columns"):
+        form = "{'path': frame, 'label': ..., 'positive': ..., 'group': ...}"
+        raise located.mistake(["dataset"], f"a DataFrame needs its columns' roles: {form}")
+    if isinstance(data.get("splits"), dict) and isinstance(data["splits"].get("test"), str):
+        advice = "a test file goes under `dataset`, as `test` beside `path`"
+        raise located.mistake(["splits", "test"], f"`test` is a share here; {advice}")
     if "methods" not in data:
         for key in sorted(data.keys() - {*Config.model_fields, *Entry.model_fields}):
             valid = [*Config.model_fields, *Entry.model_fields]
@@ -35,7 +41,7 @@ def read_config(located: Located, more_methods: tuple[Any, ...] = ()) -> Config:
 
     config = validated(Config, data, located, ())
     if (config.dataset is None) == (config.datasets is None):
-        problem = "'dataset' is missing" if config.dataset is None else "`dataset` stands beside it"
+        problem = "'dataset' is missing" if config.dataset is None else "both are given"
         raise located.mistake(["datasets"], f"{problem}; a config takes `dataset` or `datasets`")
     if {"folds", "test"} <= config.splits.model_fields_set and config.splits.folds:
         raise located.mistake(["splits", "test"], "`folds` decides the test share; drop `test`")

@@ -14,7 +14,7 @@ from fairens.reporting.experiment_results import COMPARED, ExperimentResults
 from fairens.reporting.ranking import Ranking, rank
 from fairens.reporting.results import Results
 
-LEADERBOARD = ["learner", "method", "dataset", "gap", "accuracy", "constant_share"]
+FIGURES = ["gap", "accuracy", "constant_share", "behind", "p_holm"]  # of the leaderboard
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,7 +102,8 @@ class StudyResults(Results):
             for results in self.experiments
             for line in self._standings(results, family)
         ]
-        return pd.DataFrame(lines, columns=[*LEADERBOARD, "best", "behind", "p_holm"])
+        table = pd.DataFrame(lines, columns=["learner", "method", "dataset", "best", *FIGURES])
+        return table.astype(dict.fromkeys(FIGURES, float))
 
     def _standings(
         self, results: ExperimentResults, family: list[Entrant]
@@ -124,9 +125,9 @@ class StudyResults(Results):
         behind = {e: readings[best].accuracies - r.accuracies for e, r in readings.items()}
         tests = [np.nan if e is best else paired_test(behind[e], results.overlap) for e in readings]
         for (each, reading), p in zip(readings.items(), holm(tests), strict=True):
-            where = each.learner, each.label, results.plan.name, gap
+            where = each.learner, each.label, results.plan.name, best.label
             found = reading.accuracies.mean(), reading.constant_share
-            yield *where, *found, best.label, behind[each].mean(), p
+            yield *where, gap, *found, behind[each].mean(), p
 
     def _stacked(self, name: str) -> pd.DataFrame:
         tables = {each.plan.name: getattr(each, name) for each in self.experiments}

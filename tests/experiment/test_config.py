@@ -46,6 +46,13 @@ def plan(text):
         ("method: knn\ndataset: {path: a.csv, label: y, group: g}", 2, "'positive' is missing"),
         ("dataset: crime\nmethods: [knn\nseed: 1", 3, "not valid YAML"),
         ("dataset: crime\nmethod: !!python/object/apply:os.getcwd []", 2, "data only"),
+        ("method: knn\ndatasets:\n- crime\n- crim", 4, "did you mean 'crime'"),
+        ("method: knn\ndatasets:\n- crime\n- crime", 4, "two datasets are called"),
+        ("method: knn\ndataset: crime\ndatasets: [crime]", 3, "`dataset` or `datasets`"),
+        ("method: knn\ndataset: crime\nsplits: {folds: 5, test: 0.1}", 3, "drop `test`"),
+        ("method: knn\ndataset: crime\nsplits: {test: a.csv}", 3, "beside `path`"),
+        ("method: knn\ndataset: crime\nmetrics: [f1]", 3, "unknown metric"),
+        ("method: knn\ndataset: crime\n<<: 3", 3, "takes a mapping"),
         ("dataset: crime\nmethod: os.system", 2, "unknown method"),
     ],
 )

@@ -172,6 +172,16 @@ def test_a_fair_estimator_as_an_object_is_known_by_its_own_learner_and_works_in_
     assert gaps[["ParityClassifier", "Pipeline"]].max() < 0.2 < gaps["LogisticRegression"]
 
 
+def test_fairlearns_own_objects_get_their_groups_and_a_seed():
+    reductions = pytest.importorskip("fairlearn.reductions")
+    method = reductions.ExponentiatedGradient(LogisticRegression(), reductions.DemographicParity())
+    X, y, group = support.biased(1000)
+    dataset = fairens.Dataset(pd.DataFrame(X), pd.Series(y == 1), pd.Series(group))
+    first, second = (fairens.run({"dataset": dataset, "method": method}, splits=1) for _ in "ab")
+    assert first.trials.equals(second.trials)
+    assert first.trials["sd"][1] < 0.15
+
+
 def test_objects_take_grids_and_seeds_and_are_never_served_from_the_store(loans, tmp_path):
     table = {"path": loans, "label": "decision", "positive": "approved", "group": "sex"}
     entry = {"method": RandomForestClassifier(5), "grid": {"max_depth": range(1, 3)}}

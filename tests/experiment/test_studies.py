@@ -57,6 +57,14 @@ def test_an_unavailable_dataset_can_be_skipped_alone(cli, no_download, monkeypat
     assert (result.code, "Left out exemplar from study" in result.err) == (0, True)
 
 
+@pytest.mark.parametrize("form", [{"dataset": "crime"}, {"dataset": "crime", "leaderboard": {}}])
+def test_a_run_in_which_every_trial_fails_still_reports(form, tmp_path):
+    config = {"method": "logistic", "metrics": [lambda y_true, y_pred: 1 / 0], **form}
+    results = fairens.run(config | {"keep_predictions": True}, splits=1, out=tmp_path)
+    assert len(results.failures) == 2
+    assert "ZeroDivisionError" in (tmp_path / "experiment/summary.md").read_text("utf-8")
+
+
 def test_friedmans_p_value_is_the_share_of_orders_as_extreme():
     figures = pd.DataFrame([[0.9, 0.8, 0.7, 0.6], [0.8, 0.7, 0.6, 0.7], [0.7, 0.6, 0.5, 0.5]])
     ranking = rank(figures)
