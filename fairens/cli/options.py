@@ -13,7 +13,7 @@ from typer.core import TyperCommand
 
 from fairens.cli.spelling import spell
 from fairens.errors import InputError
-from fairens.tables.options import FileOptions
+from fairens.tables.options import FileOptions, TableFile
 
 
 class Command(TyperCommand):
@@ -44,7 +44,7 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
         }
         command(**given, **built)
 
-    parameters = []
+    parameters: list[Parameter] = []
     for name, each in own.items():
         if name in bundles:
             parameters += map(_parameter, fields(bundles[name]))
@@ -61,7 +61,7 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
 def _parameter(field: Field) -> Parameter:
     kind, *metavar, words = get_args(field.type)
     required = field.default is MISSING and field.default_factory is MISSING
-    default = Parameter.empty if required else field.default
+    default: Any = Parameter.empty if required else field.default
     if get_origin(kind) in (tuple, Mapping):
         kind = list[get_args(kind)[0]]  # type: ignore[misc]
         default = default if required else list(() if default is MISSING else default) or None
@@ -92,7 +92,7 @@ def _text(name: str, metavar: str, words: str) -> object:
     return Option(name, metavar=metavar, help=words, show_default=False)
 
 
-Data = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, Excel or Parquet file.")]
+Data = Annotated[Path, Argument(metavar="DATA", help=get_args(TableFile)[-1])]
 Label = Annotated[str, _text("--label", "COL", "The column to predict.")]
 Positive = Annotated[str, _text("--positive", "VALUE", "The value that counts as yes.")]
 Group = Annotated[list[str], _text("--group", "COL", "The group's column. Repeat it to cross.")]

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fairens.cli import options as o
+from fairens.cli.startup import quick_imports
 from fairens.tables.options import FileOptions
 
 
@@ -24,9 +25,10 @@ def predict(
     Example:
       fairens predict loans.fairens applicants.csv --explain --out decided.csv
     """
-    from fairens.cli.terminal import notify, show_blocks
-    from fairens.reporting.document import Paragraph
-    from fairens.workflows.predict import predict
+    with quick_imports():
+        from fairens.cli.terminal import notify, show_blocks
+        from fairens.reporting.document import Paragraph
+        from fairens.workflows.predict import predict
 
     summary, notices = predict(model, data, out, options, explain=explain)
     notify(notices)

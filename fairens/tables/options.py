@@ -20,7 +20,7 @@ DATE_ORDERS = ("day-first", "month-first")
 TYPES = ("number", "category", "date", *DATE_ORDERS)
 
 Texts = tuple[str, ...]
-Data = Annotated[Path, "DATA", "A table: CSV, Excel, Parquet, Stata, SPSS or ARFF."]
+TableFile = Annotated[Path, "DATA", "A table: CSV, Excel, Parquet, Stata, SPSS or ARFF."]
 Positive = Annotated[Texts, "VALUE", "A value that counts as yes. Repeats."]
 
 
@@ -106,7 +106,7 @@ class ColumnOptions(FileOptions):
 class TableSource(ColumnOptions):
     """A file to train on, and how to read it."""
 
-    path: Data = field(kw_only=False)
+    path: TableFile = field(kw_only=False)
     label: Annotated[str, "COL", "The column to predict."]
     positive: Positive = field()  # required here
     keep_group: Annotated[bool, "Make the group a feature too."] = False

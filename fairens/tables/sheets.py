@@ -88,7 +88,7 @@ def _table(
     layout = Layout.find(source, head, widths[: len(head)], options.no_header)
     grid, footer = layout.records(grid, widths, last=True)
 
-    lines, faults = set(grid.index), {}
+    lines, faults = set(grid.index), dict[int, str]()
     merged = source.suffix != ".ods" and sheet.merged_cell_ranges
     for (top, first), (bottom, last) in merged or ():
         if top + 1 in lines or bottom + 1 in lines:

@@ -81,7 +81,7 @@ class Source:
     def open_text(self, stated: str | None) -> Iterator[tuple[IO[str], list[str]]]:
         """The file as text, and a notice if it is not Unicode."""
         sample = self._sample()
-        encoding, notices = stated or encoding_of(sample), []
+        encoding, notices = stated or (encoding_of(sample) if sample else "utf-8"), []
         advice = f"name its encoding, as in {option('encoding', 'cp1250')}, or save it as UTF-8"
         try:
             if not stated and not encoding.startswith("utf"):
@@ -96,7 +96,7 @@ class Source:
             raise InputError(f"{self} is not all in {encoding}; {advice}") from None
 
     def _sample(self) -> bytes:
-        """The first stretch that can tell encodings apart. It ends between two characters."""
+        """The first stretch that can tell encodings apart. It is empty for a file in ASCII."""
         sample, size = b"", 0
         with self.open() as file:
             while block := file.read(SAMPLE_BYTES):
@@ -107,7 +107,7 @@ class Source:
                     sample = (
                         block[: end + end % 2] if telling else block + file.readline(SAMPLE_BYTES)
                     )
-        return sample or b" "
+        return sample
 
     def check(self, *, size: int = 0, rows: int = 0, columns: int = 0) -> None:
         limits = [

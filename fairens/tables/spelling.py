@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 from fairens.fairness.groups import Floats, Mask
 
 # Blank only among numbers or dates: elsewhere NA may be Namibia. Each spreadsheet error is one.
-BLANK_AMONG_NUMBERS = r"|na|n/a|nan|nat|null|<na>|\?|#n/a|#getting_data|#[\pL/0_]+[!?]|err:\d{3}"
+BLANK_AMONG_NUMBERS = r"|na|n/a|nan|nat|null|<na>|\?|#n/a|#getting_data|#[^ 1-9]+[!?]|err:\d{3}"
 CURRENCY = r"\p{Sc}"
 POINT_PROOF = r"^-?(0\.\d|\d+\.(\d\d?|\d{4,})$|\d{4,}\.)"  # a point that cannot part thousands
 CENTURY = "1940 to 2039"
 
+_CODES = "usd|eur|gbp|chf|cad|aud|jpy|inr|sek|nok|dkk|pln"
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?"
 _TIME = r"(,?[ t]\d\d?:.*)?"
@@ -52,20 +53,19 @@ def plain_spelling(texts: pa.Array) -> pa.Array:
 def split_units(texts: pa.Array) -> tuple[pa.Array, Any]:
     """Each text without its unit's letters, and the unit: a word, %, a currency's sign or ""."""
     units = np.full(len(texts), "", dtype="U12")
-    marked = matching(texts, r".*\d.*") & ~matching(texts, r"[-+\d.,e]*\d")
+    marked = matching(texts, rf"(({_CODES}) )?[^a-z\d]*\d.*") & ~matching(texts, r"[-+\d.,e]*\d")
     if not marked.any():
         return texts, units
-    amounts = texts.filter(marked)
-    word = r"(?P<unit>\pL{1,12})"
+    amounts, word = texts.filter(marked), r"(?P<unit>\pL+)"
     patterns = (
         rf"^[-+−\d.,'’ ]*\d ?{word}\.?$",
-        r"^(?P<unit>usd|eur|gbp|chf|cad|aud|jpy|inr|sek|nok|dkk|pln) [-+−\d.,'’ ]+$",
+        rf"^(?P<unit>{_CODES}) [-+−\d.,'’ ]+$",
         rf"(?P<unit>%|{CURRENCY})",
     )
     found = pc.coalesce(*(pc.struct_field(pc.extract_regex(amounts, each), 0) for each in patterns))
-    found = rewrite(found.fill_null(""), (r"^(\pL{2,})s$", r"\1"))  # 1 month, 2 months
+    found = rewrite(found.fill_null(""), (r"^(..+)s$", r"\1"))  # 1 month, 2 months
     units[marked] = found.to_numpy(zero_copy_only=False)
-    amounts = rewrite(amounts, (rf"(\d) ?{word}\.?$", r"\1"), (patterns[1].split(" ")[0] + " ", ""))
+    amounts = rewrite(amounts, (rf"(\d) ?{word}\.?$", r"\1"), (f"^({_CODES}) ", ""))
     return pc.replace_with_mask(texts, marked, amounts), units
 
 
@@ -77,6 +77,8 @@ def parse_numbers(texts: pa.Array, mark: str) -> Floats:
     numbers[simple] = _floats(texts.filter(simple), mark)
 
     dressed = ~simple & matching(texts, rf"([-+−(). ,'’%\de]|{CURRENCY})+")
+    if not dressed.any():
+        return np.where(np.isfinite(numbers), numbers, np.nan)
     undressed = rewrite(
         texts.filter(dressed),
         ("−", "-"),

@@ -36,7 +36,7 @@ def predict(
             X = model.encoder.expand(batches.numbers(table))
             decisions = model.decide_matrix(X, explain=explain)
             rows += len(table)
-            selected += np.count_nonzero(decisions["prediction"] == model.outcomes[1])
+            selected += int((decisions["prediction"] == model.outcomes[1]).sum())
             names = _free_names(list(decisions), table)
             notices.update(dict.fromkeys(table.notices))
             for name, free in names.items():

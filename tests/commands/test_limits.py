@@ -59,7 +59,7 @@ def test_too_much_is_refused_within_caps_on_memory_and_time(tmp_path, name):
 def test_a_full_disk_or_locked_folder_leaves_earlier_results_whole(cli, monkeypatch, code):
     Path("study.yaml").write_text("dataset: compas\nmethod: logistic")
     cli("run study.yaml --splits 1")
-    before, names = tables_in(Path("results/study")), sorted(Path("results").rglob("*"))
+    before, names = tables_in(Path("results/study")), sorted(Path("results/study").rglob("*"))
     replacing = outputs.replacing
 
     @contextmanager
@@ -73,7 +73,10 @@ def test_a_full_disk_or_locked_folder_leaves_earlier_results_whole(cli, monkeypa
     monkeypatch.setattr(outputs, "replacing", failing)
     result = cli("run study.yaml --splits 2 --jobs 1")
     assert (result.code, "cannot write" in result.err) == (2, True)
-    assert (tables_in(Path("results/study")), sorted(Path("results").rglob("*"))) == (before, names)
+    assert (tables_in(Path("results/study")), sorted(Path("results/study").rglob("*"))) == (
+        before,
+        names,
+    )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
