@@ -16,17 +16,39 @@ _BY_ROW = ("weights", "ids", "held_out")
 class Dataset:
     """Rows with features, a yes-or-no label and a group.
 
-    features: numeric columns are numbers and all others categories; NaN is a blank.
-    labels: True where the label is the positive one. Its name is the label column's.
-    groups: one column, or several to cross. A row with a blank enters no gap.
-    outcomes: the label's own words for negative and positive.
-    favourable: whether the positive label is the outcome that people want.
-    min_group: groups with fewer rows are left out of gaps and constraints.
-    notices: what the loader left out or filled in, as sentences for the report.
-    weights: each row's survey weight.
-    ids: rows that share a value are one person, or copies, and stay on one side of every split.
-    score, cutoff: the feature that is an existing model's score, and the least score for a yes.
-    held_out: True for the rows of a fixed test set.
+    Parameters
+    ----------
+    features : pandas.DataFrame
+        Numeric columns are numbers, and all others categories. NaN is a blank.
+    labels : pandas.Series
+        True where the label is the positive one. Its name is the label column's.
+    groups : pandas.DataFrame or pandas.Series
+        One column, or several to cross. A row with a blank enters no gap.
+    outcomes : tuple of str, default=("0", "1")
+        The label's own words for negative and positive.
+    favourable : bool, default=True
+        Whether the positive label is the outcome that people want.
+    min_group : int, default=0
+        Groups with fewer rows are left out of gaps and constraints.
+    notices : tuple of str, default=()
+        What the loader left out or assumed, as sentences for the report.
+    weights : pandas.Series, optional
+        Each row's survey weight.
+    ids : pandas.Series, optional
+        Rows that share a value are one person, and stay on one side of every split.
+    score : str, optional
+        The feature that is an existing model's score.
+    cutoff : float, optional
+        The least score for a yes.
+    held_out : pandas.Series, optional
+        True for the rows of a fixed test set.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"years": [3, 8], "team": ["a", "b"], "hired": [False, True]})
+    >>> Dataset(table[["years"]], table["hired"], table["team"]).all_groups.names
+    ('a', 'b')
     """
 
     features: pd.DataFrame
@@ -77,7 +99,19 @@ class Dataset:
         return digest.hexdigest()
 
     def to_frame(self) -> pd.DataFrame:
-        """One table, with the label in its own words."""
+        """Join the features, the groups and the label.
+
+        Returns
+        -------
+        pandas.DataFrame
+            With the label in its own words.
+
+        Examples
+        --------
+        >>> from fairens import load_dataset
+        >>> load_dataset("census").to_frame()["income"].iloc[0]
+        '<=50K'
+        """
         groups = pd.DataFrame(self.groups)
         words = self.labels.map(dict(zip((False, True), self.outcomes, strict=True)))
         features = self.features.drop(columns=groups.columns, errors="ignore")

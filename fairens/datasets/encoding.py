@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 MAX_INDICATORS = 50  # for one column
 MAX_TABLE_INDICATORS = 1_000
 BLOCK_ROWS = 2_048  # expanded at once, which keeps them in cache
-FOLDS = 5
-PRIOR_ROWS = 10  # a category with this many rows gets half of its own rate
+MIN_PEOPLE_FOR_RATE = 5
+RATE_STEP = 0.2  # in standard deviations of the label
 BLANK = ""  # the category of blank cells
 UNSEEN = -1.0
 # pandas reads these words as missing, so a frame may hold a blank where its file held one of them.
@@ -38,6 +38,7 @@ class Feature:
     onehot: whether each category has an indicator, in place of one column of codes.
     marks_blank: whether a second column says where a number is blank.
     rates: in place of codes, each category's positive rate, and last that of an unseen one.
+    keeps_code: whether the code follows the rate, so that trees can still single a category out.
     """
 
     name: str
@@ -48,9 +49,12 @@ class Feature:
     spread: float = 1.0
     marks_blank: bool = False
     rates: list[float] | None = None
+    keeps_code: bool = False
 
     @classmethod
-    def fit(cls, column: pd.Series, onehot: bool, limit: int, labels: Floats | None) -> Feature:
+    def fit(
+        cls, column: pd.Series, onehot: bool, limit: int, labels: Floats | None, shares: Floats
+    ) -> Feature:
         """More than `limit` categories become rates or, without labels, lose the rarer ones."""
         name, blanks = str(column.name), len(column) - column.count()
         if _is_number(column):
@@ -66,8 +70,9 @@ class Feature:
         feature = cls(name, float(categories.index(stand_ins[0])) if ranked else 0.0, categories)
         if labels is None or not by_rate:
             return replace(feature, onehot=onehot)
-        codes = feature.codes(feature.numbers(column))
-        return replace(feature, rates=_shrunk_rates(codes, labels, len(categories)).tolist())
+        codes = np.nan_to_num(feature.numbers(column), nan=feature.fill).astype(np.intp)
+        rates = _shrunk_rates(codes, labels, shares, len(categories)).tolist()
+        return replace(feature, rates=rates, keeps_code=not onehot)
 
     def standardised(self, column: pd.Series) -> Feature:
         if self.onehot:
@@ -78,7 +83,7 @@ class Feature:
 
     @property
     def width(self) -> int:
-        return len(self.categories or ()) if self.onehot else 1 + self.marks_blank
+        return len(self.categories or ()) if self.onehot else 1 + self.marks_blank + self.keeps_code
 
     @property
     def knows_blanks(self) -> bool:
@@ -91,9 +96,6 @@ class Feature:
         places, values = column.factorize()
         codes = {category: code for code, category in enumerate(self.categories)}
         return np.array([*(codes.get(str(value), UNSEEN) for value in values), np.nan])[places]
-
-    def codes(self, numbers: Floats) -> Indices:
-        return np.where(np.isnan(numbers), self.fill, numbers).astype(np.intp)
 
 
 class _Plan:
@@ -128,13 +130,15 @@ class Encoder:
         standardise: bool = True,
         unscaled: Collection[str] = (),
         labels: Any = None,
+        ids: Any = None,
     ) -> Encoder:
-        """With `labels`, train on `transform_training`, so that no row sees its own label."""
+        """`labels` and `ids` are the training rows' own, and serve for many-valued categories."""
         limit = _indicator_limit(table, labels is not None) if onehot else MAX_INDICATORS
         labels = None if labels is None else np.asarray(labels, dtype=float)
-        features = []
+        people = np.arange(len(table)) if ids is None else np.unique(ids, return_inverse=True)[1]
+        features, shares = [], 1 / np.bincount(people)[people]  # a person counts once
         for name, column in table.items():
-            feature = Feature.fit(column, onehot, limit, labels)
+            feature = Feature.fit(column, onehot, limit, labels, shares)
             scaled = standardise and name not in unscaled
             features.append(feature.standardised(column) if scaled else feature)
         return cls(features)
@@ -164,6 +168,8 @@ class Encoder:
             own, block = numbers[:, start : start + BLOCK_ROWS], matrix[start : start + BLOCK_ROWS]
             filled = np.where(own >= plan.lowest, own, plan.fill)  # false for NaN too
             for at, rates in plan.rates.items():
+                if self.features[at].keeps_code:
+                    block[:, plan.starts[at] + 1] = filled[at] / len(rates)
                 filled[at] = rates[filled[at].astype(np.intp)]
             block.T[plan.starts[plan.scaled]] = (filled[plan.scaled] - plan.centre) / plan.spread
             if len(plan.marked):
@@ -177,23 +183,6 @@ class Encoder:
     def transform(self, table: pd.DataFrame) -> Floats:
         return self.expand(self.numbers(table))
 
-    def transform_training(self, table: pd.DataFrame, labels: Any, ids: Any = None) -> Floats:
-        """The training rows' matrix, in which a row's rates come from other people's labels."""
-        numbers, labels = self.numbers(table), np.asarray(labels, dtype=float)
-        matrix = self.expand(numbers)
-        people = np.arange(len(table)) if ids is None else np.unique(ids, return_inverse=True)[1]
-        folds = np.random.default_rng(0).permutation(len(table))[people] % FOLDS
-        for feature, own in zip(self.features, numbers, strict=True):
-            if feature.rates is None or not np.ptp(folds):
-                continue
-            codes, place = feature.codes(own), self.position(feature.name)
-            for inside in (folds == fold for fold in range(FOLDS)):
-                rates = _shrunk_rates(codes[~inside], labels[~inside], len(feature.rates) - 1)
-                # On one mean, or the column would tell a model the fold, and so its labels' mean.
-                rates += feature.rates[-1] - rates[-1]
-                matrix[inside, place] = (rates[codes[inside]] - feature.centre) / feature.spread
-        return matrix
-
 
 def _indicator_limit(table: pd.DataFrame, by_rate: bool) -> int:
     """The most indicators for one column that keeps the whole table within its limit."""
@@ -204,10 +193,26 @@ def _indicator_limit(table: pd.DataFrame, by_rate: bool) -> int:
     return 2
 
 
-def _shrunk_rates(codes: Any, labels: Floats, count: int) -> Floats:
-    """Each category's positive rate, drawn toward the overall rate, which comes last."""
-    sizes, overall = np.bincount(codes, minlength=count + 1), labels.mean()
-    return (np.bincount(codes, labels, count + 1) + PRIOR_ROWS * overall) / (sizes + PRIOR_ROWS)
+def _shrunk_rates(codes: Indices, labels: Floats, shares: Floats, count: int) -> Floats:
+    """Each category's positive rate, drawn toward the overall rate, which comes last.
+
+    Cross-fitting would give training rows other values than new rows, and a bound set on those
+    is missed on these. So there is one rate for both, and a row's own label must barely show in
+    it: rates shrink as far as chance explains their spread, and are then rounded.
+    """
+    overall = np.average(labels, weights=shares)
+    sizes = np.bincount(codes, shares, count + 1)
+    excess = np.bincount(codes, shares * (labels - overall), count + 1)
+    large, variance = sizes > MIN_PEOPLE_FOR_RATE - 0.5, overall * (1 - overall)
+    if not (variance and large.any()):
+        return np.full(count + 1, overall)
+    # Pearson's statistic, less what chance gives up to two standard deviations.
+    beyond = (excess[large] ** 2 / sizes[large]).sum() / variance - large.sum()
+    beyond -= 2 * np.sqrt(2 * large.sum())
+    correlation = np.clip(beyond / (sizes[large] - 1).sum(), 0, 0.5)  # of two labels in a category
+    shifts = large * excess * correlation / (1 + (sizes - 1) * correlation)
+    step = RATE_STEP * np.sqrt(variance)
+    return overall + step * np.round(shifts / step)
 
 
 def _is_number(column: pd.Series) -> bool:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -18,7 +17,6 @@ from fairens.tables import (
     check_groups,
     complete_rows,
     infer_features,
-    options,
     read_features,
     read_groups,
     read_ids,
@@ -29,22 +27,15 @@ from fairens.tables import (
 )
 from fairens.tables.column import counted
 from fairens.tables.identifiers import person_key
+from fairens.tables.options import TableSource, as_texts
 from fairens.tables.roles import favourable_outcome
 from fairens.tables.table import name_lines
 
 MIN_ROWS = 10
 
 
-class TableSource(options.TableSource):
-    """The same, with its first options by position."""
-
-    def __init__(self, path: Path, *first: Any, **stated: Any) -> None:
-        names = ("label", "positive", "group")
-        super().__init__(path, **dict(zip(names, first, strict=False)), **stated)
-
-
 def load_table(
-    source: options.TableSource, table: Table | None = None, *, test: Path | None = None
+    source: TableSource, table: Table | None = None, *, test: Path | None = None
 ) -> tuple[Dataset, tuple[Column, ...]]:
     """The rows that have a label, and how each feature was read.
 
@@ -102,10 +93,10 @@ def _appended(table: Table, test: Table, path: Path) -> Table:
     return replace(table, frame=pd.concat([table.frame, rows]), notices=notices, faults=faults)
 
 
-def _check_roles(table: Table, source: options.TableSource) -> None:
+def _check_roles(table: Table, source: TableSource) -> None:
     roles: dict[str, str] = {}
     for role in ("label", "group", "score", "weight", "id", "use"):
-        for name in map(table.find, options.as_texts(getattr(source, role) or ())):
+        for name in map(table.find, as_texts(getattr(source, role) or ())):
             if roles.setdefault(name, role) != role:
                 two = f"{option(roles[name])} and {option(role)}"
                 advice = f"; use {option('keep_group', True)}" * (
@@ -120,7 +111,7 @@ def _check_roles(table: Table, source: options.TableSource) -> None:
         )
 
 
-def _usable_rows(table: Table, source: options.TableSource) -> tuple[Table, Outcome, list[str]]:
+def _usable_rows(table: Table, source: TableSource) -> tuple[Table, Outcome, list[str]]:
     outcome = read_outcome(
         table, source.label, source.positive, negative=source.negative, bands=source.bands
     )
@@ -141,7 +132,7 @@ def _blank_groups(groups: pd.DataFrame) -> list[str]:
 
 
 def _choose_features(
-    table: Table, source: options.TableSource, groups: pd.DataFrame
+    table: Table, source: TableSource, groups: pd.DataFrame
 ) -> tuple[tuple[Column, ...], str | None, list[str]]:
     """The features, the column that says whose row it is, and notices."""
     types = table.by_column(source.types)

@@ -15,12 +15,17 @@ from fairens.datasets.dataset import Dataset
 from fairens.datasets.encoding import Encoder
 from fairens.experiment.setting import Setting, parameters_within
 from fairens.experiment.splits import Protocol, Split
+from fairens.fairness.constraints import CRITERIA, SELECTION_RATE
 from fairens.fairness.groups import Floats, Mask
 from fairens.neighbors import SharedSearch
 from fairens.parameters import takes
+from fairens.tables.options import as_texts
 
 Part = Literal["train", "validation", "test"]
-View = tuple[bool, bool]  # whether categories are indicators, and whether the score is unscaled
+# Whether categories are indicators, the score is unscaled, and labels may shape the encoding.
+View = tuple[bool, bool, bool]
+
+_BY_LABEL = {name for name, rates in CRITERIA.items() if rates != (SELECTION_RATE,)}
 
 
 @dataclass(frozen=True)
@@ -114,7 +119,9 @@ class Bench:
         """Fill the parameters that are the dataset's to state, in the estimator or its parts."""
         dataset, paths = self.dataset, parameters_within(estimator)
         reads_score = any(path.endswith("score_column") for path in paths) and bool(dataset.score)
-        view = self.protocol.onehot and not setting.reads_codes, reads_score
+        # A row's label shows faintly in its category's rate, which would skew a rate among labels.
+        by_label = set(as_texts(setting.params.get("criterion", ()))) & _BY_LABEL
+        view = self.protocol.onehot and not setting.reads_codes, reads_score, not by_label
         facts: dict[str, Any] = {"favourable": int(dataset.favourable)}
         if reads_score:
             facts["score_column"] = self._encoder(view).position(str(dataset.score))
@@ -148,25 +155,21 @@ class Bench:
 
     def _encoder(self, view: View) -> Encoder:
         if view not in self._encoders:
-            onehot, reads_score = view
+            onehot, reads_score, with_labels = view
             self._encoders[view] = Encoder.fit(
                 self.dataset.features.iloc[self.split.train],
                 onehot=onehot,
                 standardise=self.protocol.standardise,
                 unscaled=[str(self.dataset.score)] if reads_score else (),
-                labels=self.dataset.positive[self.split.train],
+                labels=self.dataset.positive[self.split.train] if with_labels else None,
+                ids=self._training("ids"),
             )
         return self._encoders[view]
 
     def _matrix(self, setting: Setting, view: View, part: Part) -> Floats:
         if (view, part) not in self._matrices:
-            rows, encoder = getattr(self.split, part), self._encoder(view)
-            table, labels = self.dataset.features.iloc[rows], self.dataset.positive[rows]
-            self._matrices[view, part] = (
-                encoder.transform_training(table, labels, self._training("ids"))
-                if part == "train"
-                else encoder.transform(table)
-            )
+            table = self.dataset.features.iloc[getattr(self.split, part)]
+            self._matrices[view, part] = self._encoder(view).transform(table)
         # An outsider's estimator might change its input, and with it every later trial.
         shared = self._matrices[view, part]
         return shared if setting.traits.native else shared.copy()

@@ -21,7 +21,7 @@ from fairens.reporting.experiment_results import ExperimentResults
 from fairens.reporting.recommendation import Candidate, objections, recommend
 from fairens.reporting.run_report import data_account
 from fairens.reporting.verdicts import bound_words
-from fairens.tables.table import counted
+from fairens.tables.column import counted
 
 RULES = (
     "All figures are means over the splits, on test rows. A gap is the difference between two "

@@ -22,7 +22,7 @@ from fairens.reporting.document import (
 )
 from fairens.reporting.experiment_results import COMPARED, ExperimentResults
 from fairens.tables import Column
-from fairens.tables.table import counted
+from fairens.tables.column import counted
 
 USES_GROUP = "uses the group to predict"
 SPREAD = "Figures are means ± standard deviations over splits, on test rows."

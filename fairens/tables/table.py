@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from fairens.errors import InputError, listing, unknown
 from fairens.tables.cells import CellError
-from fairens.tables.column import counted as counted
 from fairens.tables.column import fold
 from fairens.tables.quantities import Quantities
 

@@ -164,5 +164,5 @@ def test_any_small_table_gives_a_result_or_one_clear_error(cli, seed, rows, cell
         "predict m loans.csv --out d.csv",
     ):
         result = cli(line)
-        assert result.code == 0 or (result.code, result.err.count("\n")) == (2, 1)
+        assert result.code == 0 or (result.code, result.err.count("error: ")) == (2, 1)
         assert not re.search(r"\b(nan|inf)\b|Error|Warning", result.out + result.err)

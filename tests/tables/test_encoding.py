@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import TargetEncoder
 
-from fairens.datasets import encoding
+import fairens
+from fairens import ParityClassifier
 from fairens.datasets.encoding import MAX_INDICATORS, Encoder
+from support import gap
 
 NEW = pd.DataFrame({"n": [np.nan, 4, 2], "c": ["a", "unseen", None]})
 
@@ -41,31 +42,56 @@ def postcodes(rows, seed=0):
     return pd.DataFrame({"code": codes.astype(str)}), labels
 
 
-def test_rates_are_scikit_learns_target_encoding():
-    (table, labels), (new, _) = postcodes(500), postcodes(500, seed=1)
-    ours = Encoder.fit(table, onehot=False, standardise=False, labels=labels).transform(new)
-    theirs = TargetEncoder(smooth=encoding.PRIOR_ROWS).fit(table, labels).transform(new)
-    assert ours == pytest.approx(theirs)
-
-
 def test_hundreds_of_categories_stay_useful():
     (table, labels), (new, truth) = postcodes(4000), postcodes(4000, seed=1)
     encoder = Encoder.fit(table, onehot=True, labels=labels)
-    model = LogisticRegression().fit(encoder.transform_training(table, labels), labels)
+    model = LogisticRegression().fit(encoder.transform(table), labels)
     assert model.score(encoder.transform(new), truth) > 0.82  # the best possible is 0.85
 
 
 @pytest.mark.parametrize("copies", [1, 3])
-def test_no_training_row_sees_its_own_label_or_that_of_its_copy(copies):
-    table, _ = postcodes(1500)
-    labels = np.random.default_rng(1).random(1500) < 0.5
-    ids = np.arange(1500).repeat(copies)
+def test_categories_that_say_nothing_do_not_show_a_row_its_own_label(copies):
+    table, _ = postcodes(2000)
+    labels = np.random.default_rng(1).random(2000) < 0.5
+    ids = np.arange(2000).repeat(copies)
     table, labels = table.iloc[ids], labels[ids]
-    encoder = Encoder.fit(table, onehot=True, labels=labels)
-    assert np.corrcoef(encoder.transform(table)[:, 0], labels)[0, 1] > 0.35
     assert (
-        abs(np.corrcoef(encoder.transform_training(table, labels, ids)[:, 0], labels)[0, 1]) < 0.1
+        pd.Series(labels)
+        .groupby(table["code"].to_numpy())
+        .transform("mean")
+        .corr(pd.Series(labels))
+        > 0.3
     )
+    assert np.ptp(Encoder.fit(table, onehot=True, labels=labels, ids=ids).transform(table)) == 0
+
+
+def test_the_bound_holds_on_new_rows_where_postal_codes_are_segregated():
+    def people(rows):
+        code = random.integers(0, 300, rows)
+        group = random.random(rows) < shares[code]
+        x = random.normal(size=rows) + group / 2
+        labels = random.logistic(size=rows) < x + effects[code] + 0.7 * group - 0.6
+        return pd.DataFrame({"x": x, "code": code.astype(str)}), labels, group
+
+    gaps = []
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        shares, effects = random.beta(0.3, 0.3, 300), random.normal(0, 1.5, 300)
+        (table, labels, group), (new, _, new_group) = people(4000), people(20_000)
+        encoder = Encoder.fit(table, onehot=False, labels=labels)
+        model = ParityClassifier(max_gap=0.02).fit(
+            encoder.transform(table), labels, sensitive_features=group
+        )
+        gaps.append(abs(gap(model.predict(encoder.transform(new)), new_group)))
+    assert np.mean(gaps) < 0.035
+
+
+@pytest.mark.parametrize(("criterion", "by_rate"), [("sd", True), ("eo", False)])
+def test_labels_shape_no_encoding_under_a_bound_on_error_rates(cli, criterion, by_rate):
+    table, labels = postcodes(1500)
+    table.assign(y=labels, g=np.arange(1500) % 2).to_csv("t.csv", index=False)
+    cli(f"fit t.csv --label y --positive true --group g --criterion {criterion} --out m")
+    assert (fairens.load("m").encoder.features[0].rates is not None) == by_rate
 
 
 def test_a_wide_table_keeps_indicators_for_its_narrow_columns():
@@ -73,3 +99,4 @@ def test_a_wide_table_keeps_indicators_for_its_narrow_columns():
     table = pd.DataFrame({n: random.integers(0, 3 if n < 10 else 40, 600) for n in range(50)})
     encoder = Encoder.fit(table.astype(str), onehot=True, labels=random.random(600) < 0.5)
     assert encoder.width == 10 * 3 + 40
+    assert Encoder.fit(table.astype(str), onehot=True).width <= 1000
