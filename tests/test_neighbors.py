@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import plain
 from fairens.neighbors import NeighborSearch, SharedSearch
+from fairens.neighbors.leaves import spatial_order
 
 SHAPES = {
     "smooth": lambda random, shape: random.normal(size=shape),
@@ -70,3 +71,18 @@ def test_survives_pickling_and_refuses_impossible_queries():
     for rows, k in [(np.eye(3), 4), (np.eye(2), 1)]:
         with pytest.raises(ValueError, match="cannot find"):
             search.query(rows, k)
+
+
+@pytest.mark.parametrize("column", ["sorted", "mirrored", "tied", "constant"])
+def test_the_layout_splits_any_column_at_its_median(column):
+    steps = np.arange(1000)
+    values = {
+        "sorted": steps,
+        "mirrored": abs(steps - 500),
+        "tied": steps % 3,
+        "constant": 0 * steps,
+    }
+    order = spatial_order(values[column][:, None].astype(np.float32), 64)
+    assert sorted(order) == list(steps)
+    leaves = np.split(values[column][order], range(64, 1000, 64))
+    assert np.concatenate(list(map(np.sort, leaves))).tolist() == sorted(values[column])

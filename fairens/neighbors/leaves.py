@@ -23,12 +23,10 @@ class Leaves(NamedTuple):
 
 def build_leaves(cases: Floats, rough: Singles) -> Leaves:
     distinct, next_copy, _ = link_copies(cases)
-    first_copy = distinct[spatial_order(rough[distinct], LANES)]
-    leaves = _in_lanes(rough[first_copy])
-    lows, highs = np.fmin.reduce(leaves, axis=2), np.fmax.reduce(leaves, axis=2)
-    return Leaves(
-        cases[first_copy], first_copy, next_copy, leaves, _in_lanes(lows), _in_lanes(highs)
-    )
+    first_copy = distinct[spatial_order(rough.take(distinct, axis=0), LANES)]
+    leaves = _in_lanes(rough.take(first_copy, axis=0))
+    lows, highs = (_in_lanes(each.reduce(leaves, axis=2)) for each in (np.fmin, np.fmax))
+    return Leaves(cases.take(first_copy, axis=0), first_copy, next_copy, leaves, lows, highs)
 
 
 def _in_lanes(rows: Singles) -> Singles:
@@ -77,6 +75,7 @@ def _same(one: NDArray[np.uint64], other: NDArray[np.uint64]) -> bool:
     return column == len(one)
 
 
+@compiled()
 def spatial_order(rows: Singles, run: int) -> Indices:
     """The order of a k-d tree's leaves, each holding `run` rows."""
     order = np.arange(len(rows))
@@ -86,9 +85,41 @@ def spatial_order(rows: Singles, run: int) -> Indices:
         if stop - start > run:
             part = order[start:stop]
             half = (len(part) + run) // (2 * run) * run
-            part[:] = part[_widest_column(rows, part).argpartition(half)]
-            pending += [(start, start + half), (start + half, stop)]
+            _partition(_widest_column(rows, part), part, half)
+            pending.append((start, start + half))
+            pending.append((start + half, stop))
     return order
+
+
+@compiled()
+def _partition(values: Singles, items: Indices, rank: int) -> None:
+    """Move the items with the `rank` least values to the front, by quickselect.
+
+    numba's own `argpartition` is several times slower, and takes seconds to compile.
+    """
+    start, stop = 0, len(values)
+    while start < rank < stop:
+        # A scattered place, since the middle of a sorted or mirrored column can be a bad pivot.
+        pivot = values[start + (7919 * start + 104729 * stop) % 1000003 % (stop - start)]
+        below = _move_to_front(values, items, start, stop, pivot, False)
+        if rank <= below:
+            stop = below
+        else:  # setting aside all that equal the pivot keeps a column of ties quick
+            start = _move_to_front(values, items, below, stop, pivot, True)
+
+
+@compiled()
+def _move_to_front(
+    values: Singles, items: Indices, start: int, stop: int, pivot: float, ties: bool
+) -> int:
+    """Those under the pivot, and any `ties`, with no branch to mispredict. Return their end."""
+    end = start
+    for place in range(start, stop):
+        value, item = values[place], items[place]
+        values[place], items[place] = values[end], items[end]
+        values[end], items[end] = value, item
+        end += (value < pivot) | (ties & (value == pivot))
+    return end
 
 
 @compiled()

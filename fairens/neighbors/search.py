@@ -23,13 +23,14 @@ class NeighborSearch:
         if rows.shape[1] != self.cases.shape[1] or not 0 < k <= len(self.cases):
             raise ValueError(f"cannot find {k} neighbours of {rows.shape} in {self.cases.shape}")
         distinct, _, place = link_copies(rows)
-        rough = self._rough(rows[distinct])
+        rough = self._rough(rows.take(distinct, axis=0))
         order = spatial_order(rough, BATCH)
+        queries, rough = rows.take(distinct[order], axis=0), rough.take(order, axis=0)
         found = np.empty((len(distinct), k), np.intp)
         for start in range(0, len(order), BATCH):
-            batch = order[start : start + BATCH]
-            found[batch] = nearest(self._leaves, rows[distinct[batch]], rough[batch], k)
-        return found[place]
+            batch = slice(start, start + BATCH)
+            found[order[batch]] = nearest(self._leaves, queries[batch], rough[batch], k)
+        return found.take(place, axis=0)
 
     def among_cases(self, k: int) -> Indices:
         """Each case's neighbours: never itself, though its duplicates count."""
