@@ -11,6 +11,9 @@ from fairens.reporting.assessment import Assessment
 from fairens.reporting.document import Block, Grid, Heading, fraction, percent, points
 from fairens.reporting.verdicts import estimate, figure, group_words, interval, pair_sentence
 
+TOO_SMALL = "The table is too small"
+MIN_STEADY_SPLITS = 5  # with fewer, Student's t makes an interval wide on any table
+
 
 def performance(assessment: Assessment) -> str:
     """Such as 'is right 84.8% of the time, with a selection-rate gap of 1.9 points…'."""
@@ -52,15 +55,15 @@ def verdict_sentences(assessment: Assessment) -> Iterator[str]:
         elif judgement.verdict == "within":
             yield f"The test rows confirm that it is within {bound}."
         elif pair is None or widest is None:
-            yield f"The table is too small to confirm {bound}: a group's rate is undefined."
+            yield f"{TOO_SMALL} to confirm {bound}: a group's rate is undefined."
         else:
             low, high = getattr(pair, f"{constraint.bound.measure}_interval")
             room = abs(constraint.bound.excess(float(constraint.bound.measure == "ratio")))
-            opening = (
-                f"The table is too small to confirm {bound}"
-                if high - low > 2 * room
-                else f"The test rows neither confirm nor rule out {bound}"
-            )
+            opening = f"The test rows neither confirm nor rule out {bound}"
+            if high - low > 2 * room:
+                few = 1 < len(assessment.records) < MIN_STEADY_SPLITS
+                cause = "The table is too small, or the splits too few," if few else TOO_SMALL
+                opening = f"{cause} to confirm {bound}"
             yield (
                 f"{opening}: for {group_words(pair.group)} against {group_words(pair.other)}, "
                 f"the 95% interval runs from {interval(pair, constraint.bound)}."

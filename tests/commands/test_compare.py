@@ -31,7 +31,7 @@ def test_hands_over_a_command_and_a_config_that_work(cli, loans):
     )
     result = cli(f"{QUICK} --max-gap 0.05 --bands age=30,50 --drop", "loan id")
     assert (result.code, "Recommended: Parity" in result.out) == (0, True)
-    assert "too small to confirm the bound" in result.out
+    assert "too small, or the splits too few, to confirm the bound" in result.out
 
     # The headline gap is the one in the table of groups.
     [headline] = re.findall(r"Recommended: .* gap of ([\d.]+) points", result.out)
