@@ -9,6 +9,7 @@ import pandas as pd
 from fairens.errors import listing
 from fairens.options import option
 from fairens.tables.identifiers import name_words
+from fairens.tables.table import Table
 
 _PROTECTED = re.compile(
     r"\b(sex|gender|(fe)?male|race|racial|ethnic|ethnicity|hispanic|latin[oax]|religion|religious"
@@ -16,19 +17,39 @@ _PROTECTED = re.compile(
     r"|country of (birth|origin)|birth country|sexual orientation|sexuality)\d*\b"
 )
 _PROTECTED_IN_PLACES = re.compile(r"\b(age|dob|birth ?date|of birth|birth year|marital|married)\b")
+# A column must have a word from each set. White and black alone may be paint.
+_PROTECTED_VALUES = (
+    ({"female"}, {"male"}),
+    ({"white", "caucasian"}, {"black", "african"}, {"asian", "hispanic", "latino", "caucasian"}),
+    ({"christian", "catholic", "protestant"}, {"muslim", "jewish", "hindu"}),
+)
+MAX_PROTECTED_VALUES = 30
 # A feature nearly gives a secret away if it leaves this share of the errors of a blind guess.
 MAX_ERRORS_LEFT = 0.15
 MIN_ERRORS_SAVED = 15
 
 
-def protected(names: Collection[str]) -> tuple[list[str], list[str]]:
-    """The columns that are named for a protected attribute, and a notice."""
-    found = [name for name in names if _PROTECTED.search(name_words(name))]
+def protected(table: Table, names: Collection[str]) -> tuple[list[str], list[str]]:
+    """The columns that hold a protected attribute, by their name or their values, and a notice."""
+    found = [
+        name for name in names if _PROTECTED.search(name_words(name)) or _holds_one(table, name)
+    ]
     notice = (
         f"Left out of the features as protected attributes: {listing(found)}. "
         f"To let decisions depend on one, name it as in {option('use', found[:1])}."
     )
     return found, [notice] if found else []
+
+
+def _holds_one(table: Table, name: str) -> bool:
+    """A file with no header, or in another language, has only its values to show it."""
+    if table.frame[name].dtype.kind in "biuf" or table.cells(name).kind != "category":
+        return False
+    values = table.cells(name).categories().categories
+    words = (
+        set(re.findall(r"\w+", " ".join(values))) if len(values) <= MAX_PROTECTED_VALUES else set()
+    )
+    return any(all(words & each for each in signs) for signs in _PROTECTED_VALUES)
 
 
 def protected_in_places(names: Collection[str]) -> list[str]:

@@ -154,7 +154,9 @@ def _choose_features(
     if source.score:
         excluded = (excluded | set(free)) - {table.find(source.score)}
         types[table.find(source.score)] = "number"
-    protected, on_protected = sensitive.protected([name for name in free if name not in excluded])
+    protected, on_protected = sensitive.protected(
+        table, [name for name in free if name not in excluded]
+    )
     columns, unused = infer_features(
         table,
         exclude=[*excluded, *protected],

@@ -35,6 +35,14 @@ def test_other_protected_attributes_stay_out_unless_asked_for(load):
     assert "Race" in load(table, use="race")[1]
 
 
+def test_a_protected_attribute_is_known_by_its_values_too(load):
+    table = LOANS.assign(
+        x9=RANDOM.choice(["White", "Black", "Asian-Pac-Islander"], 600),
+        paint=RANDOM.choice(["white", "black", "red"], 600),
+    )
+    assert list(load(table)[1]) == [*FEATURES, "paint"]
+
+
 @pytest.mark.parametrize("name", ["StaffNumber", "client_nbr", "customerid", "Acct #", "ref"])
 def test_an_identifier_is_left_out_under_any_usual_name(load, name):
     table = LOANS.assign(**{name: RANDOM.choice(10**7, 600, replace=False)})
