@@ -53,7 +53,13 @@ class PrejudiceRemoverClassifier(FairClassifier):
         self.pos_label = pos_label
 
     def to_predictor(self) -> Predictor:
-        """The fitted model as the plain data that a model file holds."""
+        """The fitted model as the plain data that a model file holds.
+
+        Returns
+        -------
+        Predictor
+            It gives the same margins.
+        """
         return Linear(self.coef_[None], np.array([self.intercept_]))
 
     def _fit(self, X: Floats, y: Mask, groups: Groups, search: Any) -> None:

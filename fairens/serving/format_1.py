@@ -93,7 +93,7 @@ def _case_vote(model: Any) -> Predictor:
 
 
 def _parity_neighbors(model: Any) -> Predictor:
-    return CaseMean(*_cases(model), model.case_values_)
+    return CaseMean(*_cases(model), model.case_values_, plain_offset=float(model.offset_))
 
 
 def _prejudice_remover(model: Any) -> Predictor:
@@ -117,7 +117,8 @@ def _parity(model: Any) -> Predictor:
         membership = cross_fitted(groups)
     factor = np.array([0.0, 1.0] if model.criterion == "eo" else [1.0, 0.0])
     term = Term(membership, model.multipliers_ / model.shares_, factor)
-    return Correction(cross_fitted(model.label_model_), (term,), float(model.offset_))
+    offset = float(model.offset_)  # zero, but for a fixed selection rate
+    return Correction(cross_fitted(model.label_model_), (term,), offset, plain_offset=offset)
 
 
 def _description(model: Any, manifest: dict[str, Any]) -> Description:

@@ -40,16 +40,24 @@ class Model:
     ----------
     columns : tuple of Column
         The columns that it needs, each with its `name` and `kind`.
+    encoder : Encoder
+        How those columns become features.
+    predictor : Predictor
+        How features become a margin.
     outcomes : tuple of str
         The label's words for no and for yes.
     description : Description
         Its method, bounds, hold-out figures and training file.
+    average : ndarray
+        Each feature's mean in training, from which a linear model's reasons count.
+    case_lines : ndarray
+        For a case-based model, each case's line in the training file.
 
     Examples
     --------
     >>> import fairens
-    >>> model = fairens.load("loans.fairens")  # doctest: +SKIP
-    >>> model.outcomes  # doctest: +SKIP
+    >>> model = fairens.load("loans.fairens")
+    >>> model.outcomes
     ('denied', 'approved')
     """
 
@@ -58,7 +66,7 @@ class Model:
     predictor: Predictor
     outcomes: tuple[str, str]
     description: Description
-    average: Floats  # the mean encoded training row, from which a linear model's reasons count
+    average: Floats
     case_lines: Indices = field(default_factory=lambda: np.empty(0, np.intp))
 
     def __post_init__(self) -> None:
@@ -66,7 +74,6 @@ class Model:
         check_numbers(self.average, self.encoder.width)
         self.predictor.check(self.encoder.width)
         require(self.predictor.class_count == 2, "the model decides between two classes")
-        require(np.isfinite(self.predictor.plain_offset), "the cut-off is finite")
         if self._cases:
             check_array(self.case_lines, np.intp, len(self._cases.cases))
 
@@ -98,7 +105,9 @@ class Model:
 
         Examples
         --------
-        >>> model.predict({"income": 52000, "savings": 1.5, "trade": "care"})  # doctest: +SKIP
+        >>> import fairens
+        >>> model = fairens.load("loans.fairens")
+        >>> model.predict({"income": 52000, "savings": 1.5, "trade": "care"})
         array(['approved'], dtype=object)
         """
         return self._decide(frame, False)["prediction"]
@@ -125,8 +134,10 @@ class Model:
 
         Examples
         --------
+        >>> import fairens
+        >>> model = fairens.load("loans.fairens")
         >>> row = {"income": 21000, "savings": 1.5, "trade": "care"}
-        >>> model.decide(row, explain=True)["reasons"].item()  # doctest: +SKIP
+        >>> model.decide(row, explain=True)["reasons"].item().split("; ")[0]
         'income'
         """
         import pandas as pd
@@ -143,7 +154,20 @@ class Model:
         return ModelInput(self.columns, self.encoder)
 
     def decide_matrix(self, X: Floats, *, explain: bool = False) -> dict[str, Any]:
-        """The columns of `decide`, for rows that `input` has encoded."""
+        """`decide` for rows that are encoded already, as the command has them.
+
+        Parameters
+        ----------
+        X : ndarray of shape (n_rows, n_features)
+            What `input.encode` gave.
+        explain : bool, default=False
+            As for `decide`.
+
+        Returns
+        -------
+        dict of ndarray
+            The columns of `decide`, by name.
+        """
         margins = self.predictor.margin(X)
         decided: dict[str, Any] = {
             "prediction": np.array(self.outcomes, object).take(margins > 0),

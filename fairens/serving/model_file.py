@@ -38,9 +38,8 @@ def load(path: str | PathLike[str]) -> Model:
 
     Examples
     --------
-    >>> load("nowhere.fairens")
-    Traceback (most recent call last):
-    fairens.errors.InputError: cannot read nowhere.fairens: No such file or directory
+    >>> load("loans.fairens")
+    <Model: parity on ['income', 'savings', 'trade']>
     """
     try:
         with Path(path).open("rb") as file:

@@ -148,7 +148,13 @@ class SituationBoostClassifier(FairClassifier):
             yield self.at(rounds).predict(X)
 
     def to_predictor(self) -> Predictor:
-        """The fitted model as the plain data that a model file holds."""
+        """The fitted model as the plain data that a model file holds.
+
+        Returns
+        -------
+        Predictor
+            It gives the same margins.
+        """
         voters = slice(*self.voters_[-1])
         weights = self.alphas_[voters] * (1 if self.positive_index_ else -1)
         return Vote(tuple(map(to_predictor, self.estimators_[voters])), weights)

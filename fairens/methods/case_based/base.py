@@ -49,10 +49,6 @@ class NeighborClassifier(FairClassifier):
         check_is_fitted(self)
         return self._nearest(self._check_features(X, reset=False))
 
-    def vote_weights(self, neighbors: Indices) -> Floats:
-        """The weight of each of these neighbours in its row's vote."""
-        return self.weights_[neighbors]
-
     def _keep_cases(self, X: Floats, y: Mask, search: NeighborSearch | None) -> None:
         self.search_ = search or NeighborSearch(X)
         self.n_neighbors_ = min(self.n_neighbors, len(X) - 1)

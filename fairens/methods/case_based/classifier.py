@@ -77,7 +77,13 @@ class CaseBasedClassifier(NeighborClassifier):
         return bool(self.interventions)
 
     def to_predictor(self) -> Predictor:
-        """The fitted model as the plain data that a model file holds."""
+        """The fitted model as the plain data that a model file holds.
+
+        Returns
+        -------
+        Predictor
+            It gives the same margins.
+        """
         return self._case_vote(np.ones(self.n_features_in_))
 
     def _fit(self, X: Floats, y: Mask, groups: Groups, search: NeighborSearch | None) -> None:

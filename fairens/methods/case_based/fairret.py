@@ -75,7 +75,13 @@ class FairRetClassifier(NeighborClassifier):
         return 0  # its distances are its own
 
     def to_predictor(self) -> Predictor:
-        """The fitted model as the plain data that a model file holds."""
+        """The fitted model as the plain data that a model file holds.
+
+        Returns
+        -------
+        Predictor
+            It gives the same margins.
+        """
         return self._case_vote(np.sqrt(self.feature_weights_))
 
     def _fit(self, X: Floats, y: Mask, groups: Groups, search: Any) -> None:
