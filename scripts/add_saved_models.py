@@ -17,7 +17,7 @@ import fairens
 from fairens.serving.format_2 import FORMAT
 
 FOLDER = Path(__file__).parents[1] / "tests" / "saved_models" / f"format_{FORMAT}"
-FIT = "fit loans.csv --label decision --positive approved --bands age=30,50 --min-group 25"
+FIT = "fit loans.csv --label decision --positive approved --bands age=30,50"
 MODELS = {
     "adaboost": "--group sex --method adaboost --param n_estimators=3",
     "bagging": "--group sex --method bagging --param n_estimators=2",
@@ -29,7 +29,8 @@ MODELS = {
     "parity": "--group sex",
     "parity_kept": "--group sex --keep-group --param estimator=logistic --selection-rate 0.3",
     "parity_knn": "--group sex --method parity_knn --param n_neighbors=7",
-    "parity_odds": "--group region --criterion equalized_odds --param estimator=logistic",
+    "parity_odds": "--group sex --criterion equalized_odds --max-gap 0 --drop rating",
+    "parity_rare": "--group sex --group region --min-group 1 --param estimator=logistic",
     "parity_ratio": "--group sex --group region --separately --min-ratio 0.8",
     "parity_score": "--group sex --keep-group --score rating --cutoff 650",
     "prejudice_remover": "--group sex --method prejudice_remover",
@@ -60,12 +61,14 @@ def loans(rows: int) -> pd.DataFrame:
         }
     )
     table.loc[::9, "debt"] = table.loc[::13, "trade"] = None
+    table.loc[0, "region"] = "east"  # so that one fold's model of the group never meets it
     return table
 
 
 def main() -> None:
     table, recorded = loans(412), FOLDER / "predictions.csv"
-    rows = table[400:].replace({"trade": {"building": "fishing"}})
+    rows = table[400:].copy()
+    rows.loc[401, ["trade", "branch"]] = "unseen"
     FOLDER.mkdir(exist_ok=True)
     rows.to_csv(FOLDER / "rows.csv", index=False)
     predictions = [pd.read_csv(recorded)] if recorded.exists() else []
@@ -74,7 +77,8 @@ def main() -> None:
         for name, options in MODELS.items():
             if not (path := FOLDER / f"{name}.fairens").exists():
                 words = [*FIT.split(), *options.split(), "--out", str(path)]
-                subprocess.run([sys.executable, "-m", "fairens", *words], cwd=scratch, check=True)
+                # A model that misses its bound is saved too, so the exit status is no matter.
+                subprocess.run([sys.executable, "-m", "fairens", *words], cwd=scratch, check=False)
                 with warnings.catch_warnings(action="ignore", category=fairens.InputWarning):
                     decided = fairens.load(path).decide(rows, explain=True)
                 predictions.append(decided.assign(model=name))

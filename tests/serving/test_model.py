@@ -1,12 +1,14 @@
 import json
 import os
 import pickle
+import re
 import shutil
 import stat
 import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -15,6 +17,8 @@ import pandas as pd
 import pytest
 
 import fairens
+from fairens.serving.description import Description
+from fairens.workflows.describe import facts_of
 from support import LOANS, ROOT
 
 OLD = ROOT / "tests" / "saved_models" / "format_1" / "scikit-learn-1.7"
@@ -114,10 +118,24 @@ def test_describe_says_what_the_file_is(cli, loans):
     checksum = sha256(Path("loans.csv").read_bytes()).hexdigest()
     assert (facts["method"], facts["training_sha256"]) == ("parity", checksum)
     assert [column["name"] for column in facts["columns"]] == ["income", "savings", "trade"]
-    assert checksum in cli("describe m.fairens").out
+    [bound] = facts["bounds"]
+    assert re.search("selection-rate gap.*5.* by sex", bound)
+    assert [row["group"] for row in facts["hold_out"]] == ["female", "male"]
+    assert sum(row["count"] for row in facts["hold_out"]) == len(loans) / 5
+    shown = cli("describe m.fairens").out
+    assert [word for word in (checksum, bound, "female") if word not in shown] == []
 
     old = cli("describe", OLD / "parity_knn.fairens").out
     assert [w for w in ("not recorded", "scikit-learn 1.7", "training rows") if w not in old] == []
+
+
+def test_hold_out_figures_by_hand():
+    counts = {"sex": {"f": ((6, 2), (1, 3)), "m": ((4, 0), (0, 0))}}
+    model = replace(
+        fairens.load(OLD / "constant.fairens"), description=Description("", hold_out=counts)
+    )
+    women, men = ([*row.values()][2:] for row in facts_of(model)["hold_out"])
+    assert (women, men) == ([12, 5 / 12, 3 / 4, 2 / 8, 9 / 12], [4, 0, None, 0, 1])
 
 
 def test_loading_and_predicting_from_a_dict_import_numpy_alone():

@@ -66,3 +66,12 @@ def test_where_the_correction_overturns_a_decision_it_is_the_first_reason_and_el
     unclipped = why[why["score"].between(0.001, 0.999)]
     moved = 2 * (unclipped["score"] - unclipped["score_before_correction"])
     assert unclipped["margin_correction"].tolist() == pytest.approx(list(moved), abs=3e-6)
+
+
+@pytest.mark.parametrize("method", ["parity", "parity_knn"])
+def test_a_refusal_for_want_of_places_is_not_put_down_to_fairness(cli, loans, method):
+    cli(f"fit {LOANS} --out m.fairens --method {method} --selection-rate 0.1 --max-gap 1")
+    why = fairens.load("m.fairens").decide(loans, explain=True)
+    crowded_out = (why["score_before_correction"] > 0.5) & (why["prediction"] == "denied")
+    assert crowded_out.sum() > 100
+    assert why["reasons"][crowded_out].str.contains("correction").mean() < 0.1

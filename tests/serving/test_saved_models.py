@@ -1,9 +1,18 @@
 """The files in tests/saved_models stand for those that users have."""
 
+import re
+from dataclasses import fields
+from zipfile import ZipFile
+
 import pandas as pd
 import pytest
 
 import fairens
+from fairens.datasets.encoding import Feature
+from fairens.scoring.kinds import KINDS
+from fairens.serving.archive import MANIFEST
+from fairens.serving.format_2 import FORMAT
+from fairens.tables.column import Column
 from support import ROOT
 
 SAVED = ROOT / "tests" / "saved_models"
@@ -24,3 +33,12 @@ def test_every_released_model_gives_its_recorded_scores_and_explanations(path):
     parts = decided.filter(like="margin_").sum(axis=1)
     assert parts.tolist() == pytest.approx(decided["margin"].tolist(), abs=2e-8)
     assert (1 + parts.clip(-1, 1)).tolist() == pytest.approx(list(2 * decided["score"]), abs=2e-6)
+
+
+def test_every_kind_has_a_fixture_in_the_current_format_and_is_specified():
+    manifests = (ZipFile(path).read(MANIFEST) for path in SAVED.glob(f"format_{FORMAT}/*.fairens"))
+    saved = set(re.findall(r'"kind": "(\w+)"', b"".join(manifests).decode()))
+    assert set(KINDS) <= saved
+    page = (ROOT / "docs" / "model-file.md").read_text("utf-8")
+    names = {each.name for kind in (*KINDS.values(), Column, Feature) for each in fields(kind)}
+    assert [name for name in (*KINDS, *names) if f"`{name}`" not in page] == []
