@@ -9,8 +9,8 @@ from fairens.outputs import write_files
 from fairens.reporting.document import Document, Paragraph, Picture
 from fairens.reporting.markdown import to_markdown
 
-SUITES = ("targets", "fairlearn_curves", "methods", "commands", "runs")
 RESULTS = Path(__file__).parent / "results"
+SUITES = [path.stem for path in sorted(RESULTS.glob("*.md"))]  # name a new suite to add it
 
 for name in sys.argv[1:] or SUITES:
     suite = import_module(f"benchmarks.{name}")

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import psutil
 from threadpoolctl import threadpool_info
 
+ROOT = Path(__file__).parents[1]
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 FAIRENS = [sys.executable, "-m", "fairens"]
 
@@ -35,9 +36,11 @@ def best_time(work: Callable[[], Any], budget: float = 2.0) -> float:
     return min(times)
 
 
-def run_process(words: Sequence[Any], cwd: Any = None, *, one_thread: bool = True) -> Cost:
+def run_process(
+    words: Sequence[Any], cwd: Any = None, *, one_thread: bool = True, path: Path = ROOT
+) -> Cost:
     """Wall time, and the most memory that the process and its children held at once."""
-    variables = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    variables = os.environ | {"PYTHONPATH": str(path)}
     with TemporaryFile("w+") as out, TemporaryFile("w+") as err:
         start, peak = time.perf_counter(), 0
         process = psutil.Popen(

@@ -1,4 +1,4 @@
-"""python -m benchmarks.plain_commands audit|fit|predict TABLE: the same job with fairlearn."""
+"""python -m benchmarks.plain_commands audit|fit TABLE: the same job with fairlearn."""
 
 import pickle
 import sys
@@ -16,10 +16,7 @@ if job == "audit":
     names = ("count", "selection_rate", "true_positive_rate", "false_positive_rate")
     rates = {name: getattr(metrics, name) for name in names}
     print(metrics.MetricFrame(metrics=rates, y_true=y, y_pred=y, sensitive_features=group).by_group)
-elif job == "fit":
+else:
     from benchmarks.plain import fairlearn
 
     Path("plain.pickle").write_bytes(pickle.dumps(fairlearn(X, y, group)))
-else:
-    predict = pickle.loads(Path("plain.pickle").read_bytes())
-    table.assign(prediction=predict(X)).to_csv("plain.csv", index=False)
