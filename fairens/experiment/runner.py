@@ -10,6 +10,7 @@ from fairens.errors import InputError
 from fairens.experiment.cluster import Cluster
 from fairens.experiment.extra_metrics import measure_extra
 from fairens.experiment.fingerprint import digest, environment
+from fairens.experiment.late_spelling import spelled
 from fairens.experiment.plan import Plan, Row
 from fairens.experiment.setting import Setting
 from fairens.experiment.store import Store
@@ -65,8 +66,8 @@ def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | No
         store.put({key: each for key, each in passed.items() if _is_storable(rows[key].setting)})
         records |= passed
         for key, result in finished.items():
-            failures[key] = result.failure
-            trials.warnings |= {f"{rows[key].label}: {each}" for each in result.warnings}
+            failures[key] = spelled(result.failure)
+            trials.warnings |= {f"{rows[key].label}: {spelled(w)}" for w in result.warnings}
         trials.computed += len(results)
         if progress:
             progress(plan.name, trials.computed, total)
@@ -75,8 +76,9 @@ def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | No
         if key not in records:
             trials.failures[row, split] = failures[key]
             continue
+        record = records[key] | {"shortfall": spelled(records[key]["shortfall"])}
         try:
-            trials.records[row, split] = measure_extra(plan, split, records[key])
+            trials.records[row, split] = measure_extra(plan, split, record)
         except ValueError as error:
             trials.failures[row, split] = str(error)
     return trials

@@ -16,8 +16,9 @@ from loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
 from fairens.errors import InputError
+from fairens.experiment.late_spelling import unspelled
 from fairens.experiment.trial import Task, TrialResult, run_split
-from fairens.options import option
+from fairens.options import option, spelled_by
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -106,7 +107,7 @@ def run_task(task: Task) -> list[TrialResult]:
     for setting in task.settings:  # building may import a library with threads of its own
         with suppress(Exception):
             setting.build()
-    with threadpool_limits(1):
+    with threadpool_limits(1), spelled_by(unspelled):
         return run_split(
             task.dataset, task.protocol, task.index, task.settings, task.keep_predictions
         )

@@ -14,10 +14,12 @@ from sklearn.metrics import accuracy_score, confusion_matrix
 
 import fairens
 import support
+from fairens.cli.spelling import spell
 from fairens.experiment.bench import Bench
 from fairens.experiment.own import OwnMethod
 from fairens.experiment.setting import Setting
 from fairens.experiment.splits import Protocol
+from fairens.options import spelled_by
 from fairens.reporting.run_report import marks
 
 
@@ -122,6 +124,20 @@ def test_a_method_is_told_the_datasets_facts_unless_the_config_states_them():
     assert spy.X[:, 0].std() == pytest.approx(1)
     assert (spy.ids == split.train // 2).all()
     assert bench.train(Setting("spy", {"cutoff": 9}, own=own)).estimator.cutoff == 9
+
+
+def test_a_stored_shortfall_names_options_in_the_words_of_whoever_reads_it(loans, tmp_path):
+    table = {"path": loans, "label": "decision", "positive": "approved", "group": "sex"}
+    config = {"dataset": table | {"score": "income", "cutoff": 45_000}, "method": "parity"}
+
+    def run():
+        results = fairens.run(config | {"params": {"estimator": "score"}}, splits=1, out=tmp_path)
+        return results.outcome.computed, results.records[results.methods[0]][0]["shortfall"]
+
+    with spelled_by(spell):
+        assert run()[1].startswith("--max-gap 0 ")
+    computed, shortfall = run()
+    assert (computed, shortfall.split()[0]) == (0, "max_gap=0.0")
 
 
 def test_a_group_among_the_features_marks_every_method():
