@@ -12,7 +12,7 @@ import pytest
 import support
 from fairens.experiment import fingerprint
 from fairens.experiment.bench import Bench
-from support import FAIRENS, command, tables_in, wait_for
+from support import FAIRENS, tables_in, wait_for
 
 STUDY = """
 dataset: {path: loans.csv, label: decision, positive: approved, group: sex}
@@ -111,14 +111,15 @@ def test_two_runs_into_one_folder(computed):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 @pytest.mark.parametrize("how", ["ctrl-c", "kill"])
-def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_bytes(tmp_path, loans, how):
-    (tmp_path / "study.yaml").write_text(STUDY.replace("logistic", "gated").replace("4,", "6,"))
-    site = support.install_methods(tmp_path / "site", support.GATED, gated="trial_plugin:Gated")
-    variables = {"PYTHONPATH": str(site), "GATE": str(tmp_path)}
+def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_bytes(
+    cli, tmp_path, loans, monkeypatch, how
+):
+    Path("study.yaml").write_text(STUDY.replace("logistic", "Gated").replace("4,", "6,"))
+    Path("gated.py").write_text(support.GATED)
+    monkeypatch.setenv("GATE", str(tmp_path))
+    line = "run study.yaml --plugin gated.py"
     run = subprocess.Popen(
-        [*FAIRENS, "run", "study.yaml", "--jobs", "2"],
-        cwd=tmp_path,
-        env=os.environ | variables,
+        [*FAIRENS, *line.split(), "--jobs", "2"],
         stderr=subprocess.PIPE,
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
@@ -138,7 +139,6 @@ def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_bytes(tmp_path,
 
     kept = stored()
     (tmp_path / "open").touch()
-    resumed = command("run", "study.yaml", "--jobs", 1, cwd=tmp_path, **variables)
-    assert f"{18 - kept} trials computed, {kept} reused" in resumed.stderr
-    command("run", "study.yaml", "--jobs", 1, "--out", "fresh", cwd=tmp_path, **variables)
+    assert f"{18 - kept} trials computed, {kept} reused" in cli(f"{line} --jobs 1").err
+    cli(f"{line} --jobs 1 --out fresh")
     assert tables_in(tmp_path / "results/study") == tables_in(tmp_path / "fresh/study")
