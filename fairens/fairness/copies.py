@@ -42,11 +42,12 @@ def find_units(X: Any, outcomes: Indices, ids: Any = None) -> Units:
     rows = np.arange(len(outcomes))
     patterns = pd.factorize(_hash_rows(X))[0]
     sizes = np.bincount(patterns)[patterns]
-    differing = outcomes != outcomes[_first_rows(patterns)]
+    first_rows = _first_rows(patterns)
+    differing = outcomes != outcomes[first_rows]
     agreeing = np.bincount(patterns, differing)[patterns] == 0
     rare = (sizes > 1) & (sizes <= max(MAX_CHANCE_COPIES, MAX_COPIES_SHARE * len(rows)))
     alike = rare & (agreeing | (sizes <= MAX_CHANCE_COPIES))
-    links = [np.where(alike, _first_rows(patterns), rows)] if alike.any() else []
+    links = [np.where(alike, first_rows, rows)] if alike.any() else []
     repeated = rare.mean() > NEGLIGIBLE_SHARE and agreeing[rare].mean() >= MIN_AGREEMENT
 
     by_id = []
@@ -79,8 +80,8 @@ def _first_rows(codes: Indices) -> Indices:
 
 def _join(links: list[Indices], rows: Indices) -> Indices:
     """Number the sets of rows that are linked, directly or through others."""
-    if not links:
-        return rows
+    if len(links) < 2:  # each row then points straight at the first of its set
+        return (np.cumsum(links[0] == rows) - 1)[links[0]] if links else rows
     edges = np.tile(rows, len(links)), np.concatenate(links)
     graph = coo_array((np.ones(len(edges[0]), bool), edges), (len(rows), len(rows)))
     return connected_components(graph, directed=False)[1].astype(np.intp)

@@ -51,9 +51,28 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         *,
         search: "NeighborSearch | None" = None,
     ) -> Self:
-        """Learn from features, labels and each row's group (one column, or several to cross).
+        """Learn from features, labels and each row's group.
 
-        `search`, over the same `X`, lets several models share their neighbours.
+        Parameters
+        ----------
+        X : array-like of shape (rows, features)
+        y : array-like of shape (rows,)
+            Any two labels.
+        sensitive_features : array-like of shape (rows,) or (rows, attributes)
+            Each row's group: one column, or several to cross.
+        search : NeighborSearch, optional
+            A search over the same `X`, which lets several models share their neighbours.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> from fairens import PrejudiceRemoverClassifier
+        >>> X, y, sex = [[0], [1], [2], [3]], [0, 0, 1, 1], ["f", "m", "m", "f"]
+        >>> PrejudiceRemoverClassifier().fit(X, y, sensitive_features=sex).predict([[3]])
+        array([1])
         """
         self._check_parameters()
         check_in_step(X=X, y=y, sensitive_features=sensitive_features)
@@ -203,8 +222,9 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         y = column_or_1d(y, warn=True)
         if np.any(pd.isna(y)):
             raise ValueError("y contains NaN or blank labels; leave those rows out")
-        check_classification_targets(y)
-        self.classes_ = np.unique(y)
+        if y.dtype.kind not in "biu":  # whole numbers are always classes, and the check is slow
+            check_classification_targets(y)
+        self.classes_ = np.sort(pd.unique(y)).astype(y.dtype)
         several = get_tags(self).classifier_tags.multi_class
         if several and len(self.classes_) == 1:
             raise ValueError(f"y has one class: {listing(self.classes_)}")

@@ -195,13 +195,35 @@ def one_score(rows, seed):
 
 
 @pytest.mark.parametrize("estimator", [None, ScoreClassifier(0.5)], ids=["trees", "score"])
-@pytest.mark.parametrize("seed", range(3))
-def test_with_one_score_and_no_group_the_cutoff_stays(estimator, seed):
-    X, y, group = one_score(8000, seed)
-    with pytest.warns(FairnessWarning, match=r"not met.*keep_group.*would reach 0\.0[12]"):
-        model = ParityClassifier(estimator, max_gap=0.02).fit(X, y, group)
-    assert (model.predict(X) == model.at(1).predict(X)).all()
+@pytest.mark.parametrize("goal", [{"max_gap": 0.02}, {"min_ratio": 0.8}], ids=str)
+def test_with_one_score_and_no_group_the_cutoff_stays(estimator, goal):
+    X, y, group = one_score(8000, 0)
+    with pytest.warns(FairnessWarning, match=r"not met.*keep_group.*would reach 0\.(0[12]|8)"):
+        model = ParityClassifier(estimator, **goal).fit(X, y, group)
+    plain = X[:, 0] >= 0.5 if estimator else model.uncorrected_margin(X) > 0
+    assert (model.predict(X) == plain).all()
     assert not model.bound_met_
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_gap_is_not_closed_by_approving_almost_nobody(seed):
+    X, y, group = one_score(8000, seed)
+    X = np.column_stack([X, np.random.default_rng(seed).normal(size=8000)])
+    with pytest.warns(FairnessWarning, match="not met.*Going further would"):
+        model = ParityClassifier(max_gap=0.02).fit(X, y, group)
+    assert (model.predict(X) != (model.uncorrected_margin(X) > 0)).mean() < 0.01
+
+
+def test_weaker_cases_are_not_put_ahead_of_stronger_ones_in_a_group():
+    # Only the middling scores hint at the low group, so approving them would narrow the gap.
+    random = np.random.default_rng(0)
+    score = random.random(20_000)
+    group = (random.random(20_000) > np.where(abs(score - 0.25) < 0.1, 0.9, 0.2)).astype(int)
+    X, y = np.column_stack([score, random.random(20_000)]), (random.random(20_000) < score) * 1
+    with pytest.warns(FairnessWarning, match="weaker cases ahead"):
+        decisions = ParityClassifier(max_gap=0.02).fit(X, y, group).predict(X)
+    approved = np.bincount((score * 10).astype(int), decisions) / 2000
+    assert (np.diff(approved) > -0.06).all()
 
 
 @each_estimator

@@ -20,6 +20,7 @@ from fairens.methods.base import FairClassifier, warn
 from fairens.methods.parity.correction import correct
 from fairens.methods.parity.held_out import HeldOut, Truth
 from fairens.methods.parity.rule import Cells, Scores
+from fairens.methods.parity.safeguards import is_one_score
 from fairens.methods.parity.shortfall import explain
 from fairens.options import option
 
@@ -112,7 +113,8 @@ class BaseParity(FairClassifier):
         units = find_units(features, (groups.codes + 1) * count + labels, ids)
         wanted, separately = self._favourable_class(), self._goal.separately
         truth = Truth(labels, count, groups, separately, wanted, weights, units.people)
-        self.held_out_ = self._hold_out(features, truth, self._cells(truth), units, search)
+        held_out = self._hold_out(features, truth, self._cells(truth), units, search)
+        self.held_out_ = replace(held_out, one_score=is_one_score(features, held_out.scores))
         self._solve()
         self._warn_of_shortfall()
         return self

@@ -14,8 +14,8 @@ from fairens.methods.parity.folds import FOLDS, Splitter
 from fairens.methods.parity.held_out import HeldOut, Truth
 from fairens.methods.parity.lookup import GroupLookup
 from fairens.methods.parity.rule import Cells, Scores
-from fairens.methods.parity.score import ScoreClassifier
-from fairens.methods.parity.training import ExistingScore, Training
+from fairens.methods.parity.score import ExistingScore
+from fairens.methods.parity.training import Training
 from fairens.scoring.correction import Correction
 
 
@@ -150,7 +150,7 @@ class ParityClassifier(BaseParity):
 
         turns = range(1, len(np.unique(rows.folds))) if self.selection_rate is not None else ()
         known = (k for k, model in self.group_models_.items() if isinstance(model, GroupLookup))
-        threshold = self._score.threshold_ if self._score else 0.5
+        threshold = self._score.score.threshold_ if self._score else 0.5
         return HeldOut(truth, scores(0), frozenset(known), threshold, [*map(scores, turns)])
 
     def _scores(self, X: Any, cells: Iterable[Cells]) -> Scores:
@@ -170,12 +170,12 @@ class ParityClassifier(BaseParity):
         cutoffs = np.where(
             high > low, low / np.minimum(low - high, -1e-300), np.where(low > 0, 0, 1)
         )
-        on_scale = self._score.score_at(cutoffs) if self._score else cutoffs
+        on_scale = self._score.scores_at(cutoffs) if self._score else cutoffs
         return dict(sorted(zip(groups.names, on_scale.tolist(), strict=True)))
 
     @property
-    def _score(self) -> ScoreClassifier | None:
-        return self.label_model_.score if isinstance(self.label_model_, ExistingScore) else None
+    def _score(self) -> ExistingScore | None:
+        return self.label_model_ if isinstance(self.label_model_, ExistingScore) else None
 
     def _check_features(self, X: Any, reset: bool) -> Any:
         return self._check_loosely(X, reset)

@@ -74,6 +74,8 @@ def _safe_optimum(data: HeldOut, goal: Goal, plain: Rule) -> Outcome:
         evidence = Evidence(data.truth, goal, rule.decide(data.scores))
         return Outcome(rule, evidence, objection, float(plain.offset))
 
+    if data.one_score and not data.knows_groups(goal):
+        return outcome_of(plain, safeguards.ONE_CUTOFF)
     program = Program.of(data, data.truth.requirements(goal), goal.selection_rate)
     before = plain.decide(data.scores)
     outcome = outcome_of(_optimum(data, goal, program, plain))

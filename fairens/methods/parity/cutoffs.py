@@ -7,13 +7,9 @@ found by search, from the multipliers' and from the largest group's.
 
 from __future__ import annotations
 
-from collections import defaultdict
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 
-from fairens.fairness.groups import Floats, Indices
+from fairens.fairness.groups import Floats, Indices, Mask
 from fairens.methods.parity.held_out import HeldOut
 from fairens.methods.parity.program import Program
 from fairens.methods.parity.rule import Cells, Rule
@@ -60,35 +56,30 @@ def _candidates(descending: Floats, present: int) -> tuple[Indices, Floats]:
     return taken, (edges[taken] + edges[taken + 1]) / 2
 
 
-@dataclass(frozen=True)
 class _Search:
-    """A choice is one candidate for each group."""
+    """Trades utility against the price of each pair's excess. A choice is a candidate a group."""
 
-    program: Program
-    owners: Indices  # each rate's group
-    rates: Floats  # [rate, candidate]
-    utilities: Floats  # [group, candidate]
-    shares: Floats  # [group]
-
-    @cached_property
-    def _lines(self) -> tuple[Indices, Floats, Floats]:
-        """Each inequality's two rates, their coefficients, and its price."""
-        places = np.nonzero(self.program.matrix)[1].reshape(-1, 2)
-        coefficients = np.take_along_axis(self.program.matrix, places, axis=1)
-        return places, coefficients, PRICE * self.shares[self.owners[places]].min(axis=1)
+    def __init__(
+        self, program: Program, owners: Indices, rates: Floats, utilities: Floats, shares: Floats
+    ) -> None:
+        self.owners, self.utilities = owners, utilities  # [rate] and [group, candidate]
+        self.rates, self.ends, self.limits = rates, program.ends, program.limits
+        self.coefficients = np.take_along_axis(program.matrix, self.ends, axis=1)
+        self.groups = owners[self.ends]  # [inequality, 2]
+        self.prices = PRICE * shares[self.groups].min(axis=1)
 
     def merit(self, choice: Indices) -> float:
-        rates = self.rates[np.arange(len(self.owners)), choice[self.owners]]
-        excess = (self.program.matrix @ rates - self.program.limits).clip(0)
-        return self.utilities[np.arange(len(choice)), choice].sum() - self._lines[2] @ excess
+        rates = self.rates[self.ends, choice[self.groups]]
+        excess = ((self.coefficients * rates).sum(axis=1) - self.limits).clip(0)
+        return self.utilities[np.arange(len(choice)), choice].sum() - self.prices @ excess
 
     def around(self, anchor: int) -> Indices:
         """The best choice in which every group answers the anchor's cut-off alone."""
-        every, count = np.arange(self.rates.shape[1]), len(self.utilities)
-        choices = np.tile(every, (count, 1))
-        for group in set(range(count)) - {anchor}:
-            costs = self._costs(group, anchor, every[:, None])
-            choices[group] = (self.utilities[group] - costs).argmax(axis=1)
+        choices = np.tile(np.arange(self.rates.shape[1]), (len(self.utilities), 1))
+        with_anchor = (self.groups == anchor).any(axis=1, keepdims=True)
+        for group in set(range(len(choices))) - {anchor}:
+            merits = self._merits(group, with_anchor & (self.groups == group), choices)
+            choices[group] = merits.argmax(axis=1)
         return max(choices.T, key=self.merit)
 
     def improved(self, choice: Indices) -> Indices:
@@ -96,29 +87,18 @@ class _Search:
         choice, moved = choice.copy(), True
         while moved:
             moved = False
-            for group, utilities in enumerate(self.utilities):
-                others = (each for each in range(len(choice)) if each != group)
-                merits = utilities - sum(self._costs(group, each, choice[each]) for each in others)
-                if merits.max() > merits[choice[group]] + 1e-12:
+            for group in range(len(choice)):
+                (merits,) = self._merits(group, self.groups == group, choice[:, None])
+                if merits.max() > merits[choice[group]] + 1e-9:
                     choice[group], moved = merits.argmax(), True
         return choice
 
-    def _costs(self, group: int, other: int, theirs: Indices) -> Floats:
-        """The price of the two groups' excess, for each of the first one's candidates."""
-        places, coefficients, prices = self._lines
-        total = np.zeros(np.broadcast_shapes(np.shape(theirs), self.rates[0].shape))
-        for line in self._between[min(group, other), max(group, other)]:
-            sides = (
-                coefficient
-                * (self.rates[at] if self.owners[at] == group else self.rates[at, theirs])
-                for at, coefficient in zip(places[line], coefficients[line], strict=True)
-            )
-            total += prices[line] * (sum(sides) - self.program.limits[line]).clip(0)
-        return total
-
-    @cached_property
-    def _between(self) -> dict[tuple[int, int], list[int]]:
-        lines = defaultdict(list)
-        for line, (low, high) in enumerate(np.sort(self.owners[self._lines[0]]).tolist()):
-            lines[low, high].append(line)
-        return lines
+    def _merits(self, group: int, own_ends: Mask, choices: Indices) -> Floats:
+        """[choice, candidate]: the group's utility, less the price of some of its inequalities."""
+        lines, side = np.nonzero(own_ends)
+        own, other = (lines, side), (lines, 1 - side)
+        theirs = self.rates[self.ends[other][:, None], choices[self.groups[other]]]
+        fixed = self.coefficients[other][:, None] * theirs - self.limits[lines, None]
+        varying = self.coefficients[own][:, None] * self.rates[self.ends[own]]
+        excess = (fixed[:, :, None] + varying[:, None, :]).clip(0)
+        return self.utilities[group] - np.tensordot(self.prices[lines], excess, 1)

@@ -89,6 +89,8 @@ class HeldOut:
         Where the uncorrected model cuts the positive class's probability.
     seen : list of Scores
         For a fixed number of places: each row's scores by the models that did train on it.
+    one_score : bool
+        Whether the only feature is a score, so that any correction would just move its cut-off.
     """
 
     truth: Truth
@@ -96,6 +98,7 @@ class HeldOut:
     known: frozenset[Cells] = frozenset()
     threshold: float = 0.5
     seen: list[Scores] = field(default_factory=list)
+    one_score: bool = False
     _steering: dict[Cells, Floats] = field(default_factory=dict, init=False)
 
     def knows_groups(self, goal: Goal) -> bool:

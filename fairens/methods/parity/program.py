@@ -92,6 +92,11 @@ class Program:
         """For each inequality, how far one row of its smaller cell moves it."""
         return (abs(self.matrix) / self.sizes).max(axis=1)
 
+    @cached_property
+    def ends(self) -> Indices:
+        """[inequality, 2]: the rate that it holds down, and the one that it holds up."""
+        return np.column_stack([self.matrix.argmax(axis=1), self.matrix.argmin(axis=1)])
+
     def charges(self, multipliers: Floats, class_count: int) -> Floats:
         """[class, row]: what these multipliers take from each utility."""
         found = np.zeros((class_count, len(self.shares)))

@@ -77,7 +77,7 @@ class Rule:
         """The same, with minus infinity for a class that a row may not get."""
         found = self.corrected(scores)
         if self.floors is not None:
-            found[scores.probabilities < self.floors[:, None]] = -np.inf
+            np.copyto(found, -np.inf, where=scores.probabilities < self.floors[:, None])
         return found
 
     def decide(self, scores: Scores) -> Indices:

@@ -7,7 +7,11 @@ The rule's floors stop the worst of that. The checks here stop the rest.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
 from scipy.special import ndtri
 
 from fairens.fairness.groups import Floats, Groups, Indices, Mask
@@ -23,6 +27,7 @@ LEVEL = 0.001
 
 DISORDER = "approve weaker cases ahead of stronger ones in the same group"
 LEVELLING_DOWN = "close the gap only by approving fewer people in every group"
+ONE_CUTOFF = "only move the one score's cut-off for everyone"
 
 
 def floors(threshold: float, class_count: int) -> Floats:
@@ -40,6 +45,14 @@ def eased(floors: Floats, scores: Scores, by_cutoffs: Indices) -> Floats:
         if len(passing) > FEW_ROWS:
             found[target] = FLOOR * np.sort(passing)[FEW_ROWS]
     return found
+
+
+def is_one_score(X: Any, scores: Scores) -> bool:
+    """Whether the features are a single number, with which the probability rises or falls."""
+    if X.shape[1:] != (1,) or issparse(X) or len(scores.probabilities) > 2:
+        return False
+    pairs = pd.DataFrame({"x": np.asarray(X)[:, 0], "eta": scores.probabilities[1]})
+    return abs(pairs.corr("spearman", numeric_only=True).get("x", {}).get("eta", 0)) > 0.8
 
 
 def objection(

@@ -1,5 +1,6 @@
 """An existing score with its cut-off, as a classifier."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from fairens.errors import unknown
 from fairens.fairness.groups import Floats, check_in_step
 from fairens.methods.base import FairClassifier
 from fairens.scoring.correction import Correction
+from fairens.scoring.predictor import Predictor
 from fairens.scoring.score import Score
 
 # Added across the whole range, so that a higher score always has a higher probability.
@@ -93,26 +95,13 @@ class ScoreClassifier(FairClassifier):
         self.threshold_ = 0.5 if at_cutoff is None else float(at_cutoff) - 1e-13
         return self
 
-    def probabilities(self, X: Any) -> Floats:
-        """[class, row]: the learnt probabilities, with the positive label second."""
-        return self.calibration().probabilities(self._read(X)[:, None]).T
-
-    def calibration(self, column: int = 0) -> Score:
-        """Those probabilities as plain data, read from this column of a matrix."""
-        return Score(column, self.knots_, self.values_)
-
     def to_predictor(self) -> Correction:
-        """The model as plain data, for a model file."""
         offset = 2 * self.threshold_ - 1
-        return Correction(self.calibration(self.column_), (), offset, plain_offset=offset)
-
-    def score_at(self, probabilities: Floats) -> Floats:
-        """The scores that have these probabilities; infinite where none has."""
-        return np.interp(probabilities, self.values_, self.knots_, -np.inf, np.inf)
+        label = Score(self._column, self.knots_, self.values_)
+        return Correction(label, (), offset, plain_offset=offset)
 
     @property
-    def column_(self) -> int:
-        """The score's place among the features."""
+    def _column(self) -> int:
         if not isinstance(self.score_column, str):
             return self.score_column
         names = list(getattr(self, "feature_names_in_", ()))
@@ -120,15 +109,39 @@ class ScoreClassifier(FairClassifier):
             raise ValueError(unknown("score_column", self.score_column, names))
         return names.index(self.score_column)
 
+    def _probability(self, X: Any) -> Floats:
+        return np.interp(self._read(X), self.knots_, self.values_)
+
     def _margin(self, X: Any) -> Floats:
-        return 2 * (self.probabilities(X)[1] - self.threshold_)
+        return 2 * (self._probability(X) - self.threshold_)
 
     def _read(self, X: Any) -> Floats:
-        column = _safe_indexing(X, [self.column_], axis=1)
+        column = _safe_indexing(X, [self._column], axis=1)
         return check_array(column, dtype=float, input_name="the score")[:, 0]
 
     def _check_features(self, X: Any, reset: bool) -> Any:
         return self._check_loosely(X, reset)
+
+
+@dataclass(frozen=True)
+class ExistingScore:
+    """A fitted `ScoreClassifier` in the place of the label's model."""
+
+    score: ScoreClassifier
+
+    def probabilities(self, X: Any) -> Floats:
+        positive = self.score._probability(X)
+        return np.array([1 - positive, positive])
+
+    def held_out(self, X: Any, turn: int = 0) -> Floats:
+        return self.probabilities(X)
+
+    def to_predictor(self, width: int) -> Predictor:
+        return self.score.to_predictor().label
+
+    def scores_at(self, probabilities: Floats) -> Floats:
+        """The scores that have these probabilities; infinite where none has."""
+        return np.interp(probabilities, self.score.values_, self.score.knots_, -np.inf, np.inf)
 
 
 def _rising(

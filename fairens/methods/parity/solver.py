@@ -32,6 +32,7 @@ CAUTION_WHEN_KNOWN = 1.0
 # The line search can only shorten a step, so each aims a little too far.
 OVERSHOOT = 1.3
 CURVATURE_ROWS = 20_000
+MAX_LINES_AT_ONCE, MAX_BATCHES = 1_000, 4
 
 
 def solve(program: Program, utilities: Floats) -> Floats:
@@ -60,7 +61,7 @@ def solve(program: Program, utilities: Floats) -> Floats:
 
         damping = caution / share
         curvature = _curvature(program, current, decisions) / OVERSHOOT + np.diag(damping)
-        change = _newton_duals(matrix, excess, duals @ matrix, curvature) - duals
+        change = _newton_duals(program, excess, duals @ matrix, curvature) - duals
         direction = change @ matrix
         charges = program.charges(direction, len(current))
         slope, decline = float(change @ excess), float(damping @ direction**2)
@@ -102,16 +103,35 @@ def _curvature(program: Program, utilities: Floats, decisions: Indices) -> Float
     return stacked @ stacked.T
 
 
-def _newton_duals(matrix: Floats, excess: Floats, multipliers: Floats, curvature: Floats) -> Floats:
+def _newton_duals(
+    program: Program, excess: Floats, multipliers: Floats, curvature: Floats
+) -> Floats:
     """The duals at the optimum, were the rates linear in the multipliers.
 
     That optimum is the nearest point within the bounds to the rates with no correction. Lawson
     and Hanson find such a point by non-negative least squares.
     """
+    matrix = program.matrix
     excess = excess + matrix @ (curvature @ multipliers)
-    system = np.vstack([(matrix @ np.linalg.cholesky(curvature)).T, excess])
-    solution = nnls(system, np.eye(len(system))[-1], maxiter=100 * len(system))[0]
-    return solution / max(1 - excess @ solution, 1e-12)
+    root, duals = np.linalg.cholesky(curvature), np.zeros(len(matrix))
+    # Many groups make very many pairs, of which few bind. Those are found a batch at a time.
+    few = len(matrix) <= MAX_LINES_AT_ONCE
+    for _ in range(1 if few else MAX_BATCHES):
+        remaining = excess - matrix @ (curvature @ (duals @ matrix))
+        if remaining.max() < 1e-6:
+            break
+        lines = np.arange(len(matrix)) if few else _working_lines(program, remaining, duals)
+        system = np.vstack([(matrix[lines] @ root).T, excess[lines]])
+        solution = nnls(system, np.eye(len(system))[-1], maxiter=100 * len(system))[0]
+        duals[lines] = solution / max(1 - excess[lines] @ solution, 1e-12)
+    return duals
+
+
+def _working_lines(program: Program, excess: Floats, duals: Floats) -> Indices:
+    """Those that bind now, and for each rate the one that it breaks most on either side."""
+    order = np.argsort(-excess, kind="stable")
+    worst = (order[np.unique(each[order], return_index=True)[1]] for each in program.ends.T)
+    return np.unique(np.concatenate([np.flatnonzero(duals), *worst]))
 
 
 def _line_search(

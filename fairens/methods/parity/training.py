@@ -19,7 +19,7 @@ from fairens.methods.parity.folds import FOLDS, assign_folds
 from fairens.methods.parity.held_out import Truth
 from fairens.methods.parity.lookup import GroupLookup
 from fairens.methods.parity.rule import Cells
-from fairens.methods.parity.score import ScoreClassifier
+from fairens.methods.parity.score import ExistingScore, ScoreClassifier
 from fairens.methods.parity.trees import ROWS_PER_GROUP, Binned, GroupTreeTrainer, TreeTrainer
 from fairens.scoring.predictor import Predictor
 
@@ -32,22 +32,6 @@ class Model(Protocol):
     def held_out(self, X: Any, turn: int = 0) -> Floats: ...
 
     def to_predictor(self, width: int) -> Predictor: ...
-
-
-@dataclass(frozen=True)
-class ExistingScore:
-    """A score that was given, and is only read as a probability."""
-
-    score: ScoreClassifier
-
-    def probabilities(self, X: Any) -> Floats:
-        return self.score.probabilities(X)
-
-    def held_out(self, X: Any, turn: int = 0) -> Floats:
-        return self.probabilities(X)
-
-    def to_predictor(self, width: int) -> Predictor:
-        return self.score.to_predictor().label
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from fairens.methods.export import to_predictor
 from fairens.scoring.predictor import Predictor
 
 LARGE = 20_000  # training rows, from which the label's trees have their full size and step
+HUGE = 50_000  # a fold trains on only half of its rows beyond these
 STOPPING_ROWS = 4_000
 # Of the second largest group. More would sharpen the group model, and change few decisions.
 ROWS_PER_GROUP = 2_000
@@ -57,6 +58,7 @@ class TreeTrainer:
         self.rounds: int | None = None
 
     def __call__(self, train: Indices, held_out: Indices) -> Any:
+        train = self._sample(train, self._enough(train))
         booster = HistGradientBoostingClassifier(
             min_samples_leaf=int(np.clip(len(train) // 10, 1, 10)),
             early_stopping=False,
@@ -72,6 +74,10 @@ class TreeTrainer:
             stopping = {f"{name}_val": value for name, value in rows.items()}
         self.rounds = booster.fit(**self._rows(train), **stopping).n_iter_
         return Booster(booster.classes_, to_predictor(booster)) if self.X.plain else booster
+
+    def _enough(self, train: Indices) -> int:
+        """How many of these rows to train on. Between them, the folds still see nearly all."""
+        return (len(train) + min(len(train), HUGE)) // 2
 
     def _sizes(self, train: Indices) -> dict[str, Any]:
         # A small table wants small trees and short steps, and can afford many of them.
@@ -101,10 +107,9 @@ class TreeTrainer:
 class GroupTreeTrainer(TreeTrainer):
     """The same for the group, which needs only a few small trees."""
 
-    def __call__(self, train: Indices, held_out: Indices) -> Any:
+    def _enough(self, train: Indices) -> int:
         second_largest = np.sort(np.bincount(self.y[train]))[-2]
-        enough = ROWS_PER_GROUP * len(train) // second_largest
-        return super().__call__(self._sample(train, enough), held_out)
+        return min(ROWS_PER_GROUP * len(train) // second_largest, super()._enough(train))
 
     def _sizes(self, train: Indices) -> dict[str, Any]:
         two = np.count_nonzero(np.bincount(self.y[train])) == 2
