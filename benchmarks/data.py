@@ -34,9 +34,9 @@ def paper_splits(name: str, count: int) -> Iterator[Sample]:
         )
 
 
-def generated(rows: int, width: int) -> Sample:
+def generated(rows: int, width: int, seed: int = 2) -> Sample:
     """Columns that mix six hidden traits with noise of their own; a fifth of the rows are tests."""
-    random = np.random.default_rng(2)
+    random = np.random.default_rng(seed)
     mixing = random.normal(size=(6, width))
     high = random.random(rows) < 0.6
     traits = random.normal(size=(rows, 6)) + np.outer(high, [0.8, 0, 1.5, 0, 0, 0])
