@@ -21,6 +21,7 @@ FIT = "fit loans.csv --label decision --positive approved --bands age=30,50"
 MODELS = {
     "adaboost": "--group sex --method adaboost --param n_estimators=3",
     "bagging": "--group sex --method bagging --param n_estimators=2",
+    "boosted_trees": "--group sex --method boosted_trees",
     "constant": "--group sex --method constant",
     "fairret": "--group sex --method fairret --param n_steps=2",
     "gradient_boosting": "--group sex --method gradient_boosting --param max_iter=3",
