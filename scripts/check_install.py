@@ -17,10 +17,14 @@ ROOT = Path(__file__).parents[1]
 ROLES = "compas.csv --label two_year_recid --positive 0 --group sex"
 COMMANDS = [
     "run crime",
+    "readings compas_readings",
     "verify",
+    "list",
     "export compas --out compas.csv",
     f"compare {ROLES} --splits 2",
     f"fit {ROLES} --out model.fairens",
+    "describe model.fairens",
+    "predict model.fairens compas.csv --explain --out decided.xlsx",
     "predict model.fairens compas.csv --out decided.csv",
     f"audit {ROLES.replace('compas', 'decided')} --prediction prediction --out results",
 ]
