@@ -9,7 +9,7 @@ STUDIES := crime_scores credit_scores $(EXPERIMENTS:=_readings)
 OURS := $(sort $(wildcard configs/ours/*.yaml))
 RUN := $(BIN)/fairens run --skip-unavailable
 
-.PHONY: reproduce studies ours test regression reference bench wheel-check
+.PHONY: reproduce studies ours test docs regression reference bench wheel-check
 
 reproduce: $(READY)  ## both papers' tables, with a verdict on every number
 	$(RUN) $(EXPERIMENTS)
@@ -28,6 +28,9 @@ test: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+docs: $(READY)  ## the manual as a site in build/site; fails on a broken link
+	$(BIN)/python -m sphinx --quiet --fresh-env --fail-on-warning --conf-dir docs . build/site
 
 regression: $(READY)  ## the six experiments from nothing, against results/reference
 	$(BIN)/python scripts/regression.py $(EXPERIMENTS)
