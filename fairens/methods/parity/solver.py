@@ -14,8 +14,6 @@ and the number of steps is fixed. A gap that the data are sure of closes within 
 that chance could explain moves only a little in all of them, unless it is cheap to close.
 """
 
-from math import comb
-
 import numpy as np
 from scipy.optimize import nnls
 
@@ -77,9 +75,10 @@ def solve(program: Program, utilities: Floats) -> Floats:
 
 
 def _caution(block: Block) -> Floats:
-    """The more pairs of groups the features tell apart, the more ways there are to follow noise."""
-    distinct = max(int(np.linalg.matrix_rank(block.steering, rtol=1e-9)), 2)
-    caution = CAUTION_WHEN_KNOWN if block.known else CAUTION * comb(distinct, 2)
+    """The more ways the features tell the groups apart, the more there are to follow noise."""
+    # The groups' shares are one direction of the steering, which tells no two apart.
+    directions = max(int(np.linalg.matrix_rank(block.steering, rtol=1e-9)) - 1, 1)
+    caution = CAUTION_WHEN_KNOWN if block.known else CAUTION * directions**2
     return np.full(block.members.count, caution)
 
 
