@@ -254,3 +254,22 @@ def test_rows_of_an_unknown_group_teach_the_label_and_enter_no_bound():
     model = ParityClassifier(max_gap=0.02).fit(X, y, pd.Series(names))
     assert model.gap_ <= 0.021
     assert model.predict(X[:1000]).mean() < 0.02 < 0.3 < model.predict(X[1000:]).mean()
+
+
+def test_a_ratio_is_not_met_by_approving_nobody():
+    X, y, group = biased(300)
+    with pytest.warns(FairnessWarning, match="constant|is 0/0"):
+        assert not ParityClassifier(ScoreClassifier(99), min_ratio=0.8).fit(X, y, group).bound_met_
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_tiny_tables_with_any_goal_end_in_a_verdict(seed):
+    random = np.random.default_rng(seed)
+    X, y, group = ladder(60, seed, 3)
+    goal = {"criterion": ["sd", "equalized_odds"], "max_gap": 0.05, "min_ratio": 0.8}
+    goal |= {"confidence": [None, 0.9][seed % 2], "selection_rate": [None, 0.05, 0.99][seed % 3]}
+    X = np.column_stack([X.round(), group * (seed > 5)])
+    model = logistic(**goal).fit(X, y, group, random.integers(1, 4, 60), random.integers(0, 40, 60))
+    assert np.isfinite(model.margin(X)).all()
+    assert model.bound_met_ or model.shortfall_
+    assert not (model.bound_met_ and goal["confidence"])

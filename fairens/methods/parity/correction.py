@@ -66,7 +66,7 @@ def _plain_rule(data: HeldOut, goal: Goal) -> Rule:
 
 def _floors_bind(outcome: Outcome, data: HeldOut) -> bool:
     free = replace(outcome.rule, floors=None).decide(data.scores)
-    return np.count_nonzero(free != outcome.evidence.decisions) > safeguards.FEW_ROWS
+    return bool(np.count_nonzero(free != outcome.evidence.decisions) > safeguards.FEW_ROWS)
 
 
 def _safe_optimum(data: HeldOut, goal: Goal, plain: Rule) -> Outcome:

@@ -43,8 +43,12 @@ class Evidence:
     @cached_property
     def observed_within(self) -> bool:
         """Whether the rates themselves keep every bound, which needs no test."""
-        wanted = ((c.bound, rates.of_outcome(c.favourable).rates) for c, rates in self.measured)
-        return all(bound.violation(each.min(), each.max()) <= ROUNDING for bound, each in wanted)
+        for constraint, measured in self.measured:
+            bound, rates = constraint.bound, measured.of_outcome(constraint.favourable).rates
+            undefined = bound.measure == "ratio" and not rates.any()
+            if undefined or bound.violation(rates.min(), rates.max()) > ROUNDING:
+                return False
+        return True
 
     @cached_property
     def failures(self) -> list[Judgement]:
@@ -82,7 +86,7 @@ class Evidence:
         if judgement.observed_within:
             return True
         # Chance spreads the rates of small groups and of many, and the solver leaves that alone.
-        if judgement.verdict == "exceeds":
+        if judgement.verdict == "exceeds" or np.isnan(judgement.observed):
             return False
         members, strict = judgement.rates.members, replace(judgement, level=STRICT_LEVEL)
         largest = np.argsort(members)[-2:]

@@ -117,7 +117,7 @@ class Program:
 
     def tightened(self, rates: Floats, level: float) -> Program:
         """Pull in each bound by the reach of its interval, but no further than to equal rates."""
-        low, high = rate_interval(rates, self.sizes, level)
+        low, high = rate_interval(rates.clip(0, 1), self.sizes, level)
         reach = np.where(self.matrix > 0, high - rates, rates - low) * self.matrix
         margins = np.linalg.norm(reach, axis=1) + 2 * self.resolution
         return replace(self, limits=self.limits - np.minimum(margins, self.room(rates)))

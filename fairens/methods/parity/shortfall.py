@@ -52,7 +52,7 @@ def _unmet(data: HeldOut, goal: Goal, outcome: Outcome) -> list[str]:
         ideal = correct(data.with_groups_known, goal).evidence
         sentences.append(
             f"With the group among the features ({option('keep_group')}), a cut-off for each "
-            f"group would reach {ideal.judgements[place].observed:.3f}, at an accuracy of "
+            f"group would reach {_observed(ideal.judgements[place])}, at an accuracy of "
             f"{ideal.accuracy:.3f}."
         )
     return sentences
@@ -65,7 +65,12 @@ def _asked(judgement: Judgement) -> str:
 
 def _figure(judgement: Judgement) -> str:
     constraint = judgement.constraint
-    return f"{constraint.name} by {constraint.groups.attribute} is {judgement.observed:.3f}"
+    return f"{constraint.name} by {constraint.groups.attribute} is {_observed(judgement)}"
+
+
+def _observed(judgement: Judgement) -> str:
+    undefined = np.isnan(judgement.observed)
+    return "0/0" if undefined else f"{judgement.observed:.3f}"
 
 
 def _could_confirm(judgement: Judgement, level: float) -> bool:

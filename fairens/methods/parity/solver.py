@@ -36,7 +36,8 @@ MAX_LINES_AT_ONCE, MAX_BATCHES = 1_000, 4
 def solve(program: Program, utilities: Floats) -> Floats:
     """One multiplier for each rate. `utilities` is [class, row]."""
     matrix, resolution = program.matrix, program.resolution
-    current, decisions = utilities, best_class(utilities)
+    current = utilities
+    plain = decisions = best_class(utilities)
     rates = program.rates(decisions)
     variances = program.variances(rates)
     caution = np.concatenate([*map(_caution, program.blocks)]) * variances
@@ -47,11 +48,15 @@ def solve(program: Program, utilities: Floats) -> Floats:
     aims, tolerance = program.limits - inset, np.where(room > 1e-12, inset + 1e-12, resolution)
 
     duals = np.zeros(len(aims))  # one for each inequality; the multipliers are `duals @ matrix`
-    tried = []
+    tried: list[tuple[float, float, int, Floats]] = []
     for share in [*STEPS, None]:
         excess = matrix @ rates - aims
         beyond = (excess - tolerance).clip(0)
-        tried.append(((beyond**2 / noise).sum(), duals @ (-excess).clip(0), -len(tried), duals))
+        rows = np.flatnonzero(decisions != plain)
+        lost = program.shares[rows] @ (
+            utilities[plain[rows], rows] - utilities[decisions[rows], rows]
+        )
+        tried.append((round((beyond**2 / noise).sum(), 9), round(lost, 12), len(tried), duals))
         # At the optimum every bound holds, and only those that bind have a multiplier.
         settled = (excess <= tolerance).all() and duals @ (excess + 2 * resolution) >= 0
         if settled or share is None:

@@ -43,7 +43,7 @@ class Binned:
     def __init__(self, X: Any) -> None:
         # scikit-learn's booster has its own way with categories, which needs the frame.
         self.plain = not (isinstance(X, pd.DataFrame) and "category" in list(map(str, X.dtypes)))
-        self._table = _thinned(_as_matrix(X)) if self.plain else X
+        self._table: Any = _thinned(_as_matrix(X)) if self.plain else X
 
     def __getitem__(self, rows: Indices) -> Any:
         return self._table.take(rows, axis=1).T if self.plain else self._table.iloc[rows]
@@ -135,8 +135,8 @@ def _thinned(X: Floats) -> Floats:
     The booster then splits midway between those, so its trees suit the original values too.
     """
     columns = X.T.copy()
-    samples = np.sort(columns[:, :: 1 + len(X) // 4_000], axis=1)
-    samples = [each[np.isfinite(each)] for each in samples]
+    ordered = np.sort(columns[:, :: 1 + len(X) // 4_000], axis=1)
+    samples = [each[np.isfinite(each)] for each in ordered]
     varied = [at for at, each in enumerate(samples) if np.count_nonzero(np.diff(each)) > MAX_LEVELS]
     count = np.clip(LEVELS_IN_ALL // max(len(varied), 1), 32, MAX_LEVELS)
     # The levels lie closer toward the tails, where rare labels and few places are decided.
