@@ -138,7 +138,7 @@ def test_a_bound_that_cannot_be_met_and_a_constant_model_are_said():
     assert not model.bound_met_
     assert (model.margin(X) == model.uncorrected_margin(X)).all()
     with pytest.warns(FairnessWarning, match="constant"):
-        MODELS["logistic"]().fit(y[:, None], y, y)
+        MODELS["logistic"]().fit(X * 0, np.arange(400) % 10 == 0, y)
     with warnings.catch_warnings(action="error"):
         MODELS["logistic"]().fit(*biased(400))
 

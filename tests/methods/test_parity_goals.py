@@ -273,3 +273,13 @@ def test_tiny_tables_with_any_goal_end_in_a_verdict(seed):
     assert np.isfinite(model.margin(X)).all()
     assert model.bound_met_ or model.shortfall_
     assert not (model.bound_met_ and goal["confidence"])
+
+
+def test_keeping_the_group_is_not_advised_where_it_would_not_help():
+    group = np.arange(2000) % 2
+    passed = (np.arange(2000) // 2 % 10 < 4 + 2 * group) * 1  # two scores, so nothing lies between
+    with pytest.warns(FairnessWarning, match="not met.*would do no better"):
+        ParityClassifier(ScoreClassifier(1), max_gap=0.05).fit(passed[:, None], passed, group)
+    X = np.column_stack([passed, group])
+    kept = ParityClassifier(ScoreClassifier(1), max_gap=0.05).fit(X, passed, group)
+    assert (kept.predict(X) == passed).all()  # and not nobody, which would close the gap

@@ -178,3 +178,9 @@ def test_the_estimator_imports_no_numba():
 def test_the_saved_form_tells_a_moved_threshold_from_the_correction(make):
     saved = make(false_negative_cost=3).fit(X[:800], Y[:800], GROUP[:800]).to_predictor()
     assert saved.plain_offset == 2 * 0.25 - 1
+
+
+def test_a_learner_for_two_classes_is_not_asked_for_three_groups():
+    three = GROUP + (X[:, 2] > 2.5)
+    model = ParityClassifier(BoostedTreesClassifier(), max_gap=0.1).fit(X, Y, three)
+    assert model.gap_ < 0.12 < model.at(1).gap_

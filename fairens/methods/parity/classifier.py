@@ -124,7 +124,13 @@ class ParityClassifier(BaseParity):
         self.cv = cv
 
     def to_predictor(self) -> Correction:
-        """The model as plain data, for a model file."""
+        """The fitted model as the plain data that a model file holds.
+
+        Returns
+        -------
+        Predictor
+            It gives the same margins.
+        """
         width = self.n_features_in_
         rule, label = self._outcome.rule, self.label_model_.to_predictor(width)
         memberships = {key[0]: self.group_models_[key[0]].to_predictor(width) for key in rule.terms}

@@ -87,13 +87,22 @@ def _safe_optimum(data: HeldOut, goal: Goal, plain: Rule) -> Outcome:
         tightened = program.tightened(rates, confidence_level(data.truth, goal))
         outcome = outcome_of(_optimum(data, goal, tightened, plain))
 
-    if plain.floors is None and _rises(outcome.rule, data):
-        return outcome  # a cut-off for each group keeps the order of merit by itself
-    if not (objection := safeguards.objection(data, program, outcome.evidence.decisions, before)):
+    def objection_to(tried: Outcome, partial: bool) -> str:
+        decisions = tried.evidence.decisions
+        if data.truth.class_count > 2 or (decisions == before).all():
+            return ""
+        # A cut-off for each group keeps the order within it by itself.
+        by_cutoffs = plain.floors is None and _rises(tried.rule, data)
+        if not by_cutoffs and safeguards.is_disordered(data, decisions, before):
+            return safeguards.DISORDER
+        down = safeguards.levels_down(data, program, decisions, before, partial)
+        return safeguards.LEVELLING_DOWN if down else ""
+
+    if not (objection := objection_to(outcome, partial=False)):
         return outcome
     for share in RETREATS:
         safer = outcome_of(_filled(outcome.rule.scaled(share, plain), data, goal), objection)
-        if not safeguards.objection(data, program, safer.evidence.decisions, before, partial=True):
+        if not objection_to(safer, partial=True):
             break
     return outcome_of(plain, objection) if (safer.evidence.decisions == before).all() else safer
 
@@ -112,8 +121,6 @@ def _optimum(data: HeldOut, goal: Goal, program: Program, plain: Rule) -> Rule:
 
 def _rises(rule: Rule, data: HeldOut) -> bool:
     """Whether each row's margin would rise with its probability."""
-    if data.truth.class_count > 2:
-        return True
     low, high = rule.margin_ends(data.scores)
     return bool((high > low).all())
 

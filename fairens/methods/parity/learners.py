@@ -15,7 +15,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OrdinalEncoder
-from sklearn.utils import _safe_indexing
+from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from fairens.errors import listing
@@ -57,8 +57,10 @@ def trainer(
     return train
 
 
-def for_groups(learner: Any) -> Any:
-    """The label's learner, without its settings that speak of the label."""
+def for_groups(learner: Any, several: bool) -> Any:
+    """The label's learner without its settings for the label; None if it cannot take `several`."""
+    if several and not getattr(get_tags(learner).classifier_tags, "multi_class", True):
+        return None
     learner = clone(learner)
     params, resets = learner.get_params(), {}
     for path in params:

@@ -73,10 +73,6 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
         self.false_negative_cost = false_negative_cost
         self.favourable = favourable
 
-    def vote_weights(self, neighbors: Indices) -> Floats:
-        """The weight of each of these neighbours in its row's vote."""
-        return rank_weights(neighbors, self._weights)
-
     @property
     def case_values_(self) -> Floats:
         """Each case's margin, were it a row's only neighbour."""
@@ -86,7 +82,13 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
         return yes - no
 
     def to_predictor(self) -> CaseMean:
-        """The model as plain data, for a model file."""
+        """The fitted model as the plain data that a model file holds.
+
+        Returns
+        -------
+        Predictor
+            It gives the same margins.
+        """
         cases, k, floors = self.search_.cases, int(self.n_neighbors_), self._outcome.rule.floors
         stretch, values = np.ones(cases.shape[1]), self.case_values_
         plain = self._outcome.plain_offset
@@ -132,7 +134,7 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
     def _vote(self, neighbors: Indices, wanted: Iterable[Cells]) -> Scores:
         """The neighbours' shares of each class, and of each group among those in some cells."""
         cases = self._cases
-        graph = neighbor_graph(neighbors, self.vote_weights(neighbors), len(self.labels_))
+        graph = neighbor_graph(neighbors, rank_weights(neighbors, self._weights), len(self.labels_))
         votes, memberships = Scores((graph @ cases.probabilities.T).T), {}
         for cells in wanted:
             joint = (graph @ (cases.within(cells) * cases.memberships[cells]).T).T

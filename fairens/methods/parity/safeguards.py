@@ -25,6 +25,7 @@ MIN_KEPT = 0.5  # of the approvals of the groups behind
 BANDS = 6
 LEVEL = 0.001
 
+# Why a correction went no further. Each follows "it would".
 DISORDER = "approve weaker cases ahead of stronger ones in the same group"
 LEVELLING_DOWN = "close the gap only by approving fewer people in every group"
 ONE_CUTOFF = "only move the one score's cut-off for everyone"
@@ -55,23 +56,23 @@ def is_one_score(X: Any, scores: Scores) -> bool:
     return abs(pairs.corr("spearman", numeric_only=True).get("x", {}).get("eta", 0)) > 0.8
 
 
-def objection(
-    data: HeldOut, program: Program, decisions: Indices, plain: Indices, partial: bool = False
-) -> str:
-    """What is wrong with these decisions, to follow "it would"; nothing if they are safe.
+def is_disordered(data: HeldOut, decisions: Indices, plain: Indices) -> bool:
+    """Whether weaker cases are approved more often than stronger ones, in any group."""
+    groupings = data.truth.groups.compared(data.truth.separately)
+    return any(_disordered(data, each, decisions == 1, decisions != plain) for each in groupings)
+
+
+def levels_down(
+    data: HeldOut, program: Program, decisions: Indices, plain: Indices, partial: bool
+) -> bool:
+    """Whether a gap in selection rates narrows only because every group loses.
 
     A `partial` correction misses its bound anyway, so it must cost the groups behind nothing.
     """
-    if data.truth.class_count > 2 or (decisions == plain).all():
-        return ""
-    groupings = data.truth.groups.compared(data.truth.separately)
-    if any(_disordered(data, groups, decisions == 1, decisions != plain) for groups in groupings):
-        return DISORDER
     before, after = (each == data.truth.favourable for each in (plain, decisions))
     selection = (b for b in program.blocks if b.cells is not None and b.cells.labels is None)
     kept = 1.0 if partial else MIN_KEPT
-    down = any(_levels_down(data, block, before, after, kept) for block in selection)
-    return LEVELLING_DOWN if down else ""
+    return any(_levels_down(data, block, before, after, kept) for block in selection)
 
 
 def _disordered(data: HeldOut, groups: Groups, approved: Mask, changed: Mask) -> bool:

@@ -96,6 +96,13 @@ class ScoreClassifier(FairClassifier):
         return self
 
     def to_predictor(self) -> Correction:
+        """The fitted model as the plain data that a model file holds.
+
+        Returns
+        -------
+        Predictor
+            It gives the same margins.
+        """
         offset = 2 * self.threshold_ - 1
         label = Score(self._column, self.knots_, self.values_)
         return Correction(label, (), offset, plain_offset=offset)

@@ -48,14 +48,17 @@ def _unmet(data: HeldOut, goal: Goal, outcome: Outcome) -> list[str]:
             "The features say too little about the group, or too many rows score alike, to go "
             "further without following noise or passing over the strongest cases."
         )
-    if not known:
-        ideal = correct(data.with_groups_known, goal).evidence
-        sentences.append(
-            f"With the group among the features ({option('keep_group')}), a cut-off for each "
-            f"group would reach {_observed(ideal.judgements[place])}, at an accuracy of "
-            f"{ideal.accuracy:.3f}."
-        )
-    return sentences
+    if known:
+        return sentences
+    ideal = correct(data.with_groups_known, goal).evidence
+    reached, excess = ideal.judgements[place], failed.constraint.bound.excess
+    if excess(reached.observed) > excess(failed.observed) - 0.001:
+        return [*sentences, "A cut-off for each group would do no better."]
+    return [
+        *sentences,
+        f"With the group among the features ({option('keep_group')}), a cut-off for each group "
+        f"would reach {_observed(reached)}, at an accuracy of {ideal.accuracy:.3f}.",
+    ]
 
 
 def _asked(judgement: Judgement) -> str:

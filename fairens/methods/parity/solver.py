@@ -48,15 +48,14 @@ def solve(program: Program, utilities: Floats) -> Floats:
     aims, tolerance = program.limits - inset, np.where(room > 1e-12, inset + 1e-12, resolution)
 
     duals = np.zeros(len(aims))  # one for each inequality; the multipliers are `duals @ matrix`
-    tried: list[tuple[float, float, int, Floats]] = []
+    tried: list[tuple[float, float, Floats]] = []
     for share in [*STEPS, None]:
         excess = matrix @ rates - aims
-        beyond = (excess - tolerance).clip(0)
+        broken = ((excess - tolerance).clip(0) ** 2 / noise).sum()
         rows = np.flatnonzero(decisions != plain)
-        lost = program.shares[rows] @ (
-            utilities[plain[rows], rows] - utilities[decisions[rows], rows]
-        )
-        tried.append((round((beyond**2 / noise).sum(), 9), round(lost, 12), len(tried), duals))
+        losses = utilities[plain[rows], rows] - utilities[decisions[rows], rows]
+        lost = float(program.shares[rows] @ losses)
+        tried.append((round(broken, 9), round(lost, 12), duals))
         # At the optimum every bound holds, and only those that bind have a multiplier.
         settled = (excess <= tolerance).all() and duals @ (excess + 2 * resolution) >= 0
         if settled or share is None:
@@ -75,8 +74,9 @@ def solve(program: Program, utilities: Floats) -> Floats:
         decisions = best_class(current)
         rates = program.rates(decisions)
 
-    # Rows that score alike move as a block, which can step over the optimum and back.
-    return min(tried, key=lambda each: each[:3])[3] @ matrix
+    # Rows that score alike move as a block, which can step over the optimum and back. So the
+    # answer is the step that breaks the bounds least, and of those the one that costs least.
+    return min(tried, key=lambda each: each[:2])[2] @ matrix
 
 
 def _caution(block: Block) -> Floats:

@@ -93,7 +93,8 @@ class Training:
         if learner is None and isinstance(label_learner, FrozenEstimator | ScoreClassifier):
             encoder, learner = learners.numbers_for_groups(label_learner, self.X)
         elif learner is None and label_learner is not None:
-            learner = learners.for_groups(label_learner)
+            several = any(truth.members(cells).count > 2 for cells in rest)
+            learner = learners.for_groups(label_learner, several)
         rows = self if encoder is None else replace(self, X=encoder.transform(self.X))
         for cells in rest:
             model = rows._group_model(learner, truth.members(cells))
