@@ -65,8 +65,11 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
 
 
 @contextmanager
-def steps() -> Iterator[Callable[[str], None]]:
-    """Name each step as it starts: beside a clock in a terminal, and else on its own line."""
+def steps(first: str) -> Iterator[Callable[[str], None]]:
+    """Name each step as it starts: beside a clock in a terminal, and else on its own line.
+
+    `first` checks the input. Only a terminal names it, so that a refusal stands alone in a log.
+    """
     console = Console(stderr=True)
     if not console.is_terminal:
         yield lambda step: notify([f"{step}..."])
@@ -77,7 +80,7 @@ def steps() -> Iterator[Callable[[str], None]]:
         progress.TimeElapsedColumn(),
     )
     with progress.Progress(*columns, console=console, redirect_stdout=False, transient=True) as bar:
-        task = bar.add_task("")
+        task = bar.add_task(_harmless(first))
         yield lambda step: bar.update(task, description=_harmless(step))
 
 

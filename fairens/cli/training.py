@@ -68,7 +68,7 @@ def fit(
         name: read_yaml(value, f"--param {name}").data
         for name, value in o.pairs("--param", param).items()
     }
-    with steps() as progress:
+    with steps(f"Reading {source.path.name}") as progress:
         result = fit(source, method, params, goal, out, progress)
     notify(result.notices)
     show(result.document)

@@ -56,7 +56,6 @@ def fit(
     stated = goal.max_gap is not None or goal.min_ratio is not None
     goal = Goal.of(setting.params) if takes_bound else goal.with_default_gap(DEFAULT_GAP)
 
-    progress(f"Reading {source.path.name}")
     dataset, columns = load_table(source)
     progress(f"Training on {1 - HOLD_OUT.test:.0%} of the rows, to test on the others")
     plain, ours = _hold_out(dataset, setting, goal)

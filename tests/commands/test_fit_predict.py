@@ -150,13 +150,15 @@ def test_users_columns_are_never_overwritten_or_run_as_formulas(cli, loans):
         (f"{FIT} --method logistic --score income", "without training another"),
         (f"{FIT} --max-gap 0.1 --max-gap 0.2", "takes one value"),
         (f"{FIT} --criterion odds", "'sd', 'eo'"),
+        (f"{FIT} --drop absent", "absent"),
         (f"{FIT} --bands income=a", "rising numbers"),
     ],
 )
 def test_mistakes_are_refused_and_lose_nothing(cli, loans, line, words):
     before = Path("loans.csv").read_bytes()
     result = cli(line)
-    assert (result.code, words in result.err.splitlines()[-1]) == (2, True)
+    assert (result.code, words in result.err) == (2, True)
+    assert re.fullmatch("error: .*\n", result.err)
     assert [path.name for path in Path().iterdir()] == ["loans.csv"]
     assert Path("loans.csv").read_bytes() == before
 

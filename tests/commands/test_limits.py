@@ -3,6 +3,7 @@
 import errno
 import gzip
 import re
+import shlex
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -164,5 +165,23 @@ def test_any_small_table_gives_a_result_or_one_clear_error(cli, seed, rows, cell
         "predict m loans.csv --out d.csv",
     ):
         result = cli(line)
-        assert result.code == 0 or (result.code, result.err.count("error: ")) == (2, 1)
+        assert result.code == 0 or (result.code == 2 and re.fullmatch("error: .*\n", result.err))
         assert not re.search(r"\b(nan|inf)\b|Error|Warning", result.out + result.err)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize(
+    ("redirection", "error"),
+    [
+        (">&-", ""),
+        ("| head -0", ""),
+        (">/dev/full", "error: cannot write the output: No space left on device\n"),
+    ],
+)
+@pytest.mark.parametrize("form", ["", "--json"])
+def test_a_closed_or_full_stdout_gives_no_traceback(tmp_path, form, redirection, error):
+    (tmp_path / "t.csv").write_text("g,p\n" + "a,1\na,0\nb,1\nb,0\n" * 20)
+    line = f"{shlex.join([*FAIRENS, 'audit', 't.csv', *AUDIT])} --favourable 1 {form} {redirection}"
+    result = subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    said = re.sub("The outcome .*\n", "", result.stderr)
+    assert (result.returncode, said) == (2 if error else 0, error)
