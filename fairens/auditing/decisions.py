@@ -26,7 +26,7 @@ from fairens.tables import (
     read_weights,
 )
 from fairens.tables.column import counted
-from fairens.tables.roles import ValueNotFoundError, favourable_outcome
+from fairens.tables.roles import ValueNotFoundError, check_direction, favourable_outcome
 
 # What a user may call a score's two sides, to say which of them people want.
 SCORE_SIDES = (("low", "no", "0"), ("high", "yes", "1"))
@@ -80,6 +80,8 @@ def read_decisions(data: Path | pd.DataFrame, options: AuditOptions) -> Decision
             (read_ids, options.id),
         ]
     )
+    if truth and scores is not None:
+        check_direction(scores, truth, counts)
     needed = {each.column: each.values for each in outcomes}
     if shared := next((name for name in needed if name in attributes), None):
         raise InputError(f"column {shared!r} cannot be both an outcome and {option('group')}")

@@ -28,7 +28,7 @@ from fairens.tables import (
 from fairens.tables.column import counted
 from fairens.tables.identifiers import person_key
 from fairens.tables.options import TableSource, as_texts
-from fairens.tables.roles import favourable_outcome
+from fairens.tables.roles import check_direction, favourable_outcome
 from fairens.tables.table import name_lines
 
 MIN_ROWS = 10
@@ -116,7 +116,9 @@ def _usable_rows(table: Table, source: TableSource) -> tuple[Table, Outcome, lis
         table, source.label, source.positive, negative=source.negative, bands=source.bands
     )
     needed = [outcome.values]
-    needed += [read_scores(table, source.score)] if source.score else []
+    if source.score:
+        needed.append(read_scores(table, source.score))
+        check_direction(needed[-1], outcome)
     needed += [read_weights(table, source.weight)] if source.weight else []
     complete, notices = complete_rows(table, {str(each.name): each for each in needed})
     return table if complete.all() else table.rows(complete), outcome, notices

@@ -17,6 +17,7 @@ from fairens.tables.quantities import Quantities
 from fairens.tables.table import Table, name_lines
 
 MAX_NUMBERED_GROUPS = 20
+MAX_REVERSED_AUC = 0.45  # nearer a half, a score is useless rather than reversed
 
 
 class ValueNotFoundError(InputError):
@@ -107,6 +108,25 @@ def favourable_outcome(stated: str | None, *outcomes: Outcome) -> tuple[bool, st
         favourable, advice = next(knowing, outcomes[0]).is_positive(stated), ""
     wanted = outcomes[0].words[favourable] or stated
     return favourable, f"The outcome {wanted!r} is taken as the one that people want{advice}."
+
+
+def check_direction(scores: pd.Series, outcome: Outcome, counts: pd.Series | None = None) -> None:
+    """Refuse a score that clearly falls as yes grows likelier: every finding would be reversed."""
+    rows = pd.DataFrame({"yes": outcome.values, "score": scores}).dropna()
+    people = np.ones(len(rows)) if counts is None else counts.loc[rows.index].fillna(0).to_numpy()
+    places, positive = pd.factorize(rows["score"], sort=True)[0], rows["yes"].to_numpy(bool)
+    no, yes = (np.bincount(places, people * side) for side in (~positive, positive))
+    if not (pairs := no.sum() * yes.sum()):
+        return
+    auc = yes @ (no.cumsum() - no / 2) / pairs
+    error = np.sqrt((people.sum() + 1) / (12 * pairs))  # of a score that says nothing
+    if auc < min(MAX_REVERSED_AUC, 0.5 - 3 * error):
+        raise InputError(
+            f"a high {scores.name!r} goes with {outcome.words[0]!r} in column {outcome.column!r}, "
+            f"but is taken to mean {outcome.words[1]!r} (its AUC is {auc:.2f}); use "
+            f"{option('positive', list(outcome.members[0]))}, and name the outcome that people "
+            f"want with {option('favourable')}"
+        )
 
 
 def _among(words: Sequence[str], values: Sequence[str]) -> list[str]:

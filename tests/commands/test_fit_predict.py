@@ -179,3 +179,22 @@ def test_however_the_table_is_saved_the_model_is_the_same(cli, loans, save):
     [path] = Path().glob("t.*")
     assert cli(f"{FIT.replace('loans.csv', path.name)} --param estimator=logistic").code == 0
     assert fairens.load("m.fairens").decide(loans)["score"].equals(clean)
+
+
+@pytest.mark.parametrize("line", [f"audit {LOANS}", f"compare {LOANS} --splits 1 --jobs 1", FIT])
+def test_a_score_that_runs_against_the_label_is_refused_with_advice_that_works(cli, loans, line):
+    loans.assign(risk=-loans["income"]).to_csv("loans.csv", index=False)
+    line += " --score risk --cutoff -45000"
+    result = cli(line)
+    assert (result.code, "use --positive denied" in result.err) == (2, True)
+    assert cli(f"{line.replace('approved', 'denied')} --favourable approved").code != 2
+
+
+def test_a_useless_score_is_not_taken_for_a_reversed_one(loans):
+    random = np.random.default_rng(0)
+    for rows in [30, 100, 600] * 10:
+        table = loans[:rows].assign(noise=random.random(rows))
+        found = fairens.audit(
+            table, score="noise", label="decision", positive="approved", group="sex"
+        )
+        assert len(found.ranking) == 2
