@@ -15,6 +15,7 @@ from fairens.tables.cells import category_key
 from fairens.tables.table import name_lines
 
 BLANK = "(blank)"
+MAX_PERIODS = 36
 MONTHS = {
     name.casefold(): at for names in (month_name, month_abbr) for at, name in enumerate(names)
 }
@@ -48,7 +49,9 @@ def check_groups(groups: Groups, lines: pd.Index) -> list[str]:
 def read_parts(table: Table, options: AuditOptions) -> Groups | None:
     if not options.within:
         return None
-    [(_, column)] = read_groups(table, [options.within], options.bands, options.types).items()
+    column = _periods(table, options)
+    if column is None:
+        [(_, column)] = read_groups(table, [options.within], options.bands, options.types).items()
     values = list(column.cat.categories)
     # Drift is tested and drawn in this order, so dates and months must not sort as words.
     if all(value.casefold() in MONTHS for value in values):
@@ -59,6 +62,21 @@ def read_parts(table: Table, options: AuditOptions) -> Groups | None:
             values = list(days.groupby(column, observed=True).min().sort_values().index)
     named = column.cat.set_categories(dict.fromkeys([*values, BLANK]))
     return Groups.of(named.fillna(BLANK))
+
+
+def _periods(table: Table, options: AuditOptions) -> pd.Series | None:
+    """A column of many dates as months, or else years: one day has too few people to judge."""
+    cells = table.cells(str(options.within))
+    if cells.kind != "date" or len(cells.categories().categories) <= MAX_PERIODS:
+        return None
+    stated = table.by_column(options.types).get(cells.name)
+    if stated == "category":
+        return None
+    days = cells.days(stated if stated != "date" else None).values
+    dates = pd.Series(np.floor(days).astype("datetime64[D]"), table.frame.index, name=cells.name)
+    spellings = (dates.dt.strftime(form).astype("category") for form in ("%Y-%m-%d", "%Y-%m"))
+    few = (each for each in spellings if each.nunique() <= MAX_PERIODS)
+    return next(few, dates.dt.strftime("%Y").astype("category"))
 
 
 def find_references(groups: Groups, stated: tuple[str, ...]) -> dict[str, str]:

@@ -343,3 +343,18 @@ def test_quick_commands_import_nothing_slow(audit, line, unwanted):
     imported = {row.rpartition("|")[2].strip() for row in result.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & set(unwanted.split())
+
+
+@pytest.mark.parametrize(
+    ("step", "form", "parts"),
+    [
+        ("3h", "%Y-%m-%d %H:%M", ["2024-01", "2024-02"]),
+        ("3h", "%d/%m/%Y", ["2024-01", "2024-02"]),
+        ("3D", "%m/%d/%Y", ["2024", "2025", "2026", "2027"]),
+    ],
+)
+def test_many_dates_are_gathered_into_periods(audit, step, form, parts):
+    when = [*pd.date_range("2024-01-01", periods=399, freq=step).strftime(form), ""]
+    table = pd.DataFrame({"g": list("ab") * 200, "p": [1, 1, 0, 0] * 100, "when": when})
+    found = audit(table, "--within when").data["within"]
+    assert [each["value"] for each in found] == [*parts, "(blank)"]
