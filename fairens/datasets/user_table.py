@@ -35,11 +35,16 @@ MIN_ROWS = 10
 
 
 def load_table(
-    source: TableSource, table: Table | None = None, *, test: Path | None = None
+    source: TableSource,
+    table: Table | None = None,
+    *,
+    test: Path | None = None,
+    separately: bool = False,
 ) -> tuple[Dataset, tuple[Column, ...]]:
     """The rows that have a label, and how each feature was read.
 
     `table` stands in for the file. The rows of `test` are added, and marked as held out.
+    `separately` makes the notices speak of each group column, not of their crossing.
     """
     table = read_table(source.path, source) if table is None else table
     last_line = table.frame.index.max()
@@ -55,7 +60,9 @@ def load_table(
         )
     groups = read_groups(table, source.group, source.bands, source.types)
     min_group = source.min_group_rows(len(table))
-    on_groups = [*_blank_groups(groups), *check_groups(groups, min_group)]
+    on_groups = _blank_groups(groups)
+    for compared in [groups[[name]] for name in groups] if separately else [groups]:
+        on_groups += check_groups(compared, min_group)
     if len(table) < MIN_ROWS:
         raise InputError(
             f"{source.path} has {len(table)} usable rows; training and testing a model "
@@ -127,7 +134,7 @@ def _usable_rows(table: Table, source: TableSource) -> tuple[Table, Outcome, lis
 def _blank_groups(groups: pd.DataFrame) -> list[str]:
     return [
         f"Column {name!r} is blank in {counted(len(lines), 'row')} ({name_lines(lines)}). "
-        "Such rows train the model, but enter no gap."
+        "Such rows train the model, but enter no gap by that column."
         for name, column in groups.items()
         if len(lines := groups.index[column.isna()])
     ]

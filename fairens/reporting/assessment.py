@@ -1,7 +1,7 @@
 """How a method did on test rows, against a user's goal. `compare` and `fit` both judge by this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from fairens.datasets.dataset import Dataset
 from fairens.fairness.constraints import SELECTION_RATE, Constraint, Rate
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Floats, Groups
-from fairens.fairness.judging import Judgement, Verdict, judge_rates, overall_verdict
+from fairens.fairness.judging import Judgement, Pair, Verdict, judge_rates, overall_verdict
 from fairens.fairness.objective import Objective
 from fairens.fairness.rates import GroupRates, Sample, rates_over_splits
 
@@ -73,6 +73,22 @@ class Assessment:
     @property
     def gain(self) -> float:
         """How much better it does than the baseline, by the goal's objective."""
+        return float((self.shares * Objective(self.goal).gains(self.shares)).sum())
+
+    @cached_property
+    def yardstick(self) -> Objective:
+        """What shows its skill: the goal's objective, or precision at a present cut-off.
+
+        A cut-off already weighs the two errors. A prudent lender's is seldom more accurate than
+        approving everyone, so it must beat lots that select as many.
+        """
+        objective = Objective(self.goal)
+        if self.dataset.cutoff is None or objective.name != "accuracy" or self.constant_splits:
+            return objective
+        return Objective(replace(self.goal, selection_rate=self.selected))
+
+    @property
+    def skill(self) -> float:
         return float((self.shares * self._gains).sum())
 
     @property
@@ -81,15 +97,15 @@ class Assessment:
         splits, everyone = len(self.records), Groups(np.zeros(len(self.dataset.labels), int), ("",))
         people = self._table.rates(SELECTION_RATE, everyone).sizes[0] * self.test
         # A few splits can agree by luck, so their variance is at least one test set's.
-        variance = ((self.shares * self._gains**2).sum() - self.gain**2) / people
+        variance = ((self.shares * self._gains**2).sum() - self.skill**2) / people
         if splits > 1:
             between = (self._shares_by_split * self._gains).sum(axis=(1, 2)).var(ddof=1)
             variance = max(variance, between) * (1 / splits + self._overlap)
-        return float(ndtr(-self.gain / np.sqrt(max(variance, 1e-24))))
+        return float(ndtr(-self.skill / np.sqrt(max(variance, 1e-24))))
 
     @cached_property
     def _gains(self) -> Floats:
-        return Objective(self.goal).gains(self.shares)
+        return self.yardstick.gains(self.shares)
 
     @cached_property
     def _shares_by_split(self) -> Floats:
@@ -106,3 +122,12 @@ class Assessment:
     @property
     def _overlap(self) -> float:
         return self.test / (1 - self.test)
+
+
+def quoted(judgement: Judgement) -> Pair | None:
+    """The pair that reports give: the surest, unless that is a chance gap of a group set aside."""
+    pair, names = judgement.surest, judgement.rates.names
+    if pair is None or pair.disadvantaged:
+        return pair
+    counted = all(judgement.counted[names.index(name)] for name in (pair.group, pair.other))
+    return pair if counted else judgement.widest or pair

@@ -7,7 +7,7 @@ from fairens.fairness import constraints as c
 from fairens.fairness.judging import POOL, Judgement, Pair
 from fairens.fairness.objective import Objective
 from fairens.options import option
-from fairens.reporting.assessment import Assessment
+from fairens.reporting.assessment import Assessment, quoted
 from fairens.reporting.document import Block, Grid, Heading, fraction, percent, points
 from fairens.reporting.verdicts import estimate, figure, group_words, interval, pair_sentence
 
@@ -31,20 +31,20 @@ def performance(assessment: Assessment) -> str:
 
 def baseline_words(assessment: Assessment) -> str:
     """The rule that reads nothing, and how well it does."""
-    objective = Objective(assessment.goal)
+    objective = assessment.yardstick
     shares = objective.baseline(assessment.shares)
     value, outcome = objective.value(shares), assessment.dataset.outcomes[shares.sum(0).argmax()]
     return {
         "accuracy": f"always answering {outcome!r} ({percent(value)} right)",
         "cost": f"always answering {outcome!r} (a cost of {fraction(value)})",
-        "precision": f"filling the places by lot (a precision of {percent(value)})",
+        "precision": f"selecting as many by lot (a precision of {percent(value)})",
     }[objective.name]
 
 
 def verdict_sentences(assessment: Assessment) -> Iterator[str]:
     """What the test rows show about each bound."""
     for judgement in assessment.judgements:
-        constraint, pair, widest = judgement.constraint, judgement.surest, judgement.widest
+        constraint, pair, widest = judgement.constraint, quoted(judgement), judgement.widest
         if pair and pair.verdict != judgement.verdict:
             pair = judgement.worst
         bound = f"the bound on the {constraint.name} by {constraint.groups.attribute}"
@@ -68,7 +68,13 @@ def verdict_sentences(assessment: Assessment) -> Iterator[str]:
                 f"{opening}: for {group_words(pair.group)} against {group_words(pair.other)}, "
                 f"the 95% interval runs from {interval(pair, constraint.bound)}."
             )
-        if widest and widest != judgement.surest and not judgement.observed_within:
+
+
+def wider_gaps(assessment: Assessment) -> Iterator[str]:
+    """The counted groups that lie further apart than the quoted ones, and outside the bound."""
+    for judgement in assessment.judgements:
+        constraint, widest = judgement.constraint, judgement.widest
+        if widest and widest != quoted(judgement) and not judgement.observed_within:
             yield (
                 f"Between {_between(widest)} the {constraint.name} is "
                 f"{figure(judgement.observed, constraint.bound)}, but that figure is less sure "
@@ -93,10 +99,11 @@ def side_effects(before: Assessment, after: Assessment) -> Iterator[str]:
                 )
         rule = c.Constraint(c.SELECTION_RATE, groups, c.FOUR_FIFTHS, dataset.favourable)
         [found] = after.judge([rule])
-        if goal.min_ratio is None and found.surest and found.surest.ratio < rule.bound.value:
+        if goal.min_ratio is None and (pair := quoted(found)) and pair.ratio < rule.bound.value:
+            doubt = "" if pair.verdict == "exceeds" else ", though within chance of it"
             yield (
-                f"It has {_surest(found)}, which is below the four-fifths rule. To bound that, use "
-                f"{option('min_ratio', rule.bound.value)}."
+                f"With {after.name} there is {_surest(found)}, which is below the four-fifths "
+                f"rule{doubt}. To bound that, use {option('min_ratio', rule.bound.value)}."
             )
 
 
@@ -117,7 +124,7 @@ def methods_table(
             (fraction if objective.name == "cost" else percent)(objective.value(each.shares)),
             *[percent(each.accuracy)][: len(merits) - 1],
             percent(each.selected),
-            *(estimate(found.surest, found.constraint.bound) for found in each.judgements),
+            *(estimate(quoted(found), found.constraint.bound) for found in each.judgements),
             each.verdict,
             *([notes[each]] if notes else []),
         ]
@@ -148,12 +155,15 @@ def groups_tables(before: Assessment, after: Assessment) -> Iterator[Block]:
                 f"before: {before.name}",
                 f"after: {after.name}",
             ]
-            yield Heading(f"Who gains and who loses: the {rate.words} for {dataset.outcomes[1]!r}")
+            yield Heading(
+                f"Who gains and who loses, if people want {dataset.outcomes[dataset.favourable]!r}"
+                f": the {rate.words} for {dataset.outcomes[1]!r}, by {groups.attribute}"
+            )
             yield Grid([*header, "effect"], lines, range(1, 4))
 
 
 def _surest(judgement: Judgement) -> str:
-    constraint, pair = judgement.constraint, judgement.surest
+    constraint, pair = judgement.constraint, quoted(judgement)
     name, bound = constraint.name, constraint.bound
     if pair is None or isnan(value := getattr(pair, bound.measure)):
         return f"an undefined {name} by {constraint.groups.attribute}"

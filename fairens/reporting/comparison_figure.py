@@ -6,7 +6,7 @@ from textwrap import fill
 import numpy as np
 
 from fairens.fairness.objective import Objective
-from fairens.reporting.assessment import Assessment
+from fairens.reporting.assessment import Assessment, quoted
 from fairens.reporting.canvas import COLOURS, GREY, canvas, caption, to_svg
 from fairens.reporting.document import Picture
 
@@ -27,7 +27,7 @@ def comparison_figure(assessments: Sequence[Assessment], chosen: Assessment | No
             constraint = judgement.constraint
             measure = constraint.bound.measure
             for place, each, colour in zip(places, assessments, colours, strict=True):
-                if pair := each.judgements[at].surest:
+                if pair := quoted(each.judgements[at]):
                     ends = np.clip(getattr(pair, f"{measure}_interval"), -1, 1.5)
                     axes.plot(ends, [place] * 2, color=colour)
                     axes.plot(getattr(pair, measure), place, "o", color=colour)

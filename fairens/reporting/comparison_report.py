@@ -25,7 +25,8 @@ from fairens.tables.column import counted
 
 RULES = (
     "All figures are means over the splits, on test rows. A gap is the difference between two "
-    "groups' mean rates. The one shown is the surest: its interval has the highest lower end.",
+    "groups' mean rates. The one shown is the surest: its interval has the highest lower end. "
+    "Small and unknown groups are quoted only for a gap that is more than chance.",
     "Every pair of groups, small ones included, has a 95% interval, adjusted for the number of "
     "pairs and for the overlap between splits. The verdict is the worst pair's: 'within' where its "
     "interval lies inside the bound, 'exceeds' where it lies outside, and else 'undecided'.",
@@ -65,7 +66,7 @@ def comparison_report(
         each.assessment: "; ".join(_notes(each, "recommended" if each is choice else reasons[each]))
         for each in candidates
     }
-    body: list[Block] = [Heading("ExperimentResults"), words.methods_table(list(notes), notes)]
+    body: list[Block] = [Heading("Results"), words.methods_table(list(notes), notes)]
     baselines = [each.assessment for each in candidates if each.label in plain]
     if choice:
         before = baselines[0] if baselines else choice.assessment
@@ -103,6 +104,7 @@ def _recommended(choice: Candidate, before: Assessment) -> Iterator[str]:
         f"than {words.baseline_words(ours)}. These same figures chose it, so they may flatter it."
     )
     yield from words.verdict_sentences(ours)
+    yield from words.wider_gaps(ours)
     if ours is not before:
         yield f"With nothing done for fairness, {before.name} {words.performance(before)}."
     yield from words.side_effects(before, ours)
@@ -120,8 +122,12 @@ def _none_qualifies(
     fitted = [each for each in skilled if each.fitted_to_bound]
     steps = [f"a wider {option('max_gap' if goal.max_gap is not None else 'min_ratio')}"]
     if not skilled:
-        yield "No method beats the constant by more than chance, even with no bound."
+        rule = "drawing lots" if first.yardstick.name == "precision" else "the constant"
+        yield f"No method beats {rule} by more than chance, even with no bound."
         steps = ["more rows or better features"]
+        if first.yardstick.name == "accuracy":
+            stated = option("cutoff" if first.dataset.score else "false_negative_cost")
+            steps.append(f"{stated}, if the two kinds of error do not cost the same")
     elif fitted:
         nearest = max(fitted, key=lambda each: each.assessment.gain)
         yield (
@@ -132,7 +138,9 @@ def _none_qualifies(
             yield from words.verdict_sentences(nearest.assessment)
         shortfalls = filter(None, (record["shortfall"] for record in nearest.assessment.records))
         yield from [f"One of its fits reported: {each}" for each in shortfalls][:1]
-    if skilled and not candidates[0].assessment.records[0]["uses_group"]:
+    if skilled and goal.confidence is not None:
+        steps.append(f"more rows, or a lower {option('confidence')}")
+    if skilled and not first.records[0]["uses_group"]:
         steps.append(f"{option('keep_group', True)}, where the law lets a model use the group")
     if goal.selection_rate is None:
         steps.append(f"{option('selection_rate')}, if a fixed share must be selected")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +11,8 @@ from fairens.reporting.assessment import Assessment
 from fairens.reporting.document import Block, Document, Grid, Heading, Paragraph
 from fairens.reporting.run_report import column_table
 from fairens.tables.column import Column
+
+UNREACHED = {inf: "none is enough", -inf: "any"}
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Refit:
         Whether a bound was asked of it, by the user or by the method's default.
     bound_met : bool or None
         None for a method that takes no bound.
+    cutoffs : dict
+        For each group, the least score that gets a yes; empty where no such rule holds.
     """
 
     path: Path
@@ -31,12 +36,12 @@ class Refit:
     cutoffs: Mapping[str, float]
 
     @classmethod
-    def of(cls, estimator: Any, path: Path, *, binding: bool) -> Self:
+    def of(cls, estimator: Any, path: Path, cutoffs: Mapping[str, float], *, binding: bool) -> Self:
         met, shortfall = (
             getattr(estimator, "bound_met_", None),
             getattr(estimator, "shortfall_", ""),
         )
-        cutoffs = getattr(estimator, "cutoffs_", None) or {}
+        cutoffs = cutoffs or getattr(estimator, "cutoffs_", None) or {}
         return cls(path, binding, None if met is None else bool(met), shortfall, cutoffs)
 
     def passed(self, hold_out: Assessment) -> bool:
@@ -53,9 +58,12 @@ def fit_report(
         *(() if plain is ours else words.groups_tables(plain, ours)),
     ]
     if refit.cutoffs:
-        lines = [[name, f"{cutoff:.12g}"] for name, cutoff in sorted(refit.cutoffs.items())]
+        lines = [[name, UNREACHED.get(at, f"{at:.12g}")] for name, at in refit.cutoffs.items()]
+        score = repr(ours.dataset.score) if ours.dataset.score else "score before correction"
         body += [
-            Heading(f"The least score that gets {ours.dataset.outcomes[1]!r} from the saved model"),
+            Heading(
+                f"The least {score} that gets {ours.dataset.outcomes[1]!r} from the saved model"
+            ),
             Grid(["group", "cut-off"], lines, range(1, 2)),
         ]
     finding = list(map(Paragraph, _finding(plain, ours, refit)))
@@ -64,14 +72,15 @@ def fit_report(
 
 def _finding(plain: Assessment, ours: Assessment, refit: Refit) -> Iterator[str]:
     yield f"On the hold-out, {ours.name} {words.performance(ours)}."
-    if plain is not ours:
-        yield f"With nothing done for fairness, the model {words.performance(plain)}."
     if ours.constant_splits:
         yield "It is constant: it gave every hold-out row the same prediction."
-    elif ours.gain <= 0:
+    elif ours.skill <= 0:
         yield f"It does no better than {words.baseline_words(ours)}."
     if refit.bound_met is not False or ours.verdict == "exceeds":
         yield from words.verdict_sentences(ours)
+    yield from words.wider_gaps(ours)
+    if plain is not ours:
+        yield f"With nothing done for fairness, the model {words.performance(plain)}."
     yield from words.side_effects(plain, ours)
     yield f"Refitted on all {len(ours.dataset.labels):,} rows and saved as {refit.path}."
     if refit.bound_met is False:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairens.experiment.setting import Setting
-from fairens.fairness.objective import Objective
 from fairens.fairness.statistics import LEVEL
 from fairens.reporting.assessment import Assessment
 
@@ -43,7 +42,7 @@ def objections(candidates: Sequence[Candidate]) -> dict[Candidate, str]:
     contenders = len({each.label for each in candidates if not found[each]})
     for each in candidates:
         if not found[each] and each.assessment.p_no_gain * contenders >= LEVEL:
-            by_lot = Objective(each.assessment.goal).name == "precision"
+            by_lot = each.assessment.yardstick.name == "precision"
             found[each] = f"not clearly better than {'drawing lots' if by_lot else 'the constant'}"
     return found
 

@@ -217,8 +217,8 @@ def check_groups(groups: pd.DataFrame, min_group: int) -> list[str]:
         )
     unknown = np.array([name in everyone.unknown for name in everyone.names])
     for left_out, why in [
-        (~kept & ~unknown, f"with fewer than {limit} are too small to judge"),
-        (~kept & unknown, "that stand for no answer are not compared"),
+        (~kept & ~unknown, f"with fewer than {limit}"),
+        (~kept & unknown, "that stand for no answer"),
     ]:
         named = [
             f"{everyone.names[at]!r} ({counted(sizes[at], 'row')})" for at in left_out.nonzero()[0]
@@ -226,7 +226,7 @@ def check_groups(groups: pd.DataFrame, min_group: int) -> list[str]:
         rest = f" and {len(named) - 8:,} more" if len(named) > 8 else ""
         if named:
             notices.append(
-                f"Groups {why}, and are left out of gaps and constraints: "
+                f"Groups {why} enter no correction, and stay out of the observed gap: "
                 f"{', '.join(named[:8])}{rest}."
             )
     return notices

@@ -43,12 +43,12 @@ def plan_comparison(
 ) -> Job:
     """`command` spells the line that fits the recommended method."""
     refuse_overwriting([out], [source.path])
-    dataset, columns = load_table(source)
+    dataset, columns = load_table(source, separately=goal.separately)
     rows, goal = len(dataset.labels), goal.with_default_gap(DEFAULT_GAP)
     if splits is None:  # small tables need more splits for the same precision, and can afford them
         splits = 20 if rows <= 5_000 else 10 if rows <= 20_000 else 5
 
-    plain, fair = _for_score(goal) if dataset.score else _for_features(goal)
+    plain, fair = _for_score(goal, dataset.cutoff) if dataset.score else _for_features(goal)
     fair, dataset = _affordable(fair, dataset, splits)
     table = {"path": str(source.path.resolve()), **source.options()}
     text = HEADER + to_yaml(
@@ -82,16 +82,18 @@ def _for_features(goal: Goal) -> tuple[list[Entry], list[Entry]]:
     return plain, fair
 
 
-def _for_score(goal: Goal) -> tuple[list[Entry], list[Entry]]:
-    plain = [{"method": "score", "label": "Present cut-off"}]
-    if goal.unbounded():
+def _for_score(goal: Goal, cutoff: float | None) -> tuple[list[Entry], list[Entry]]:
+    plain = [{"method": "score", "label": "Present cut-off"}] if cutoff is not None else []
+    if goal.unbounded() or not plain:
         plain.append(_plain("Best single cut-off", "score", goal))
     return plain, [_bounded("Corrected score", "parity", goal, estimator="score")]
 
 
 def _plain(label: str, learner: str, goal: Goal) -> Entry:
     if params := goal.unbounded():
-        return {"method": "parity", "label": label, "params": params | {"estimator": learner}}
+        if learner != Setting("parity").learner().method:
+            params["estimator"] = learner
+        return {"method": "parity", "label": label, "params": params}
     return {"method": learner, "label": label}
 
 

@@ -18,6 +18,7 @@ from fairens.experiment.setting import LEARNER, Setting
 from fairens.experiment.splits import Protocol
 from fairens.experiment.trial import run_split
 from fairens.fairness.goal import DEFAULT_GAP, Bounds, Goal
+from fairens.fairness.groups import Floats, Mask
 from fairens.methods.export import check_savable, export
 from fairens.options import option
 from fairens.outputs import refuse_overwriting
@@ -31,6 +32,7 @@ from fairens.serving.model_file import save
 from fairens.tables.options import TableSource
 
 HOLD_OUT = Protocol(test=0.2)
+HALVINGS = 52  # to the last bit of a float
 SAMPLE_ROWS = 2_000  # on which the saved form is checked, and from which reasons are measured
 
 
@@ -56,7 +58,7 @@ def fit(
     stated = goal.max_gap is not None or goal.min_ratio is not None
     goal = Goal.of(setting.params) if takes_bound else goal.with_default_gap(DEFAULT_GAP)
 
-    dataset, columns = load_table(source)
+    dataset, columns = load_table(source, separately=goal.separately)
     progress(f"Training on {1 - HOLD_OUT.test:.0%} of the rows, to test on the others")
     plain, ours = _hold_out(dataset, setting, goal)
     progress(f"Training on all {len(dataset.labels):,} rows")
@@ -65,7 +67,9 @@ def fit(
     with warnings.catch_warnings(record=True, action="always") as caught:
         fitted = bench.train(setting)
 
-    refit = Refit.of(fitted.estimator, out, binding=takes_bound or stated)
+    refit = Refit.of(
+        fitted.estimator, out, _cutoffs(fitted, dataset), binding=takes_bound or stated
+    )
     model = _model(fitted, bench, columns, _description(source, setting, ours, refit))
     save(model, out)
     said = (
@@ -116,7 +120,8 @@ def _takes(setting: Setting, parameter: str) -> bool:
 def _hold_out(dataset: Dataset, setting: Setting, goal: Goal) -> tuple[Assessment, Assessment]:
     """The same kind of model with nothing done for fairness, and the method itself."""
     plain = setting.learner()
-    name = "present cut-off" if dataset.score else f"plain {plain.method}"
+    cut = "best single cut-off" if dataset.cutoff is None else "present cut-off"
+    name = cut if dataset.score else f"plain {plain.method}"
     if goal.unbounded() and dataset.cutoff is None:
         others = {key: value for key, value in setting.params.items() if not hasattr(Goal, key)}
         plain, name = Setting(setting.method, others | goal.unbounded()), "uncorrected"
@@ -131,6 +136,33 @@ def _hold_out(dataset: Dataset, setting: Setting, goal: Goal) -> tuple[Assessmen
             raise InputError(f"{name} could not be fitted on this table: {trial.failure}")
         assessments.append(Assessment(name, [trial.record], dataset, goal, HOLD_OUT.test))
     return assessments[0], assessments[-1]
+
+
+def _cutoffs(fitted: Fitted, dataset: Dataset) -> dict[str, float]:
+    """The least of an existing score that gets a yes, in every group that the model tells apart.
+
+    Found by halving, so that it covers the small, unknown and blank groups too.
+    """
+    if not (score := dataset.score):
+        return {}
+    scores, groups = dataset.features[score], dataset.features.drop(columns=score)
+    rows = dataset.features[~groups.duplicated()] if groups.size else dataset.features[:1]
+
+    def accepted(at: Floats) -> Mask:
+        return fitted.estimator.predict(fitted.encoder.transform(rows.assign(**{score: at}))) == 1
+
+    ends = scores.min() - np.ptp(scores), scores.max() + np.ptp(scores)
+    low, high = (np.full(len(rows), end, float) for end in ends)
+    always, never = accepted(low), ~accepted(high)
+    for _ in range(HALVINGS):
+        yes = accepted(middle := (low + high) / 2)
+        low, high = np.where(yes, low, middle), np.where(yes, middle, high)
+    cells = (
+        dataset.groups.loc[rows.index, groups.columns].astype(object).fillna("(blank)").to_numpy()
+    )
+    names = (" & ".join(row) or "everyone" for row in cells)
+    found = np.select([always, never], [-np.inf, np.inf], high)
+    return dict(sorted(zip(names, found.tolist(), strict=True)))
 
 
 def _model(fitted: Fitted, bench: Bench, columns: Any, description: Description) -> Model:

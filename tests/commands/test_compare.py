@@ -115,3 +115,40 @@ def test_tiny_groups_blanks_and_a_leak_are_noted_and_stop_nothing(cli, loans):
     summary = Path("results/compare/loans/summary.md").read_text("utf-8")
     assert not re.search(r"\bnan\b", result.out + summary)
     assert len(pd.read_csv("results/compare/loans/summary.csv")) == 13
+
+
+def scored(rows):
+    """Four in five repay, so that a prudent cut-off is less accurate than approving everyone."""
+    random = np.random.default_rng(0)
+    sex = random.choice(["female", "male", "Unknown", None], rows, p=[0.46, 0.48, 0.03, 0.03])
+    points = random.normal(650 + 20 * (sex == "male"), 50).round()
+    repaid = random.random(rows) < 1 / (1 + np.exp((590 - points) / 45))
+    table = pd.DataFrame({"sex": sex, "points": points})
+    table.assign(decision=np.where(repaid, "approved", "denied")).to_csv("loans.csv", index=False)
+    return table
+
+
+def test_a_prudent_cut_off_is_corrected_and_every_group_gets_its_cut_off(cli):
+    table = scored(3000)
+    result = cli(f"compare {LOANS} --splits 5 --jobs 1 --score points --cutoff 650 --keep-group")
+    assert "Recommended: Corrected score" in result.out
+    assert "\nResults\n" in result.out
+    fitted = fit_recommended(cli, result)
+    assert "no better than" not in fitted.out
+    cutoffs = dict(re.findall(r"\n(\S+) +([\d.]+) *(?=\n)", fitted.out))
+    by_hand = table["points"] >= table["sex"].fillna("(blank)").map(cutoffs).astype(float)
+    assert (by_hand == (fairens.load("loans.fairens").predict(table) == "approved")).all()
+
+
+def test_no_cut_off_is_called_present_unless_one_was_given(cli):
+    scored(600)
+    for line in (QUICK, f"fit {LOANS} --out m"):
+        said = cli(f"{line} --score points").out.lower()
+        assert ("best single cut-off" in said, "present" in said) == (True, False)
+    assert re.search(r"\neveryone +\d", said)
+
+
+def test_costs_work_with_more_than_two_groups(cli, loans, parity_alone):
+    result = cli(f"{QUICK} --group trade --separately --false-negative-cost 2 --min-group 150")
+    assert (result.code, "Plain boosting" in result.out) == (0, True)
+    assert "male & " not in result.err

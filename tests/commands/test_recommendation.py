@@ -9,7 +9,7 @@ from fairens.experiment.setting import Setting
 from fairens.fairness.confusion import counts_by_attribute
 from fairens.fairness.goal import Goal
 from fairens.fairness.objective import Objective
-from fairens.reporting.assessment import Assessment
+from fairens.reporting.assessment import Assessment, quoted
 from fairens.reporting.recommendation import Candidate, objections, recommend
 
 GOAL = Goal(max_gap=0.02)
@@ -92,3 +92,12 @@ def test_each_objective_worked_by_hand(goal, value, baseline):
     assert objective.value(shares) == pytest.approx(value)
     assert objective.value(objective.baseline(shares)) == pytest.approx(baseline)
     assert (shares * objective.gains(shares)).sum() == pytest.approx(abs(value - baseline))
+
+
+def test_a_chance_gap_of_a_tiny_group_is_never_the_one_quoted():
+    for seed in range(40):
+        world = World(seed, [60, 60, 4, 6])
+        records = world.method(0.3).assessment.records[:1]
+        [judgement] = Assessment("", records, world.dataset, GOAL, 0.2).judgements
+        pair = quoted(judgement)
+        assert pair.disadvantaged or {pair.group, pair.other} == {"0", "1"}

@@ -112,7 +112,7 @@ def test_groups_cross():
 def test_small_groups_get_a_notice_and_one_group_a_refusal():
     groups = pd.DataFrame({"g": list("aaabbbc")})
     assert check_groups(groups, 1) == []
-    assert "left out of gaps and constraints: 'c' (1 row)." in check_groups(groups, 3)[0]
+    assert "stay out of the observed gap: 'c' (1 row)." in check_groups(groups, 3)[0]
     assert "unreliable" in check_groups(groups, 30)[0]
     with pytest.raises(InputError, match="only one group"):
         check_groups(groups[:3], 1)
