@@ -75,16 +75,20 @@ class Assessment:
         """How much better it does than the baseline, by the goal's objective."""
         return float((self.shares * Objective(self.goal).gains(self.shares)).sum())
 
+    @property
+    def follows_cutoff(self) -> bool:
+        """Whether a present cut-off weighs the two errors, since no cost or places are stated."""
+        return self.dataset.cutoff is not None and not self.goal.unbounded()
+
     @cached_property
     def yardstick(self) -> Objective:
         """What shows its skill: the goal's objective, or precision at a present cut-off.
 
-        A cut-off already weighs the two errors. A prudent lender's is seldom more accurate than
-        approving everyone, so it must beat lots that select as many.
+        A prudent lender's cut-off is seldom more accurate than approving everyone, so it must beat
+        lots that select as many.
         """
-        objective = Objective(self.goal)
-        if self.dataset.cutoff is None or objective.name != "accuracy" or self.constant_splits:
-            return objective
+        if not self.follows_cutoff or self.constant_splits:
+            return Objective(self.goal)
         return Objective(replace(self.goal, selection_rate=self.selected))
 
     @property

@@ -38,6 +38,7 @@ BEST = {
     "accuracy": "the most accurate",
     "cost": "the least costly",
     "precision": "the most precise",
+    "cutoff": "the least changed from today",
 }
 
 
@@ -98,9 +99,10 @@ def _notes(candidate: Candidate, standing: str) -> Iterator[str]:
 
 def _recommended(choice: Candidate, before: Assessment) -> Iterator[str]:
     ours = choice.assessment
+    best = BEST["cutoff" if ours.follows_cutoff else Objective(ours.goal).name]
     yield f"Recommended: {ours.name}. It {words.performance(ours)}."
     yield (
-        f"Of the methods that qualify it is {BEST[Objective(ours.goal).name]}, and it does better "
+        f"Of the methods that qualify it is {best}, and it does better "
         f"than {words.baseline_words(ours)}. These same figures chose it, so they may flatter it."
     )
     yield from words.verdict_sentences(ours)

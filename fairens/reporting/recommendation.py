@@ -48,9 +48,18 @@ def objections(candidates: Sequence[Candidate]) -> dict[Candidate, str]:
 
 
 def recommend(candidates: Sequence[Candidate]) -> Candidate | None:
-    """The candidate that qualifies with the best objective; the first on a tie."""
+    """The candidate that qualifies with the best objective; the first on a tie.
+
+    Accuracy would reward giving up a prudent cut-off, so there the loosest bound wins.
+    """
     qualified = (each for each, objection in objections(candidates).items() if not objection)
-    return max(qualified, key=lambda each: each.assessment.gain, default=None)
+    return max(qualified, key=_merit, default=None)
+
+
+def _merit(candidate: Candidate) -> float:
+    if candidate.assessment.follows_cutoff:
+        return candidate.setting.params.get("max_gap", 1.0)
+    return candidate.assessment.gain
 
 
 def _objection(candidate: Candidate) -> str:

@@ -131,7 +131,7 @@ def scored(rows):
 def test_a_prudent_cut_off_is_corrected_and_every_group_gets_its_cut_off(cli):
     table = scored(3000)
     result = cli(f"compare {LOANS} --splits 5 --jobs 1 --score points --cutoff 650 --keep-group")
-    assert "Recommended: Corrected score" in result.out
+    assert "Recommended: Corrected score (max_gap=0.02)" in result.out
     assert "\nResults\n" in result.out
     fitted = fit_recommended(cli, result)
     assert "no better than" not in fitted.out

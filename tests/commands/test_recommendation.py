@@ -1,5 +1,7 @@
 """The recommendation, for made-up methods whose true rates and accuracy are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -101,3 +103,13 @@ def test_a_chance_gap_of_a_tiny_group_is_never_the_one_quoted():
         [judgement] = Assessment("", records, world.dataset, GOAL, 0.2).judgements
         pair = quoted(judgement)
         assert pair.disadvantaged or {pair.group, pair.other} == {"0", "1"}
+
+
+def test_a_cut_off_is_not_given_up_for_accuracy():
+    world = World(0, [2000, 2000])
+    world.dataset = replace(world.dataset, score="x", cutoff=0.5)
+    sharp, stated = (
+        replace(world.method(skill, met=True), setting=Setting("parity", {"max_gap": gap}))
+        for skill, gap in [(0.3, 0), (0.2, 0.02)]
+    )
+    assert recommend([sharp, stated]) is stated
