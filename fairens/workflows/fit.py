@@ -29,6 +29,7 @@ from fairens.reporting.fit_report import Refit, fit_report
 from fairens.serving.description import Description, checksum
 from fairens.serving.model import Model
 from fairens.serving.model_file import save
+from fairens.tables.column import counted
 from fairens.tables.options import TableSource
 
 HOLD_OUT = Protocol(test=0.2)
@@ -59,6 +60,7 @@ def fit(
     goal = Goal.of(setting.params) if takes_bound else goal.with_default_gap(DEFAULT_GAP)
 
     dataset, columns = load_table(source, separately=goal.separately)
+    _check_both_outcomes(dataset)
     progress(f"Training on {1 - HOLD_OUT.test:.0%} of the rows, to test on the others")
     plain, ours = _hold_out(dataset, setting, goal)
     progress(f"Training on all {len(dataset.labels):,} rows")
@@ -115,6 +117,17 @@ def _setting(method: str, params: Mapping[str, Any], goal: Goal, source: TableSo
 
 def _takes(setting: Setting, parameter: str) -> bool:
     return parameter in parameters_of(setting.factory)
+
+
+def _check_both_outcomes(dataset: Dataset) -> None:
+    trained_on = dataset.positive[HOLD_OUT.split(dataset, 0).train]
+    if trained_on.all() or not trained_on.any():
+        rare = not trained_on[0]
+        raise InputError(
+            f"{dataset.outcomes[rare]!r} is the label of only "
+            f"{counted(int((dataset.positive == rare).sum()), 'row')}, too few both to train a "
+            "model and to test it; add rows with that outcome"
+        )
 
 
 def _hold_out(dataset: Dataset, setting: Setting, goal: Goal) -> tuple[Assessment, Assessment]:
