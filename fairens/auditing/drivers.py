@@ -42,7 +42,7 @@ class Drivers:
 def find_drivers(comparison: Comparison, sample: Sample, features: pd.DataFrame) -> Drivers | None:
     """For the pair with the strongest evidence, or else the widest, if its groups are large."""
     judged, random = comparison.limits[0], np.random.default_rng(0)
-    cells = judged.constraint.cells(sample.labels)
+    cells = judged.constraint.cells(np.asarray(sample.labels))
     sizes = dict(zip(cells.names, comparison.people.totals[0], strict=True))
     for pair in filter(None, (judged.strongest, judged.widest)):
         if min(sizes.get(name, 0) for name in (pair.group, pair.other)) >= MIN_ROWS:

@@ -91,9 +91,7 @@ def _for_score(goal: Goal, cutoff: float | None) -> tuple[list[Entry], list[Entr
 
 def _plain(label: str, learner: str, goal: Goal) -> Entry:
     if params := goal.unbounded():
-        if learner != Setting("parity").learner().method:
-            params["estimator"] = learner
-        return {"method": "parity", "label": label, "params": params}
+        return {"method": "parity", "label": label, "params": params | {"estimator": learner}}
     return {"method": learner, "label": label}
 
 
