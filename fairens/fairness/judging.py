@@ -25,6 +25,9 @@ Verdict = Literal["within", "undecided", "exceeds"]
 VERDICTS: tuple[Verdict, ...] = ("within", "undecided", "exceeds")  # from best to worst
 POOL = "small groups together"
 ROUNDING = 1e-12
+# Student's t on fewer degrees of freedom guards against splits that agree by luck, and would make
+# two splits say far less than one. The exact interval guards against that already.
+MIN_DEGREES = 4
 
 
 @dataclass(frozen=True)
@@ -182,9 +185,9 @@ class Judgement:
             # Splits also show how much refitting moves a gap. Their spread cannot stand alone:
             # a tiny group whose few rows always get the same answer has none.
             def margin(values: Floats) -> Floats:
-                return margin_of_error(values[:, None] - values[..., None], overlap, self.level)
+                differences = values[:, None] - values[..., None]
+                return margin_of_error(differences, wanted.overlap, self.level, MIN_DEGREES)
 
-            overlap = wanted.overlap
             gap, reach = rates - rates[:, None], margin(wanted.by_split)
             gaps = np.fmin(gaps[0], gap - reach).clip(-1), np.fmax(gaps[1], gap + reach).clip(max=1)
             ratio = divide(rates[:, None], rates)

@@ -19,10 +19,12 @@ def interval(values: ArrayLike, overlap: float) -> tuple[float, float]:
     return float(mean - reach), float(mean + reach)
 
 
-def margin_of_error(values: ArrayLike, overlap: float, level: float = LEVEL) -> Floats:
+def margin_of_error(
+    values: ArrayLike, overlap: float, level: float = LEVEL, min_degrees: int = 1
+) -> Floats:
     """Half the interval's width, for means along the first axis."""
     _, error, degrees_of_freedom = _estimate(values, overlap)
-    return stdtrit(degrees_of_freedom, 1 - level / 2) * error
+    return stdtrit(np.maximum(degrees_of_freedom, min_degrees), 1 - level / 2) * error
 
 
 def paired_test(differences: ArrayLike, overlap: float) -> float:

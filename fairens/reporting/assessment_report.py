@@ -12,7 +12,7 @@ from fairens.reporting.document import Block, Grid, Heading, fraction, percent, 
 from fairens.reporting.verdicts import estimate, figure, group_words, interval, pair_sentence
 
 TOO_SMALL = "The table is too small"
-MIN_STEADY_SPLITS = 5  # with fewer, Student's t makes an interval wide on any table
+MIN_STEADY_SPLITS = 5  # with fewer, most rows are never tested on
 
 
 def performance(assessment: Assessment) -> str:

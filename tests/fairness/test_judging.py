@@ -220,3 +220,23 @@ def test_a_blank_row_still_counts_in_its_other_attribute():
     groups = Groups.of(frame, allow_blank=True)
     assert groups.codes.tolist() == [0, -1, 1]
     assert groups.attributes[0].sizes.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("splits", [2, 3, 10])
+def test_an_interval_over_few_splits_covers_the_truth(splits):
+    random, covered = np.random.default_rng(7), []
+    team = np.arange(1000) % 2
+    groups, table = Groups.of(team), Sample(np.zeros(1000, bool))
+    constraint = Constraint(SELECTION_RATE, groups, MaxGap(0.02))
+    for _ in range(400):
+        draws, counts = random.random(1000), []
+        for _ in range(splits):
+            # Each refit moves the gap, by about as much as a fair method's does.
+            decisions = draws < 0.3 + team * random.normal(0.1, 0.03)
+            rows = random.permutation(1000)[:200]
+            cells = np.bincount(4 * team[rows] + decisions[rows], minlength=8)
+            counts.append(cells.reshape(2, 2, 2))
+        rates = rates_over_splits(SELECTION_RATE, groups, counts, table, 1 - 0.8**splits, 0.25)
+        low, high = judge_rates([(constraint, rates)])[0].of_group("0").gap_interval
+        covered.append(low <= 0.1 <= high)
+    assert np.mean(covered) >= 0.93
