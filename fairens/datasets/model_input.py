@@ -108,6 +108,11 @@ class Batches:
         blank, unseen = np.isnan(numbers), numbers == UNSEEN
         for at in np.flatnonzero((blank | unseen).any(axis=1)).tolist():
             column, feature = self._columns[at], self._encoder.features[at]
+            if column.required and blank[at].any():
+                raise InputError(
+                    f"column {column.name!r}, line {lines[blank[at]][0]}: the model decides by "
+                    "this score, and it is blank; fill it in, or decide such rows another way"
+                )
             if not feature.knows_blanks:
                 self._count("blank", column.name, lines[blank[at]].tolist())
             if feature.categories is None or not len(rows := np.flatnonzero(unseen[at])):

@@ -185,7 +185,11 @@ def _choose_features(
         advice = " ".join(notices) or "Add columns besides the label and the group."
         raise InputError(f"{source.path} has no column that a model can learn from. {advice}")
     notices += sensitive.protected_in_places([name for name in names if name in free])
-    return tuple(replace(each, group=each.name in groups) for each in columns), key, notices
+    score = source.score and table.find(source.score)
+    marked = (
+        replace(each, group=each.name in groups, required=each.name == score) for each in columns
+    )
+    return tuple(marked), key, notices
 
 
 def _copies(

@@ -22,6 +22,7 @@ class Column:
     blank: the words that training took for a blank.
     group: whether it is a group's column, whose unknown values are refused.
     by_position: whether its name is its place in a file that had no header.
+    required: whether a blank is refused, as for an existing score, which nothing can stand in for.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Column:
     blank: tuple[str, ...] = ()
     group: bool = False
     by_position: bool = False
+    required: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "bands", tuple(map(float, self.bands)))  # JSON gives lists

@@ -73,6 +73,12 @@ def test_a_bound_that_is_not_met_is_saved_and_said_and_exits_1(cli):
     assert cli(f"{FIT} --score points --cutoff 0.5 --keep-group").code == 0
 
 
+def test_a_corrected_score_refuses_a_blank(cli, loans):
+    cli(f"{FIT} --score savings --cutoff 1 --keep-group")
+    with pytest.raises(fairens.InputError, match="line 2: the model decides by this score"):
+        fairens.load("m.fairens").predict({"savings": None, "sex": "male"})
+
+
 def test_a_method_that_takes_no_bound_fails_only_one_that_is_stated(cli):
     support.loans(3000).to_csv("loans.csv", index=False)
     unstated, stated = (cli(f"{FIT} --method logistic {each}") for each in ("", "--max-gap 0.05"))
