@@ -1,6 +1,6 @@
 """Running a plan: every row on every split, less what the store already has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import product
 
@@ -55,12 +55,12 @@ def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | No
     if progress and total:
         progress(plan.name, 0, total)
 
-    tasks = [
-        Task(plan.dataset, plan.protocol, split, [row.setting for row in rows.values()], keep)
-        for split, rows in pending.items()
-    ]
-    for task, results in workers.run(tasks):
-        rows = pending[task.index]
+    tasks = {
+        Task(plan.dataset, plan.protocol, split, [r.setting for r in rows.values()], keep): rows
+        for split, rows in _shared_out(pending, workers.jobs)
+    }
+    for task, results in workers.run(list(tasks)):
+        rows = tasks[task]
         finished = dict(zip(rows, results, strict=True))
         passed = {key: each.record for key, each in finished.items() if each.record}
         store.put({key: each for key, each in passed.items() if _is_storable(rows[key].setting)})
@@ -82,6 +82,22 @@ def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | No
         except ValueError as error:
             trials.failures[row, split] = str(error)
     return trials
+
+
+def _shared_out(
+    pending: dict[int, dict[str, Row]], jobs: int
+) -> Iterator[tuple[int, dict[str, Row]]]:
+    """A task for each split, but two for those of a last round that would leave workers idle.
+
+    The methods that share a neighbour search stay together.
+    """
+    whole = len(pending) // jobs * jobs or len(pending)
+    for place, (split, rows) in enumerate(pending.items()):
+        parts: dict[bool, dict[str, Row]] = {}
+        for key, row in rows.items():
+            apart = place >= whole and bool(row.setting.traits.shared_neighbors)
+            parts.setdefault(apart, {})[key] = row
+        yield from ((split, part) for part in parts.values())
 
 
 def trial_keys(plan: Plan) -> dict[tuple[Row, int], str]:

@@ -27,7 +27,7 @@ from fairens.parameters import takes
 Record = dict[str, Any]  # what one trial found, as JSON
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     """The trials still to do on one split."""
 

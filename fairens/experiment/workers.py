@@ -31,6 +31,7 @@ class Workers(Executor):
     More threads would fight the other workers for cores, and could change a sum's last bit.
     """
 
+    jobs = 1  # how many run at once, where that is known
     in_flight = 1  # tasks submitted at once; each one that waits holds a copy of the data
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
