@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 from fairlearn import reductions
+from joblib import Parallel, delayed, parallel_config
 from oxonfair import DataDict, FairPredictor, group_metrics
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import train_test_split
-from threadpoolctl import threadpool_limits
 
 from benchmarks.data import Sample, generated, paper_splits
 from fairens import ParityClassifier
@@ -34,7 +34,7 @@ GOALS = ("parity", "equalized odds", "ratio")
 
 def measure() -> list[Block]:
     lines = []
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"):
         for name, splits in _tables():
             with suppress(DataUnavailableError):
                 lines += _lines(name, list(splits))
@@ -48,8 +48,9 @@ def _tables() -> Iterator[tuple[str, Iterator[Sample]]]:
 
 
 def _lines(name: str, splits: list[Sample]) -> Iterator[list[str]]:
-    runs = {"ours": [*map(_ours, splits)], "OxonFair": [*map(_oxonfair, splits)]}
-    runs["fairlearn"] = [*map(_fairlearn, splits)]
+    sides = {"ours": _ours, "OxonFair": _oxonfair, "fairlearn": _fairlearn}
+    with parallel_config("loky", inner_max_num_threads=1):
+        runs = {side: Parallel(-1)(map(delayed(run), splits)) for side, run in sides.items()}
     for goal in GOALS:
         curve = np.mean([run[goal] for run in runs["ours"]], axis=0)
         gaps, accuracies = np.array(sorted(_point(goal, each) for each in curve)).T
