@@ -30,7 +30,7 @@ def run_commands(cli, page):
 def test_the_readmes_walk_through(cli):
     results = run_commands(cli, ROOT / "README.md")
     [compared] = [result.out for result in results if "Recommended: Parity" in result.out]
-    assert "widens another: the gap in true-positive rate" in compared
+    assert "widens another: the true-positive-rate gap" in compared
     decided = pd.read_csv("decided.csv")
     rates = (decided["prediction"] == ">50K").groupby(decided["sex"]).mean()
     assert abs(rates.diff().iloc[1]) < 0.04
@@ -63,6 +63,17 @@ def test_the_readmes_python():
 def test_the_readme_states_the_recorded_count():
     matches = (recorded("reproduction")["verdict"] == "match").sum()
     assert f"{matches} of the 86" in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_the_readmes_table_is_the_recorded_one():
+    summary = pd.read_csv(ROOT / "results/reference/census_plain_and_corrected/summary.csv")
+    shown = summary[summary["max_gap"].fillna(0) == 0].iloc[1:]
+    for plain, corrected in zip(shown[::2].itertuples(), shown[1::2].itertuples(), strict=True):
+        cells = (
+            " → ".join(f"{getattr(row, name):.3f}"[1:] for row in (plain, corrected))
+            for name in ("sd_mean", "accuracy_mean", "eo_mean")
+        )
+        assert " | ".join(cells) in (ROOT / "README.md").read_text("utf-8")
 
 
 def test_links_lead_somewhere():
