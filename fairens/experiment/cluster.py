@@ -30,7 +30,8 @@ class Cluster(Workers):
         except ImportError:
             extra = "install the extra fairens[dask]"
             raise InputError(f"{option('scheduler')} needs Dask; {extra}") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client"):  # Dask gives each a level of its own
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -90,7 +90,7 @@ def test_a_plugin_file_travels_to_the_workers_and_a_lost_scheduler_is_named(dask
     assert "constant in 1 of 1" in (tmp_path / "results/own/summary.md").read_text("utf-8")
     dask.scheduler.kill()
     errors = run.communicate(timeout=60)[1]
-    assert (run.returncode, "memory" in errors, "Traceback" in errors) == (2, False, False)
+    assert (run.returncode, "memory" in errors, "Traceback" in errors) == (2, False, False), errors
     assert f"lost the Dask scheduler at {dask.address}" in errors
 
 
