@@ -1,6 +1,7 @@
 """Running a plan: every row on every split, less what the store already has."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from itertools import product
 
@@ -95,7 +96,9 @@ def _shared_out(
     for place, (split, rows) in enumerate(pending.items()):
         parts: dict[bool, dict[str, Row]] = {}
         for key, row in rows.items():
-            apart = place >= whole and bool(row.setting.traits.shared_neighbors)
+            apart = False
+            with suppress(Exception):  # a method that cannot be built fails in its own trial
+                apart = place >= whole and bool(row.setting.traits.shared_neighbors)
             parts.setdefault(apart, {})[key] = row
         yield from ((split, part) for part in parts.values())
 
