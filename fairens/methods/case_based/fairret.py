@@ -22,8 +22,8 @@ class FairRetClassifier(NeighborClassifier):
     """k-NN with feature weights that keep the low group from being underestimated.
 
     A particle swarm seeks weights that are good for both balanced accuracy and
-    |1 − underestimation|, on rows held out of a sample of the training data. Of its Pareto set,
-    the point with underestimation nearest 1 is chosen.
+    an underestimation near 1, on rows held out of a sample of the training data. Of its Pareto
+    set, the point with underestimation nearest 1 is chosen.
 
     Parameters
     ----------
