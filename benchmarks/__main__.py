@@ -6,17 +6,20 @@ from pathlib import Path
 
 from benchmarks.harness import machine
 from fairens.outputs import write_files
-from fairens.reporting.document import Document, Paragraph, Picture
+from fairens.reporting.document import Document, Paragraph
 from fairens.reporting.markdown import to_markdown
 
 RESULTS = Path(__file__).parent / "results"
-SUITES = [path.stem for path in sorted(RESULTS.glob("*.md"))]  # name a new suite to add it
+SUITES = [
+    path.stem
+    for path in sorted(RESULTS.parent.glob("*.py"))
+    if "\ndef measure(" in path.read_text("utf-8")
+]
 
 for name in sys.argv[1:] or SUITES:
     suite = import_module(f"benchmarks.{name}")
     title, _, method = suite.__doc__.partition("\n\n")
     blocks = [Paragraph(method), Paragraph(machine()), *suite.measure()]
     text = to_markdown(Document(title.rstrip("."), [], [], blocks))
-    pictures = {RESULTS / each.file_name: each.svg for each in blocks if isinstance(each, Picture)}
-    write_files({RESULTS / f"{name}.md": text, **pictures})
+    write_files({RESULTS / f"{name}.md": text})
     print(text, flush=True)
