@@ -49,7 +49,7 @@ def _tables() -> Iterator[tuple[str, Iterator[Sample]]]:
 
 def _lines(name: str, splits: list[Sample]) -> Iterator[list[str]]:
     sides = {"ours": _ours, "OxonFair": _oxonfair, "fairlearn": _fairlearn}
-    with parallel_config("loky", inner_max_num_threads=1):
+    with parallel_config("loky", inner_max_num_threads=1, max_nbytes=None):
         runs = {side: Parallel(-1)(map(delayed(run), splits)) for side, run in sides.items()}
     for goal in GOALS:
         curve = np.mean([run[goal] for run in runs["ours"]], axis=0)
