@@ -9,7 +9,14 @@ from fairens.fairness.objective import Objective
 from fairens.options import option
 from fairens.reporting.assessment import Assessment, quoted
 from fairens.reporting.document import Block, Grid, Heading, fraction, percent, points
-from fairens.reporting.verdicts import estimate, figure, group_words, interval, pair_sentence
+from fairens.reporting.verdicts import (
+    estimate,
+    figure,
+    group_words,
+    interval,
+    pair_sentence,
+    with_article,
+)
 
 TOO_SMALL = "The table is too small"
 MIN_STEADY_SPLITS = 5  # with fewer, most rows are never tested on
@@ -167,8 +174,7 @@ def _surest(judgement: Judgement) -> str:
     name, bound = constraint.name, constraint.bound
     if pair is None or isnan(value := getattr(pair, bound.measure)):
         return f"an undefined {name} by {constraint.groups.attribute}"
-    article = "an" if name[0] in "aeiou" else "a"
-    return f"{article} {name} of {figure(value, bound)} between {_between(pair)}"
+    return f"{with_article(name)} of {figure(value, bound)} between {_between(pair)}"
 
 
 def _between(pair: Pair) -> str:

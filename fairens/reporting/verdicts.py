@@ -56,7 +56,11 @@ def group_words(name: str) -> str:
 
 def bound_words(constraint: Constraint) -> str:
     """Such as 'a selection-rate gap of at most 2 points by sex'."""
-    return f"{'an' if constraint.name[0] in 'aeiou' else 'a'} {constraint}"
+    return with_article(str(constraint))
+
+
+def with_article(words: str) -> str:
+    return f"{'an' if words[0] in 'aeiou' else 'a'} {words}"
 
 
 def pair_sentence(judgement: Judgement, pair: Pair, outcomes: tuple[str, str]) -> str:
