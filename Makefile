@@ -48,6 +48,7 @@ wheel-check: $(READY)  ## install a wheel in a clean environment, and use it out
 	$(BIN)/python scripts/check_install.py
 
 $(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("fairens needs Python 3.15 or later, and $(PYTHON) is %d.%d. Name another, as in: make PYTHON=python3.15" % sys.version_info[:2])'
+	$(PYTHON) -m venv --clear $(VENV)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@

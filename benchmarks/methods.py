@@ -37,7 +37,7 @@ def measure() -> list[Block]:
             one_row = f"{seconds(mine[0]['row'])}, {times(theirs[0]['row'], mine[0]['row'])}"
             accuracy = f"{mine[1]['accuracy']:.3f} / {theirs[1]['accuracy']:.3f}"
             title = name if name == rival else f"{name} against {rival}"
-            lines.append([title, one_row, *map(_cell, mine, theirs), accuracy])
+            lines.append([title, one_row, *map(_cell, mine, theirs, strict=True), accuracy])
         header = ["method", "one row", *(f"{rows:,} rows" for rows in SIZES), "accuracy at 50,000"]
         blocks += [Heading(f"{shape.title()}: {width} columns"), Grid(header, lines, range(1, 6))]
     return blocks

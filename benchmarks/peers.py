@@ -42,7 +42,7 @@ Race = tuple[str, str, Any, Any, int]  # the work, the data, theirs, ours, the t
 class Stored(ClassifierMixin, BaseEstimator):
     """A fitted model whose predictions cost nothing."""
 
-    def fit(self, X: Any, y: Any) -> "Stored":
+    def fit(self, X: Any, y: Any) -> Stored:
         self.classes_, self.stored_ = np.unique(y), BOOSTER.fit(X, y).predict_proba(X)
         return self
 

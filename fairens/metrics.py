@@ -208,7 +208,7 @@ def _noise_floor(decisions: Indices) -> float:
     if len(sizes) < 2 or not sizes.all():
         return np.nan
     if len(sizes) == 2:
-        return np.sqrt(2 / np.pi * rate * (1 - rate) * (1 / sizes).sum())
+        return np.sqrt(2 / np.pi * rate * (1 - rate) * (1 / sizes).sum()).item()
     draws = np.random.default_rng(0).binomial(sizes, rate, (2000, len(sizes)))
     return np.ptp(draws / sizes, axis=1).mean()
 

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from fairens.errors import InputError, unknown
+lazy from fairens.parameters import quote_unresolved_annotations
 
 
 @dataclass
@@ -38,6 +39,8 @@ class Registry:
             raise InputError(
                 f"the {self.kind} plugin {name!r} ({entry.value}) is broken: {error}"
             ) from error
+        if not entry.module.startswith("fairens."):
+            quote_unresolved_annotations(entry.module)
         for library in getattr(plugin, "requires", ()):
             if not find_spec(library):
                 raise InputError(f"the {self.kind} {name!r} needs {library}: pip install {library}")

@@ -14,6 +14,7 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and so do the commands they start
 threadpool_limits(1)
+os.environ["PYTHONWARNINGS"] = "error::FutureWarning"  # the deprecations that a command would print
 
 
 @pytest.fixture

@@ -131,7 +131,10 @@ def overview(words: Wording) -> Grid:
 
 def errors_table(groups: Groups, words: Wording) -> Grid:
     rates = error_rates(words.gaps.sample, groups)
-    columns = [map(with_interval, rates[key].rates, *rates[key].interval()) for key in ERROR_RATES]
+    columns = [
+        map(with_interval, rates[key].rates, *rates[key].interval(), strict=True)
+        for key in ERROR_RATES
+    ]
     lines = list(zip(groups.names, *columns, strict=True))
     return Grid([groups.attribute, *ERROR_RATES.values()], lines, range(1, 5))
 

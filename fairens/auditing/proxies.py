@@ -111,8 +111,8 @@ def _binned(values: Floats, is_category: bool) -> Indices:
 
 def _by_value(bins: Indices, groups: Groups, weights: Floats, train: Mask, test: Mask) -> Floats:
     """[test row, group]: each group's share of the training rows that have the same value."""
-    shape = (bins.max() + 1, groups.count)
+    shape = (int(bins.max()) + 1, groups.count)
     cells = np.ravel_multi_index((bins[train], groups.codes[train]), shape)
-    counts = np.bincount(cells, weights[train], np.prod(shape)).reshape(shape)
+    counts = np.bincount(cells, weights[train], shape[0] * shape[1]).reshape(shape)
     counts = counts + PRIOR_ROWS * counts.sum(axis=0) / counts.sum()
     return (counts / counts.sum(axis=1, keepdims=True))[bins[test]]

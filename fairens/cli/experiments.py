@@ -56,7 +56,7 @@ def run(
     raise Exit(not all(passed))
 
 
-def carry_out(job: "Job", workers: "Workers") -> bool:
+def carry_out(job: Job, workers: Workers) -> bool:
     """Run a job under a progress bar and show its results. False where a trial failed."""
     from fairens.cli.terminal import notify, progress_bar, show
 

@@ -62,7 +62,7 @@ class ModelInput:
             return None
         try:
             cells = [[read(each[name]) for each in records] for name, read in self._shortcuts]
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             return None
         return np.array(cells, dtype=float)
 

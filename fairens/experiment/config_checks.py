@@ -1,6 +1,6 @@
 """From a config's data to a checked `Config`, or to one error that names the line."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -8,8 +8,6 @@ from fairens.errors import unknown
 from fairens.experiment.config import Config, Entry, UnknownKeyError
 from fairens.experiment.located_yaml import Located, Place
 from fairens.parameters import reason
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_config(located: Located, more_methods: tuple[Any, ...] = ()) -> Config:
@@ -48,7 +46,9 @@ def read_config(located: Located, more_methods: tuple[Any, ...] = ()) -> Config:
     return config
 
 
-def validated(model: type[Model], data: Any, located: Located, within: Place) -> Model:
+def validated[Model: BaseModel](
+    model: type[Model], data: Any, located: Located, within: Place
+) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:

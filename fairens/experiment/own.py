@@ -8,6 +8,8 @@ from typing import Any
 
 from sklearn.base import clone
 
+from fairens.parameters import quote_unresolved_annotations
+
 
 @dataclass(frozen=True)
 class OwnMethod:
@@ -15,6 +17,11 @@ class OwnMethod:
 
     factory: Callable[..., Any]
     code: Mapping[str, str] | None = None
+    module: str = ""  # its plugin file's
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        quote_unresolved_annotations(self.module)  # a worker has just imported it anew
 
 
 @dataclass

@@ -16,7 +16,7 @@ from fairens.errors import InputError
 from fairens.experiment.fingerprint import code_of
 from fairens.experiment.imports import reach_of
 from fairens.experiment.own import Own, OwnMethod, as_factory, is_estimator
-from fairens.parameters import parameters_of
+from fairens.parameters import parameters_of, quote_unresolved_annotations
 
 
 @contextmanager
@@ -51,7 +51,13 @@ def _imported(path: Path) -> Iterator[ModuleType]:
 
 def _import(path: Path) -> ModuleType:
     try:
-        return import_module(path.stem)
+        module = import_module(path.stem)
+        # A lazy import becomes a plain one, so that its name can be a method, and can be pickled.
+        for name in list(vars(module)):
+            with suppress(ImportError):  # it may be of a library that only another method needs
+                getattr(module, name)
+        quote_unresolved_annotations(path.stem)
+        return module
     except (Exception, SystemExit) as error:
         frames = [f for f in extract_tb(error.__traceback__) if Path(f.filename).name == path.name]
         line = f", line {frames[-1].lineno}" if frames else ""
@@ -94,4 +100,4 @@ def _register(module: ModuleType, path: Path, own: Own) -> None:
         if list(parameters_of(factory))[:1] == ["y_true"]:
             own.metrics[name] = factory
         else:
-            own.methods[name], own.datasets[name] = OwnMethod(factory, code), factory
+            own.methods[name], own.datasets[name] = OwnMethod(factory, code, path.stem), factory

@@ -29,7 +29,7 @@ class Setting:
     own: Mapping[str, OwnMethod] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
-    def of_learner(cls, entry: Any, own: Mapping[str, OwnMethod] | None = None) -> "Setting":
+    def of_learner(cls, entry: Any, own: Mapping[str, OwnMethod] | None = None) -> Setting:
         entry = entry if isinstance(entry, dict) else {"method": entry}
         if strays := sorted(entry.keys() - {"method", "params"}):
             raise ValueError(unknown("key of a base learner", strays[0], ["method", "params"]))
@@ -53,7 +53,7 @@ class Setting:
             return learner.reads_codes
         return self.traits.feature_encoding == "ordinal"
 
-    def learner(self) -> "Setting":
+    def learner(self) -> Setting:
         """The plain method that this one corrects; itself if it corrects none."""
         if entry := self.params.get(LEARNER):
             return Setting.of_learner(entry, self.own)
@@ -102,7 +102,7 @@ class Setting:
             return Setting.of_learner(self.params[name]).states(within)
         return path in self.params
 
-    def candidates(self) -> list["Setting"]:
+    def candidates(self) -> list[Setting]:
         """One setting for each combination under `tune`, in the order written."""
         return [
             replace(self, params={**self.params, **point}, tune={})
@@ -118,7 +118,7 @@ class Setting:
     def installed_names(self) -> set[str]:
         return self.method_names() - self.own.keys()
 
-    def trimmed(self) -> "Setting":
+    def trimmed(self) -> Setting:
         """With only those of `own` that it uses, so that no others travel to a worker."""
         return replace(self, own={n: self.own[n] for n in self.method_names() & self.own.keys()})
 
@@ -131,5 +131,5 @@ def parameters_within(estimator: Any) -> dict[str, Any]:
     """An estimator's parameters and those of its parts; none if it does not list them."""
     try:
         return estimator.get_params(deep=True)
-    except (AttributeError, RuntimeError, TypeError):
+    except AttributeError, RuntimeError, TypeError:
         return {}

@@ -58,8 +58,6 @@ def run_split(
     results = []
     for setting in settings:
         with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            warnings.simplefilter("ignore", DeprecationWarning)  # for libraries' makers
             warnings.simplefilter("ignore", FairnessWarning)  # the record holds what these say
             try:
                 result = TrialResult(trials.run(setting, keep_predictions))

@@ -66,7 +66,7 @@ class Bounds:
         only_ratio = self.min_ratio is not None and self.rates == (c.SELECTION_RATE,)
         return self if only_ratio or self.max_gap is not None else replace(self, max_gap=max_gap)
 
-    def constraints(self, groups: "Groups", favourable: bool = True) -> list[c.Constraint]:
+    def constraints(self, groups: Groups, favourable: bool = True) -> list[c.Constraint]:
         """One for each rate, bound and grouping. An unbounded rate gets the four-fifths rule."""
         bounds: list[tuple[c.Rate, c.Bound, bool]] = []
         if self.max_gap is not None:

@@ -88,7 +88,7 @@ class Judgement:
     @property
     def verdict(self) -> Verdict:
         """The worst pair's. A counted group whose rate is undefined leaves it undecided."""
-        found = self._verdicts[self._tested].max(initial=0)
+        found = int(self._verdicts[self._tested].max(initial=0))
         return VERDICTS[max(found, self.widest is None)]
 
     @property

@@ -1,7 +1,7 @@
 """What every fairens estimator shares: the checks, the labels' names and the public methods."""
 
 import warnings
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from fairens.errors import FairnessWarning, listing
 from fairens.fairness.groups import Floats, Groups, Mask, check_in_step
+from fairens.neighbors import NeighborSearch
 from fairens.parameters import check_argument
-
-if TYPE_CHECKING:  # the search needs numba, which is slow to import
-    from fairens.neighbors import NeighborSearch
 
 # A constructor's annotations are its rules: `fit` and the config reader both check against them.
 Count = Annotated[int, Field(ge=1)]
@@ -49,7 +47,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         y: ArrayLike,
         sensitive_features: Any = None,
         *,
-        search: "NeighborSearch | None" = None,
+        search: NeighborSearch | None = None,
     ) -> Self:
         """Learn from features, labels and each row's group.
 
@@ -176,7 +174,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         """How many neighbours this model would ask of a shared search."""
         return 0
 
-    def _fit(self, X: Any, y: Mask, groups: Groups, search: "NeighborSearch | None") -> None:
+    def _fit(self, X: Any, y: Mask, groups: Groups, search: NeighborSearch | None) -> None:
         raise NotImplementedError
 
     def _margin(self, X: Any) -> Floats:
@@ -209,7 +207,7 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError("sample_weight must be one column, none negative and not all zero")
         return weights
 
-    def _check_search(self, search: "NeighborSearch | None", features: Any) -> None:
+    def _check_search(self, search: NeighborSearch | None, features: Any) -> None:
         if search is not None and not np.array_equal(search.cases, features):
             raise ValueError("search must be over the same rows as X")
 

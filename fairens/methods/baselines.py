@@ -23,7 +23,7 @@ def constant() -> DummyClassifier:
 def logistic(C: Positive = 1.0, class_weight: Literal["balanced"] | None = None) -> Any:
     """Logistic regression."""
     # Newton's method ends nearer the optimum than L-BFGS does, and sooner on tables of this shape.
-    return LogisticRegression(C=C, class_weight=class_weight, solver="newton-cholesky")
+    return LogisticRegression(alpha=1 / C, class_weight=class_weight, solver="newton-cholesky")
 
 
 @declares(feature_encoding="ordinal")

@@ -6,9 +6,7 @@ estimator uses `declares`.
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, Literal, TypeVar
-
-Factory = TypeVar("Factory", bound=Callable[..., Any])
+from typing import Any, Literal
 
 BASELINE = "constant"  # the method that every table has as its first row
 
@@ -37,14 +35,14 @@ class Traits:
     requires: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, estimator: Any, factory: Callable[..., Any]) -> "Traits":
+    def of(cls, estimator: Any, factory: Callable[..., Any]) -> Traits:
         """What the estimator declares, or else the function that made it."""
         sources = (estimator,) if isinstance(factory, type) else (factory, estimator)
         names = [each.name for each in fields(cls)]
         return cls(**{n: getattr(s, n) for s in sources for n in names if hasattr(s, n)})
 
 
-def declares(**traits: Any) -> Callable[[Factory], Factory]:
+def declares[Factory: Callable[..., Any]](**traits: Any) -> Callable[[Factory], Factory]:
     """Give a function that makes an estimator some of the `Traits`."""
     Traits(**traits)  # refuses an unknown name
 

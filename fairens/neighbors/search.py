@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from fairens.fairness.groups import Floats, Indices
-from fairens.neighbors.leaves import Singles, build_leaves, link_copies, spatial_order
-from fairens.neighbors.scan import BATCH, nearest
+lazy from fairens.neighbors.leaves import Singles, build_leaves, link_copies, spatial_order
+lazy from fairens.neighbors.scan import BATCH, nearest
 
 
 class NeighborSearch:

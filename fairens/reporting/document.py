@@ -24,7 +24,7 @@ class Number(str):
 
     def __new__(
         cls, value: float, spread: float = nan, *, mark: str = "", best: bool = False
-    ) -> "Number":
+    ) -> Number:
         text = fraction(value) + ("" if isnan(spread) else f" ± {spread:.3f}")
         cell = super().__new__(cls, f"{text} {mark}".strip())
         cell.value, cell.spread, cell.mark, cell.best = value, spread, mark, best

@@ -105,7 +105,7 @@ class ExperimentResults(Results):
         return [*METRICS, *self.plan.metrics]
 
     @property
-    def experiments(self) -> Sequence["ExperimentResults"]:
+    def experiments(self) -> Sequence[ExperimentResults]:
         return [self]
 
     @cached_property

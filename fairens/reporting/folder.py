@@ -73,7 +73,7 @@ def _written_before(folder: Path) -> set[str]:
     try:
         listed = json.loads((folder / "manifest.json").read_bytes())["files"]
         return {path.name for path in folder.iterdir() if path.name in listed}
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return set()
 
 

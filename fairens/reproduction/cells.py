@@ -72,7 +72,7 @@ def _judge_cell(cell: Any, evidence: Evidence, sizes: Callable[[str], Any]) -> J
         if cell.method:
             return judge(cell, evidence.ours(cell.experiment).values(cell.method, cell.metric))
         groups = sizes(cell.experiment)
-    except (MissingError, DataUnavailableError):
+    except MissingError, DataUnavailableError:
         return Judgement()
     if cell.metric == "records":
         return _within(cell, groups.sum(), np.nan, 0.0)

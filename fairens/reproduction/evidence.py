@@ -45,15 +45,15 @@ class Trials(Protocol):
 class Evidence:
     folder: Path
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    _grids: dict[str, "Grid"] = field(default_factory=dict)
+    _grids: dict[str, Grid] = field(default_factory=dict)
 
-    def ours(self, experiment: str) -> "Runs":
+    def ours(self, experiment: str) -> Runs:
         return Runs(self, experiment)
 
-    def readings(self, experiment: str) -> "Grid":
+    def readings(self, experiment: str) -> Grid:
         return self._grid(experiment, "readings", list(CHOICES[experiment]), READING_SPLITS)
 
-    def scores(self, experiment: str) -> "Grid":
+    def scores(self, experiment: str) -> Grid:
         """The literal update. Reading 0 is its decisions, and reading 1 its unrounded sums."""
         return self._grid(experiment, "scores", ["scoring"], SPLITS)
 
@@ -72,7 +72,7 @@ class Evidence:
             self._tables[name] = table.assign(accuracy=1 - table["error"])
         return self._tables[name]
 
-    def _grid(self, experiment: str, study: str, choices: list[str], splits: int) -> "Grid":
+    def _grid(self, experiment: str, study: str, choices: list[str], splits: int) -> Grid:
         name = f"{experiment}_{study}"
         if name not in self._grids:
             table = self.table(name)

@@ -31,7 +31,7 @@ class Findings:
     curves: pd.DataFrame
 
     @classmethod
-    def of(cls, folder: Path) -> "Findings":
+    def of(cls, folder: Path) -> Findings:
         evidence = Evidence(folder)
         cells = judge_cells(evidence)
         return cls(

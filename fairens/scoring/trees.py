@@ -81,7 +81,7 @@ class Trees(Predictor):
         for table in self._tables:
             table.add_vectors(X, paths, moves)
         starts = self.intercepts[:, 0] + np.bincount(self.outputs, expected[self.roots], len(moves))
-        baselines, features = zip(*map(margin_parts, starts, moves), strict=True)
+        baselines, features = zip(*map(margin_parts, starts, moves, strict=True), strict=True)
         return Parts(float(np.mean(baselines)), np.mean(features, axis=0))
 
     @property

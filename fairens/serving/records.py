@@ -7,18 +7,17 @@ from collections.abc import Mapping
 from functools import cache
 from math import isfinite
 from types import UnionType
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from fairens.datasets.encoding import Encoder, Feature
 from fairens.scoring.predictor import require
 from fairens.tables.column import Column
 from fairens.tables.options import DATE_ORDERS
 
-Record = TypeVar("Record")
 _annotations: Any = cache(get_type_hints)
 
 
-def from_fields(kind: type[Record], values: dict[str, Any]) -> Record:
+def from_fields[Record](kind: type[Record], values: dict[str, Any]) -> Record:
     for name, value in values.items():
         require(conforms(value, _annotations(kind)[name]), f"{name} has its type")
     return kind(**values)
@@ -41,7 +40,7 @@ def conforms(value: Any, annotation: Any) -> bool:
         return (
             type(value) is list
             and len(value) == len(arguments)
-            and all(map(conforms, value, arguments))
+            and all(map(conforms, value, arguments, strict=True))
         )
     return type(value) is list and all(conforms(each, arguments[0]) for each in value)
 

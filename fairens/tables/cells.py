@@ -49,7 +49,7 @@ class Cells:
     def _distinct(self) -> tuple[Indices, pa.Array, Mask]:
         try:
             codes, values = pd.factorize(self.column, use_na_sentinel=False)
-        except (TypeError, NotImplementedError):  # cells that hold lists or records
+        except TypeError, NotImplementedError:  # cells that hold lists or records
             codes, values = pd.factorize(self.column.astype(object).map(str))
         return codes, *_as_text(values)
 
@@ -138,7 +138,7 @@ def _as_text(values: pd.Index) -> tuple[pa.Array, Mask]:
     """The values as trimmed text, and which of them were numbers, whose reading is in no doubt."""
     blank = np.asarray(values.isna())
     if values.dtype.kind in "iuf":
-        array = values.to_numpy(na_value=0)
+        array = values.fillna(0).to_numpy()  # `na_value` would round long integers to floats
         blank = blank | np.isnan(array)  # Arrow tells NaN from a missing value
         texts, numbers = pa.array(array), ~blank
     elif isinstance(values.dtype, pd.StringDtype):

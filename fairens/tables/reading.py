@@ -82,7 +82,7 @@ def _parts(
         while (part := _quietly_next(parts)) is not None:
             rows += len(part)
             yield part
-    except (InputError, MemoryError, ImportError, KeyboardInterrupt, SystemExit, GeneratorExit):
+    except InputError, MemoryError, ImportError, KeyboardInterrupt, SystemExit, GeneratorExit:
         raise
     except BaseException as error:  # the libraries meet damage with any error, even a Rust panic
         if cause := isinstance(error, OSError) and error.filename and error.strerror:

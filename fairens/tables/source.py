@@ -45,10 +45,10 @@ class Source:
         return PurePosixPath(self._name.removesuffix(".gz")).suffix
 
     @property
-    def unstreamed(self) -> "Source":
+    def unstreamed(self) -> Source:
         return replace(self, streamed=False)
 
-    def choose_member(self, wanted: str | None) -> "Source":
+    def choose_member(self, wanted: str | None) -> Source:
         with ZipFile(self.path) as archive:
             names = archive.namelist()
         chosen = tables = [name for name in names if not _NO_TABLE.fullmatch(name)]

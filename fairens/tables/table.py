@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -14,8 +14,6 @@ from fairens.errors import InputError, listing, unknown
 from fairens.tables.cells import CellError
 from fairens.tables.column import fold
 from fairens.tables.quantities import Quantities
-
-Setting = TypeVar("Setting")
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +126,7 @@ class Table:
         context = f" ({' '.join(self.notices)})" if self.notices else ""
         raise InputError(unknown("column", name, self.frame.columns) + context)
 
-    def by_column(self, settings: Mapping[str, Setting]) -> dict[str, Setting]:
+    def by_column[T](self, settings: Mapping[str, T]) -> dict[str, T]:
         """The same settings, under the header's own spelling of each name."""
         return {self.find(name): setting for name, setting in settings.items()}
 

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable
+from contextlib import ExitStack
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
@@ -39,10 +40,15 @@ def write_workbook(batches: Iterable[Table], header: list[str], path: Path, file
 
     # Rows wait on disk: beside the output if possible, as a container may have no other place.
     beside = path.parent if os.access(path.parent, os.W_OK) else None
-    with TemporaryDirectory(prefix=".", dir=beside, ignore_cleanup_errors=True) as folder:
+    with ExitStack() as stack:
+        folder = stack.enter_context(
+            TemporaryDirectory(prefix=".", dir=beside, ignore_cleanup_errors=True)
+        )
         settings = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
         book = Workbook(content := BytesIO(), settings)
         sheet, row = book.add_worksheet(), 0
+        # After a failure XlsxWriter leaves this open, and it would fail again as Python exits.
+        stack.enter_context(sheet.row_data_fh)
         style = cache(lambda pattern: pattern and book.add_format({"num_format": pattern}))
         for place, name in enumerate(header):
             sheet.write_string(0, place, name)

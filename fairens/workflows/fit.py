@@ -66,7 +66,7 @@ def fit(
     progress(f"Training on all {len(dataset.labels):,} rows")
     everything = replace(HOLD_OUT, test=0.0)
     bench = Bench(dataset, everything, everything.split(dataset, 0))
-    with warnings.catch_warnings(record=True, action="always") as caught:
+    with warnings.catch_warnings(record=True, action="always", category=FairnessWarning) as caught:
         fitted = bench.train(setting)
 
     refit = Refit.of(

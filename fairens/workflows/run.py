@@ -49,7 +49,7 @@ class Job:
     extra_files: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, study: Study, out: Path) -> "Job":
+    def of(cls, study: Study, out: Path) -> Job:
         return cls(study, out, study_report) if study.across_datasets else cls(study.plans[0], out)
 
     @property

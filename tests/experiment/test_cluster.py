@@ -80,7 +80,7 @@ def test_a_plugin_file_travels_to_the_workers_and_a_lost_scheduler_is_named(dask
     (tmp_path / "helper.py").write_text("def strength(): return 1e-9")
     (tmp_path / "mine.py").write_text(
         "import helper\nfrom sklearn.linear_model import LogisticRegression\n"
-        "def mine(): return LogisticRegression(C=helper.strength())"
+        "def mine(): return LogisticRegression(alpha=1 / helper.strength())"
     )
     (tmp_path / "own.yaml").write_text("dataset: crime\nsplits: {count: 1}\nmethod: mine")
     remote = [*FAIRENS, "run", "own.yaml", "study.yaml", "--plugin", "mine.py"]

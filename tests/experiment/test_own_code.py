@@ -25,7 +25,7 @@ from fairens import Dataset
 
 def mine(scale=1):
     from parts.penalty import strength
-    return LogisticRegression(C=scale * strength())
+    return LogisticRegression(alpha=scale / strength())
 
 def applicants(rows=600):
     table = pd.read_csv("loans.csv").head(rows)
@@ -77,7 +77,7 @@ def test_a_plugin_file_gives_the_same_tables_in_worker_processes(rerun):
 def test_an_installed_plugin_is_stale_once_a_module_beside_it_changes(tmp_path):
     (tmp_path / "study.yaml").write_text("dataset: compas\nmethod: mlp\nsplits: {count: 1}")
     source = (
-        "import helper, sklearn.linear_model as m\nf = lambda: m.LogisticRegression(C=helper.C)"
+        "import helper, sklearn.linear_model as m\nf = lambda: m.LogisticRegression(alpha=helper.C)"
     )
     site = support.install_methods(tmp_path / "site", source, mlp="trial_plugin:f")
     for penalty in (1, 0.001):
@@ -101,6 +101,52 @@ def test_imports_are_followed_in_every_form_and_stop_at_libraries(tmp_path, monk
     files, libraries = reach_of("start")
     assert set(files) == {"start", "late", "pack", "pack.a", "pack.b", "pack.c"}
     assert libraries == {"scikit-learn"}
+
+
+MODERN = """
+from typing import TYPE_CHECKING
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import make_pipeline
+from sklearn.linear_model import LogisticRegression
+lazy import numpy as np
+lazy from absent import Booster
+lazy from helper import borrowed
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+class Mine(BaseEstimator):
+    def __init__(self, alpha: float = 1, start: ArrayLike | None = None, rest: list[Booster] = ()):
+        self.alpha, self.start, self.rest = alpha, start, rest
+    def fit(self, X: ArrayLike, y: np.ndarray) -> Mine:
+        self.model_ = LogisticRegression(alpha=self.alpha).fit(np.asarray(X), y)
+        return self
+    def predict(self, X: ArrayLike) -> ArrayLike:
+        return self.model_.predict(X)
+
+piped = make_pipeline(Mine())
+
+def wrong(y_true: ArrayLike, y_pred: ArrayLike) -> float:
+    return np.mean(y_true != y_pred)
+"""
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_plugin_may_import_lazily_or_for_type_checkers_alone(cli, jobs):
+    Path("modern.py").write_text(MODERN)
+    Path("helper.py").write_text(
+        "lazy import sklearn.linear_model as m\nborrowed = lambda: m.LogisticRegression()"
+    )
+
+    def run(params):
+        methods = f"[borrowed, piped, {{method: Mine, params: {params}}}]"
+        Path("study.yaml").write_text(f"dataset: compas\nmethods: {methods}")
+        return cli(f"run study.yaml --plugin modern.py --splits 2 --jobs {jobs}")
+
+    result = run("{start: [1], rest: [1]}")
+    assert result.code == 0, result.err
+    summary = pd.read_csv("results/study/summary.csv", index_col="method")
+    assert summary.loc["Mine", "wrong_mean"] == pytest.approx(summary.loc["borrowed", "error_mean"])
+    assert "alpha cannot be 'big'" in run("{alpha: big}").err
 
 
 def test_editing_a_metric_refits_nothing(rerun):
@@ -164,10 +210,10 @@ def test_objects_give_what_their_names_do_and_are_left_unfitted():
 
 
 def test_a_fair_estimator_as_an_object_is_known_by_its_own_learner_and_works_in_a_pipeline():
-    corrected = fairens.ParityClassifier(LogisticRegression(C=0.5))
-    methods = [LogisticRegression(C=0.5), corrected, make_pipeline(StandardScaler(), corrected)]
+    corrected = fairens.ParityClassifier(LogisticRegression(alpha=2))
+    methods = [LogisticRegression(alpha=2), corrected, make_pipeline(StandardScaler(), corrected)]
     results = fairens.run({"dataset": "crime", "methods": methods, "leaderboard": {}}, splits=1)
-    assert results.leaderboard["learner"].tolist()[:2] == ["LogisticRegression(C=0.5)"] * 2
+    assert results.leaderboard["learner"].tolist()[:2] == ["LogisticRegression(alpha=2)"] * 2
     gaps = results.summary.set_index("method")["sd_mean"]
     assert gaps[["ParityClassifier", "Pipeline"]].max() < 0.2 < gaps["LogisticRegression"]
 

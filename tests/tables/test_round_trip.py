@@ -119,7 +119,7 @@ def test_any_table_comes_back_cell_for_cell(folder, others, given, wanted):
     assert list(after) == [*before, "prediction", "score"]
     assert after["prediction"] == ["approved", "denied", "approved"]
     for name, cells in before.items():
-        assert all(map(same, cells, after[name])), (cells, after[name])
+        assert all(map(same, cells, after[name], strict=True)), (cells, after[name])
 
 
 def test_excel_gets_numbers_as_numbers_and_long_ones_whole(folder):
@@ -155,7 +155,14 @@ def test_parquet_keeps_its_types_and_its_index(folder, index):
     for wanted in ("csv", "xlsx"):
         after = opened(decide(folder, "parquet", wanted)[0])
         assert (after["month"], after["account"][0]) == (["2024-01", "2024-02"], str(2**62 + 1))
-        assert all(map(same, [0.1, -2, *index], after["savings"] + after[index.name or "index"]))
+        assert all(
+            map(
+                same,
+                [0.1, -2, *index],
+                after["savings"] + after[index.name or "index"],
+                strict=True,
+            )
+        )
 
 
 def test_a_header_comes_back_as_it_was_written(folder):

@@ -260,3 +260,9 @@ def test_plain_numbers_read_the_same_by_the_quick_cast_as_by_the_parser(cells):
             return np.nan_to_num(values, nan=-7).tolist(), notices, mark
 
     assert attempt() == attempt(blank=("a word that turns the cast off",))
+
+
+@pytest.mark.parametrize("kind", ["Int64", "UInt64", "int64[pyarrow]"])
+def test_long_integers_stay_apart_beside_a_blank(kind):
+    table = Table.from_frame(pd.DataFrame({"x": pd.array([2**60, 2**60 + 1, None], kind)}))
+    assert list(table.cells("x").categories().categories) == [str(2**60), str(2**60 + 1)]

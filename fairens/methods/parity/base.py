@@ -22,10 +22,8 @@ from fairens.methods.parity.held_out import HeldOut, Truth
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.methods.parity.safeguards import is_one_score
 from fairens.methods.parity.shortfall import explain
+from fairens.neighbors import NeighborSearch
 from fairens.options import option
-
-if TYPE_CHECKING:
-    from fairens.neighbors import NeighborSearch
 
 
 def _one_or_several(value: Any, check: Any) -> Any:
@@ -66,7 +64,7 @@ class BaseParity(FairClassifier):
         sample_weight: ArrayLike | None = None,
         ids: ArrayLike | None = None,
         *,
-        search: "NeighborSearch | None" = None,
+        search: NeighborSearch | None = None,
     ) -> Self:
         """Learn the scores, and the correction that keeps the bounds.
 

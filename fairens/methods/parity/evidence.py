@@ -93,7 +93,7 @@ class Evidence:
         names = [judgement.rates.names[each] for each in largest]
         pairs = (strict.of_group(*each) for each in (names, names[::-1]))
         over = any(pair is not None and pair.verdict == "exceeds" for pair in pairs)
-        return not over or members[largest].sum() < MOST * members.sum()
+        return not over or bool(members[largest].sum() < MOST * members.sum())
 
 
 def confidence_level(truth: Truth, goal: Goal) -> float:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -23,6 +22,7 @@ from fairens.fairness.groups import Floats, Groups, Indices
 from fairens.methods.base import warn
 from fairens.methods.baselines import seeded
 from fairens.methods.parity.cross_fitting import CrossFitted, Trainer
+from fairens.parameters import parameters_of
 
 # Parameters that say something of the label, in scikit-learn, XGBoost, LightGBM and CatBoost.
 ABOUT_THE_LABEL = frozenset(
@@ -66,7 +66,7 @@ def for_groups(learner: Any, several: bool) -> Any:
     for path in params:
         owner, _, name = path.rpartition("__")
         if name in ABOUT_THE_LABEL:
-            defaults = signature(type(params[owner] if owner else learner)).parameters
+            defaults = parameters_of(type(params[owner] if owner else learner))
             resets[path] = defaults[name].default if name in defaults else None
     return learner.set_params(**resets)
 
