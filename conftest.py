@@ -5,16 +5,15 @@ import pytest
 import support
 from fairens.fairness.goal import Goal
 from fairens.tables.options import TableSource
+lazy from fairens.training.fit import fit_table
 
 
 @pytest.fixture(scope="session")
 def examples_folder(tmp_path_factory):
-    from fairens.workflows.fit import fit
-
     folder = tmp_path_factory.mktemp("examples")
     support.loans().to_csv(folder / "loans.csv", index=False)
     source = TableSource(folder / "loans.csv", label="decision", positive="approved", group="sex")
-    fit(source, "parity", {"estimator": "logistic"}, Goal(), folder / "loans.fairens")
+    fit_table(source, "parity", {"estimator": "logistic"}, Goal(), folder / "loans.fairens")
     return folder
 
 

@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.harness import machine
-from fairens.outputs import write_files
-from fairens.reporting.document import Document, Paragraph
-from fairens.reporting.markdown import to_markdown
+from fairens.document.blocks import Document, Paragraph
+from fairens.document.markdown import to_markdown
+from fairens.files import write_files
 
 RESULTS = Path(__file__).parent / "results"
 SUITES = [

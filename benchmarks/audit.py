@@ -19,7 +19,7 @@ from fairlearn.metrics import MetricFrame, selection_rate
 import fairens
 from benchmarks.data import SIZES, WIDTHS, generated_table
 from benchmarks.harness import FAIRENS, best_time, run_process, seconds, times
-from fairens.reporting.document import Block, Grid
+from fairens.document.blocks import Block, Grid
 
 ROWS, DRAWS = 50_000, 1_000
 ROLES = ["--prediction", "income", "--label", "income", "--positive", ">50K", "--group", "sex"]

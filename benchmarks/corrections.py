@@ -13,9 +13,10 @@ import pandas as pd
 
 import fairens
 from benchmarks.recommendations import applicants
-from fairens.datasets.encoding import Encoder
+from fairens.document.blocks import Block, Grid, Paragraph
+from fairens.document.wording import fraction
 from fairens.experiment.splits import Protocol
-from fairens.reporting.document import Block, Grid, Paragraph, fraction
+from fairens.tables.encoding import Encoder
 
 SPLITS, FITS, BOUND = 10, 100, 0.05
 GOALS: dict[str, tuple[list[str], dict[str, Any]]] = {

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fairens.datasets.encoding import Encoder
-from fairens.workflows.run import load_plan
+from fairens.experiment.job import load_plan
+from fairens.tables.encoding import Encoder
 
 SIZES = (2_000, 50_000, 500_000)
 WIDTHS = {"narrow": 8, "wide": 60}

@@ -14,8 +14,8 @@ from typing import Any
 
 from benchmarks.data import SIZES, WIDTHS, generated
 from benchmarks.harness import best_time, run_process, seconds, times
+from fairens.document.blocks import Block, Grid, Heading
 from fairens.plugins import METHODS
-from fairens.reporting.document import Block, Grid, Heading
 
 PAIRS = [
     *[(name, name) for name in ("logistic", "gradient_boosting", "bagging", "adaboost")],

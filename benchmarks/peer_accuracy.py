@@ -22,8 +22,8 @@ from sklearn.model_selection import train_test_split
 
 from benchmarks.data import Sample, generated, paper_splits
 from fairens import ParityClassifier
+from fairens.document.blocks import Block, Grid
 from fairens.errors import DataUnavailableError
-from fairens.reporting.document import Block, Grid
 
 SPLITS = 10
 BOOSTER = HistGradientBoostingClassifier(random_state=0)

@@ -25,6 +25,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.data import WIDTHS, Sample, generated, paper_splits
 from benchmarks.harness import best_time, seconds, times
 from fairens import ParityClassifier
+from fairens.document.blocks import Block, Grid
 from fairens.errors import DataUnavailableError
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Groups
@@ -32,7 +33,6 @@ from fairens.methods.parity.correction import correct
 from fairens.methods.parity.held_out import HeldOut, Truth
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.methods.rivals.peers import OxonFair, Reduction
-from fairens.reporting.document import Block, Grid
 
 BOUND = 0.02
 BOOSTER = HistGradientBoostingClassifier(random_state=0)

@@ -17,7 +17,8 @@ import pandas as pd
 
 import fairens
 from benchmarks.harness import FAIRENS, run_process
-from fairens.reporting.document import Block, Grid, Paragraph, fraction
+from fairens.document.blocks import Block, Grid, Paragraph
+from fairens.document.wording import fraction
 
 TABLES, ROWS, TINY_GROUP = 20, 2_000, 32
 COMPARE = ["compare", "table.csv", "--label", "hired", "--positive", "yes", "--group", "team"]

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import fairens
 from benchmarks.harness import FAIRENS, ROOT, run_process, seconds, times
 from benchmarks.training import COMPARE, FIT, ROLES
-from fairens.reporting.document import Block, Grid
+from fairens.document.blocks import Block, Grid
 
 RELEASE = "1676842"
 DROPPED_LIBRARIES = ["charset-normalizer", "skops", "prettytable", "wcwidth", "lazy-importer"]

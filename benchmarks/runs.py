@@ -8,8 +8,8 @@ import shutil
 from pathlib import Path
 
 from benchmarks.harness import FAIRENS, run_process, seconds
-from fairens.experiment.config_files import FOLDER, bundled_configs
-from fairens.reporting.document import Block, Grid, Paragraph
+from fairens.document.blocks import Block, Grid, Paragraph
+from fairens.experiment.config.schema import FOLDER, bundled_configs
 
 SCRATCH = Path(__file__).parents[1] / "results" / "bench"
 TARGETS = {"make reproduce": FOLDER.name, "make studies": "sweeps"}

@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 import fairens
 from benchmarks.data import WIDTHS, generated_table
 from benchmarks.harness import FAIRENS, best_time, run_process, seconds, times
-from fairens.reporting.document import Block, Grid, Heading, Paragraph
+from fairens.document.blocks import Block, Grid, Heading, Paragraph
 
 TRAINING_ROWS = 50_000
 REPEATS = {1: 3, 50_000: 2, 500_000: 1}  # for each number of rows; the quickest run counts

@@ -12,8 +12,9 @@ import pandas as pd
 
 import fairens
 from benchmarks.harness import FAIRENS, best_time, run_process, seconds, times
-from fairens.reporting.document import Block, Grid, Paragraph
-from fairens.tables import read_table, table_bytes
+from fairens.document.blocks import Block, Grid, Paragraph
+from fairens.tables.formats.reading import read_table
+from fairens.tables.formats.writing import table_bytes
 
 
 def measure() -> list[Block]:

@@ -14,10 +14,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks import plain
 from benchmarks.data import Sample, paper_splits
 from benchmarks.harness import best_time, seconds, times
+from fairens.document.blocks import Block, Grid
 from fairens.errors import DataUnavailableError
-from fairens.neighbors import SharedSearch
+from fairens.neighbors.search import SharedSearch
 from fairens.plugins import METHODS
-from fairens.reporting.document import Block, Grid
 
 FOUR = ("knn", "label_flipping", "case_weighting", "weighted_adaptation")
 WORK = [

@@ -14,7 +14,7 @@ import pandas as pd
 import fairens
 from benchmarks.data import SIZES, WIDTHS, generated_table
 from benchmarks.harness import FAIRENS, Cost, run_process, seconds, times
-from fairens.reporting.document import Block, Grid, Paragraph
+from fairens.document.blocks import Block, Grid, Paragraph
 
 ROLES = ["table.csv", "--label", "income", "--positive", ">50K", "--group", "sex"]
 FIT, COMPARE = ["fit", *ROLES, "--out", "model.fairens"], ["compare", *ROLES]

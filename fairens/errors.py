@@ -65,3 +65,7 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
         return f"unknown {kind} {str(name)!r}; did you mean {nearest[0]!r}?"
     advice = f"choose from {listing(choices, most=20)}" if choices else "there are none"
     return f"unknown {kind} {str(name)!r}; {advice}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -9,11 +9,11 @@ import argparse
 import shutil
 from pathlib import Path
 
-from fairens.experiment.config_files import bundled_configs
-from fairens.reproduction import evidence
+from fairens.experiment.config.schema import bundled_configs
+from fairens.reproduction import trial_tables
 from fairens.reproduction.findings import Findings
 from fairens.reproduction.studies import STUDIES
-from fairens.workflows.verify import verify
+from fairens.reproduction.verify import verify_results
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "results" / "reference"
@@ -39,10 +39,10 @@ def copy_results(results: Path, reference: Path, names: list[str]) -> None:
 def record_verdicts() -> None:
     # The second pass judges against the new record, so that the report lists no lost match.
     for _ in range(2):
-        verify(REFERENCE)
+        verify_results(REFERENCE)
         for name in Findings.TABLES:
-            shutil.copy(REFERENCE / f"{name}.csv", evidence.RECORDED)
-        evidence.recorded.cache_clear()
+            shutil.copy(REFERENCE / f"{name}.csv", trial_tables.RECORDED)
+        trial_tables.recorded.cache_clear()
     (REFERENCE / "report.html").unlink()
 
 

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 import support
 from fairens.cli import main
-from fairens.datasets import exemplar
+from fairens.datasets import bundled
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -44,4 +44,4 @@ def no_download(monkeypatch):
     def refuse(*arguments, **options):
         raise OSError("tests download nothing")
 
-    monkeypatch.setattr(exemplar.pooch, "HTTPDownloader", lambda **options: refuse)
+    monkeypatch.setattr(bundled.pooch, "HTTPDownloader", lambda **options: refuse)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import fairens
-from fairens.datasets import exemplar
+from fairens.datasets import bundled
 from fairens.errors import DataUnavailableError
 
 
@@ -59,34 +59,34 @@ def served(monkeypatch, tmp_path):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.delenv("FAIRENS_DATA", raising=False)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(exemplar, "URL", f"http://127.0.0.1:{server.server_port}/source.csv")
-        monkeypatch.setattr(exemplar, "SHA256", sha256(content).hexdigest())
-        monkeypatch.setattr(exemplar.pooch, "os_cache", lambda name: tmp_path / "cache")
+        monkeypatch.setattr(bundled, "URL", f"http://127.0.0.1:{server.server_port}/source.csv")
+        monkeypatch.setattr(bundled, "SHA256", sha256(content).hexdigest())
+        monkeypatch.setattr(bundled.pooch, "os_cache", lambda name: tmp_path / "cache")
         yield tmp_path / "source.csv"
         server.shutdown()
 
 
 def test_exemplar_is_downloaded_once(served):
-    assert exemplar.exemplar().features.to_dict("list") == {"Income": [5, 7]}
+    assert bundled.exemplar().features.to_dict("list") == {"Income": [5, 7]}
     served.unlink()
-    assert exemplar.exemplar().labels.tolist() == [False, True]
+    assert bundled.exemplar().labels.tolist() == [False, True]
 
 
 def test_exemplar_with_the_wrong_checksum_is_refused(served, monkeypatch):
     served.write_text("tampered")
     with pytest.raises(DataUnavailableError):
-        exemplar.exemplar()
-    served.rename(served.with_name(exemplar.FILE_NAME))
+        bundled.exemplar()
+    served.rename(served.with_name(bundled.FILE_NAME))
     monkeypatch.setenv("FAIRENS_DATA", str(served.parent))
     with pytest.raises(fairens.InputError, match="wrong checksum"):
-        exemplar.exemplar()
+        bundled.exemplar()
 
 
 def test_without_exemplar_run_says_what_to_fetch_or_goes_on(served, cli):
     served.unlink()
     refused = cli("run exemplar")
     assert refused.code == 2
-    assert all(word in refused.err for word in (exemplar.URL, "FAIRENS_DATA"))
+    assert all(word in refused.err for word in (bundled.URL, "FAIRENS_DATA"))
     served.with_name("small.yaml").write_text("dataset: crime\nmethod: logistic")
     finished = cli("run exemplar small.yaml --splits 1 --skip-unavailable")
     assert (finished.code, "Left out exemplar" in finished.err) == (0, True)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from fairens.cli import app
-from fairens.reproduction.evidence import recorded
+from fairens.reproduction.trial_tables import recorded
 from support import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "data/README.md"]
@@ -86,8 +86,6 @@ def test_links_lead_somewhere():
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize(
-    "name", ["", *(c.name or c.callback.__name__ for c in app.registered_commands)]
-)
+@pytest.mark.parametrize("name", ["", *(c.name for c in app.registered_commands)])
 def test_every_help_has_an_example(cli, name):
     assert re.search(rf"Example:\n.*fairens {name}", cli(f"{name} --help").out)

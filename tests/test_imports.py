@@ -10,21 +10,11 @@ import pytest
 import fairens
 
 PACKAGE = Path(fairens.__file__).parent
-SHARED = {"errors", "fairness", "metrics", "options", "outputs", "parameters", "plugins", "text"}
+SHARED = {"errors", "fairness", "files", "metrics", "parameters", "plugins", "spelling"}
 # A package may import those below it.
 LAYERS = [
-    "cli",
-    "workflows",
-    "reproduction",
-    "auditing",
-    "reporting",
-    "experiment",
-    "serving",
-    "datasets",
-    "tables",
-    "methods",
-    "scoring",
-    "neighbors",
+    *("cli", "reproduction", "training", "auditing", "experiment", "serving", "datasets"),
+    *("tables", "methods", "predictors", "neighbors", "document"),
 ]
 SOURCES = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
@@ -60,15 +50,15 @@ def test_every_form_of_import_is_seen(line):
 def test_imports_run_one_way():
     for module, imported in IMPORTS.items():
         layer = module.partition(".")[0]
-        below = [] if layer in {*SHARED, "scorers"} else LAYERS[LAYERS.index(layer) :]
+        below = [] if layer in SHARED else LAYERS[LAYERS.index(layer) :]
         assert {each.partition(".")[0] for each in imported} <= {*SHARED, *below}, module
     order = list(TopologicalSorter(IMPORTS).static_order())  # raises on a cycle
-    assert order.index("methods.base") < order.index("workflows.run")
+    assert order.index("methods.base") < order.index("experiment.job")
 
 
 def test_methods_know_nothing_of_files():
     used = set().union(*(own for name, own in IMPORTS.items() if name.startswith("methods")))
-    assert not used & {"outputs", "text", "plugins"}
+    assert not used & {"files", "plugins"}
 
 
 def test_the_runner_knows_methods_only_by_their_traits():
@@ -86,7 +76,7 @@ def test_only_the_command_line_spells_an_option():
             if isinstance(node, ast.Constant) and node not in docstrings
         )
         spelled = [text for text in texts if re.search(r"(?<![\w-])--[a-z]{2}", str(text))]
-        assert name.startswith("cli") or not spelled, name
+        assert name.startswith(("cli", "spelling")) or not spelled, name
 
 
 def test_every_public_name_loads_and_the_types_ship():

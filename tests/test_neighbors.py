@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import plain
-from fairens.neighbors import NeighborSearch, SharedSearch
 from fairens.neighbors.leaves import spatial_order
+from fairens.neighbors.search import NeighborSearch, SharedSearch
 
 SHAPES = {
     "smooth": lambda random, shape: random.normal(size=shape),

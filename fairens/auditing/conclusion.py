@@ -6,7 +6,7 @@ from math import isnan
 from fairens.auditing.comparison import Case, case_of, gravest
 from fairens.auditing.findings import Findings, ModelFindings
 from fairens.auditing.gaps import Gaps, fails, is_reliable
-from fairens.auditing.wording import (
+from fairens.auditing.sentences import (
     Wording,
     joined,
     limit_words,
@@ -15,12 +15,12 @@ from fairens.auditing.wording import (
     widest_case,
     wrong_side,
 )
+from fairens.document.blocks import Block, Bullets, Paragraph
+from fairens.document.wording import bound_words, figure, group_words, p_words, percent
 from fairens.fairness.constraints import FOUR_FIFTHS, SELECTION_RATE, Bound, Rate
 from fairens.fairness.judging import POOL, Judgement, overall_verdict
 from fairens.fairness.statistics import LEVEL
-from fairens.options import option
-from fairens.reporting.document import Block, Bullets, Paragraph, percent
-from fairens.reporting.verdicts import bound_words, figure, group_words, p_words
+from fairens.spelling import option
 
 
 def conclusion(findings: Findings) -> list[Block]:

@@ -7,26 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairens.auditing.audit_options import AuditOptions
 from fairens.auditing.groupings import check_groups, find_references, present, read_parts
-from fairens.auditing.options import AuditOptions
-from fairens.errors import InputError
+from fairens.errors import InputError, counted
 from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.fairness.rates import Sample
-from fairens.options import option
-from fairens.tables import (
+from fairens.spelling import option
+from fairens.tables.formats.reading import read_table
+from fairens.tables.roles import (
     Outcome,
-    Table,
+    ValueNotFoundError,
+    check_direction,
     complete_rows,
+    favourable_outcome,
     read_counts,
     read_groups,
     read_ids,
     read_outcome,
     read_scores,
-    read_table,
     read_weights,
 )
-from fairens.tables.column import counted
-from fairens.tables.roles import ValueNotFoundError, check_direction, favourable_outcome
+from fairens.tables.table import Table
 
 # What a user may call a score's two sides, to say which of them people want.
 SCORE_SIDES = (("low", "no", "0"), ("high", "yes", "1"))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fairens.auditing.comparison import Case, Comparison
-from fairens.auditing.held_out import (
+from fairens.auditing.feature_models import (
     MIN_ROWS,
     Trees,
     as_matrix,

@@ -1,28 +1,24 @@
 """All that an audit measures."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from fairens.auditing.audit_options import AuditOptions
 from fairens.auditing.blanks import blank_behind, left_out_unevenly
 from fairens.auditing.comparison import Case
 from fairens.auditing.decisions import Decisions, Model
+from fairens.auditing.drivers import Drivers, find_drivers
 from fairens.auditing.gaps import Gaps, Rules, is_reliable, judge_gaps
-from fairens.auditing.options import AuditOptions
+from fairens.auditing.proxies import Proxies, find_proxies
 from fairens.auditing.scores import ScoreFindings, examine_scores
 from fairens.auditing.within import Within, judge_within
-from fairens.errors import InputError, listing
+from fairens.errors import InputError, counted, listing
 from fairens.fairness.constraints import SELECTION_RATE
 from fairens.fairness.goal import Bounds
-from fairens.options import option
-from fairens.tables.column import counted
-
-if TYPE_CHECKING:
-    from fairens.auditing.drivers import Drivers
-    from fairens.auditing.proxies import Proxies
+from fairens.spelling import option
+lazy from fairens.auditing.situation import unlike_rows
+lazy from fairens.tables.features import infer_features, read_features
 
 MAX_NAMED = 8
 
@@ -78,7 +74,6 @@ def _examine_model(model: Model, decisions: Decisions, bounds: Bounds) -> ModelF
 
 def _with_features(findings: Findings) -> Findings:
     """Add what was asked about the other columns. A plain audit loads none of these libraries."""
-    from fairens.tables import infer_features, read_features
 
     options, decisions, models = findings.options, findings.decisions, findings.models
     table, attributes = decisions.table, decisions.groups.compared(separately=True)
@@ -93,16 +88,12 @@ def _with_features(findings: Findings) -> Findings:
 
     proxies = []
     if options.proxies:
-        from fairens.auditing.proxies import find_proxies
-
         for each in attributes:
             if found := find_proxies(each, decisions.models[0].sample, features):
                 proxies.append(found)
             else:
                 notices.append(f"The groups by {each.attribute!r} are too small to find proxies.")
     if options.drivers:
-        from fairens.auditing.drivers import find_drivers
-
         models = [replace(each, drivers=[]) for each in models]
         for own in models:
             for compared in own.gaps.comparisons(among=attributes):
@@ -114,8 +105,6 @@ def _with_features(findings: Findings) -> Findings:
                         f"for their {compared.rate.gap_words}."
                     )
     if options.situation:
-        from fairens.auditing.situation import unlike_rows
-
         settings = decisions, features, options.neighbors, options.threshold
         models = [replace(each, situation=unlike_rows(each.model, *settings)) for each in models]
     notices = list(dict.fromkeys([*findings.notices, *notices]))

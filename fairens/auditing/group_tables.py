@@ -9,7 +9,17 @@ import numpy as np
 from fairens.auditing.comparison import Comparison, Standing
 from fairens.auditing.decisions import mass, people
 from fairens.auditing.records import error_rates, unknown_people
-from fairens.auditing.wording import Wording, joined, limit_words, opening
+from fairens.auditing.sentences import Wording, joined, limit_words, opening
+from fairens.document.blocks import Badge, Block, Grid, Paragraph
+from fairens.document.wording import (
+    UNDEFINED,
+    VERDICT_WORDS,
+    estimate,
+    figure,
+    group_words,
+    p_words,
+    percent,
+)
 from fairens.fairness.constraints import (
     CRITERIA,
     FOUR_FIFTHS,
@@ -20,9 +30,6 @@ from fairens.fairness.constraints import (
 )
 from fairens.fairness.groups import Groups
 from fairens.fairness.judging import POOL, ROUNDING, overall_verdict
-from fairens.reporting.document import UNDEFINED, Block, Grid, Paragraph, percent
-from fairens.reporting.page import Badge
-from fairens.reporting.verdicts import VERDICT_WORDS, estimate, figure, group_words, p_words
 
 MEASURES = {
     "sd": ("selection-rate gap", "highest less lowest selection rate"),

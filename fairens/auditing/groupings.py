@@ -6,13 +6,13 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from fairens.auditing.options import AuditOptions
+from fairens.auditing.audit_options import AuditOptions
 from fairens.errors import InputError, listing
 from fairens.fairness.groups import Groups
-from fairens.options import option
-from fairens.tables import Table, read_groups
-from fairens.tables.cells import category_key
-from fairens.tables.table import name_lines
+from fairens.spelling import option
+from fairens.tables.roles import read_groups
+from fairens.tables.table import Table, name_lines
+from fairens.tables.values.cells import category_key
 
 BLANK = "(blank)"
 MAX_PERIODS = 36

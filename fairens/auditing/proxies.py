@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from fairens.auditing.held_out import (
+from fairens.auditing.feature_models import (
     MIN_ROWS,
     Trees,
     as_matrix,

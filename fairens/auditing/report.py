@@ -12,12 +12,12 @@ from fairens.auditing.conclusion import conclusion, limit_sentences
 from fairens.auditing.decisions import people
 from fairens.auditing.findings import Findings, ModelFindings
 from fairens.auditing.group_tables import MEASURES, badge, measure
-from fairens.auditing.wording import Wording, opening
+from fairens.auditing.sentences import Wording, opening
+from fairens.document.blocks import Block, Document, Facts, Form, Grid, Heading, Paragraph, section
+from fairens.document.wording import p_words
 from fairens.fairness.constraints import SELECTION_RATE
-from fairens.options import option
-from fairens.reporting.document import Block, Document, Grid, Heading, Paragraph, section
-from fairens.reporting.page import Facts, Form
-from fairens.reporting.verdicts import p_words
+from fairens.spelling import option
+lazy from fairens.auditing import charts
 
 KEY = [
     "Impact ratio: a group's rate of the wanted outcome over another's. The four-fifths rule "
@@ -51,7 +51,6 @@ def terminal_report(findings: Findings, name: str) -> Document:
 
 
 def page_report(findings: Findings, source: Source, *, signed: bool = True) -> Document:
-    from fairens.auditing import figures  # a plain audit need not load matplotlib
 
     details = [
         *section("What was left out or assumed", findings.notices),
@@ -62,7 +61,7 @@ def page_report(findings: Findings, source: Source, *, signed: bool = True) -> D
     if signed:
         lines = [[role, "", "", ""] for role in SIGNATORIES]
         details += [Heading("Sign-off"), Form(["", "name and role", "signature", "date"], lines)]
-    body = list(_body(findings, figures))
+    body = list(_body(findings, charts))
     return Document(f"Audit of {source.name}", conclusion(findings), [], body, details)
 
 

@@ -1,28 +1,23 @@
 """The sections on scores, and on what an audit looks into on request."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from math import isnan
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from fairens.auditing.drivers import Drivers
 from fairens.auditing.group_tables import NONE, badge, p_cell
+from fairens.auditing.proxies import Proxies, Proxy
 from fairens.auditing.scores import ScoreFindings
+from fairens.auditing.sentences import Wording, points
 from fairens.auditing.within import MIN_PEOPLE, Within
-from fairens.auditing.wording import Wording, points
+from fairens.document.blocks import Block, Grid, Paragraph
+from fairens.document.wording import UNDEFINED, estimate, figure, group_words, p_words, percent
+from fairens.errors import counted
 from fairens.fairness.constraints import FOUR_FIFTHS, MaxGap
 from fairens.fairness.statistics import LEVEL
-from fairens.options import option
-from fairens.reporting.document import UNDEFINED, Block, Grid, Paragraph, percent
-from fairens.reporting.verdicts import estimate, figure, group_words, p_words
-from fairens.tables.column import counted
-
-if TYPE_CHECKING:
-    from fairens.auditing.drivers import Drivers
-    from fairens.auditing.proxies import Proxies, Proxy
+from fairens.spelling import option
 
 MAX_ROWS_SHOWN = 20
 MAX_COLUMNS_SHOWN = 10

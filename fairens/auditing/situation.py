@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from fairens.auditing.decisions import Decisions, Model
-from fairens.datasets.encoding import Encoder
 from fairens.fairness.groups import HIGH, LOW
-from fairens.methods.boosting.situation import SituationTest, exceeds
-from fairens.neighbors import NeighborSearch
+from fairens.methods.boosting.situation_test import SituationTest, exceeds
+from fairens.neighbors.search import NeighborSearch
+from fairens.tables.encoding import Encoder
 
 
 def unlike_rows(

@@ -1,5 +1,7 @@
-"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+"""The command line: its start, its exit statuses and its errors."""
 
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -8,11 +10,11 @@ from typing import Annotated, NoReturn
 import typer
 
 import fairens
-from fairens.cli import audit, describe, experiments, predict, reproduction, training
-from fairens.cli.options import Command
-from fairens.cli.spelling import spell
+from fairens.cli import commands
+from fairens.cli.arguments import NoRepeats
 from fairens.errors import InputError
-from fairens.options import spelled_by
+from fairens.spelling import as_flag, spelled_by
+lazy from fairens.cli.terminal import notify
 
 app = typer.Typer(
     add_completion=False,
@@ -21,11 +23,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (audit.audit, training.compare, training.fit, predict.predict, describe.describe):
-    app.command(cls=Command)(command)
-for command in (experiments.run, reproduction.verify, reproduction.readings, experiments.export):  # type: ignore[assignment]
-    app.command(cls=Command)(command)
-app.command("list", cls=Command)(experiments.list_everything)
+for name, command in commands.COMMANDS.items():
+    app.command(name, cls=NoRepeats)(command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -52,13 +51,17 @@ def _root(
 
 
 def main() -> None:
+    # Most objects belong to modules, and live as long as the process. Searching them for garbage,
+    # as they load and at exit, would take a third of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name) or Path(os.devnull).open("w")  # noqa: SIM115  (None if closed)
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]  # a console may lack ± or λ
         setattr(sys, name, stream)
     try:
         try:
-            with spelled_by(spell):
+            with spelled_by(as_flag):
                 app(prog_name="fairens")
         finally:
             sys.stdout.flush()
@@ -71,7 +74,6 @@ def main() -> None:
 
 
 def _fail(message: str) -> NoReturn:
-    from fairens.cli.terminal import notify
 
     notify([f"error: {message}"])
     sys.exit(2)

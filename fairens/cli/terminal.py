@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from fairens.reporting.document import Block, Bullets, Command, Document, Grid, Heading, Paragraph
+from fairens.document.blocks import Block, Bullets, Command, Document, Grid, Heading, Paragraph
 
 PIPED_WIDTH = 160
 WRAPPED_WIDTH = 18  # a column of words is not squeezed below this

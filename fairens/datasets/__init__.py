@@ -1,1 +1,1 @@
-"""Datasets: the type, the bundled loaders, users' tables and the encoding."""
+"""The `Dataset` type, the built-in datasets, and a user's table as one."""

@@ -1,13 +1,17 @@
-"""What a loader returns."""
+"""What a loader returns, and loading one by its name."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairens.errors import InputError
 from fairens.fairness.groups import Groups, Mask, check_in_step
+from fairens.plugins import DATASETS
 
 _BY_ROW = ("weights", "ids", "held_out")
 
@@ -116,3 +120,37 @@ class Dataset:
         words = self.labels.map(dict(zip((False, True), self.outcomes, strict=True)))
         features = self.features.drop(columns=groups.columns, errors="ignore")
         return pd.concat([features, groups, words], axis=1)
+
+
+def load_dataset(name: str, **options: Any) -> Dataset:
+    """Load a bundled dataset, or one that an installed plugin adds.
+
+    Parameters
+    ----------
+    name : str
+        One of the names that `fairens list` shows.
+    **options
+        The loader's own options, which `fairens list` also shows.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> load_dataset("compas").all_groups.names
+    ('Female', 'Male')
+    """
+    return call_loader(DATASETS.load(name), name, options)
+
+
+def call_loader(loader: Callable[..., Any], name: str, options: Mapping[str, Any]) -> Dataset:
+    try:
+        dataset = loader(**options)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"the dataset {name!r} failed to load: {error!r}") from error
+    if not isinstance(dataset, Dataset):
+        raise InputError(f"the dataset plugin {name!r} must return a fairens.Dataset")
+    return dataset

@@ -5,31 +5,30 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairens.datasets import sensitive
 from fairens.datasets.dataset import Dataset
-from fairens.errors import InputError
+from fairens.errors import InputError, counted
 from fairens.fairness.groups import Groups
-from fairens.options import option
-from fairens.tables import (
-    Column,
+from fairens.spelling import option
+from fairens.tables import sensitive
+from fairens.tables.column import Column
+from fairens.tables.features import infer_features, read_features
+from fairens.tables.formats.reading import read_table
+from fairens.tables.identifiers import person_key
+from fairens.tables.options import TableSource, as_texts
+from fairens.tables.roles import (
     Outcome,
-    Table,
+    check_direction,
     check_groups,
     complete_rows,
-    infer_features,
-    read_features,
+    favourable_outcome,
     read_groups,
     read_ids,
     read_outcome,
     read_scores,
-    read_table,
     read_weights,
 )
-from fairens.tables.column import counted
-from fairens.tables.identifiers import person_key
-from fairens.tables.options import TableSource, as_texts
-from fairens.tables.roles import check_direction, favourable_outcome
-from fairens.tables.table import name_lines
+from fairens.tables.table import Table, name_lines
+lazy from fairens.fairness.copies import find_units
 
 MIN_ROWS = 10
 
@@ -195,7 +194,6 @@ def _choose_features(
 def _copies(
     features: pd.DataFrame, groups: pd.DataFrame, labels: pd.Series
 ) -> tuple[pd.Series | None, list[str]]:
-    from fairens.fairness.copies import find_units  # which loads SciPy
 
     outcomes = 2 * Groups.of(groups, allow_blank=True).codes + labels.to_numpy()
     if (sets := find_units(features, outcomes).people) is None:

@@ -1,1 +1,1 @@
-"""From a config to finished trials."""
+"""From a config to finished trials, their tables and their report."""

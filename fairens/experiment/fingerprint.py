@@ -17,8 +17,11 @@ from fairens.plugins import METHODS
 
 PACKAGE = Path(fairens.__file__).parent
 LIBRARIES = ("numba", "numpy", "pandas", "scikit-learn", "scipy")
-# These cannot change a trial. What the table reader does shows in the data's checksum.
-NOT_IN_TRIALS = ("auditing", "cli", "reporting", "reproduction", "serving", "tables", "workflows")
+# These cannot change a trial. What a file's reader does shows in the data's checksum.
+NOT_IN_TRIALS = (
+    *("auditing", "cli", "document", "experiment/report", "reproduction", "serving"),
+    *("tables/formats", "training"),
+)
 
 
 def digest(*parts: Any) -> str:
@@ -47,7 +50,7 @@ def code_of(module: str) -> dict[str, str]:
 def source_digest(root: Path, leaving_out: tuple[str, ...] = ()) -> str:
     """The same for the same source, wherever it is installed."""
     sources = {path.relative_to(root).as_posix(): path for path in root.rglob("*.py")}
-    kept = (name for name in sources if name.split("/")[0] not in leaving_out)
+    kept = (name for name in sources if not name.startswith(leaving_out))
     return digest({name: _file_digest(sources[name]) for name in kept})
 
 

@@ -7,7 +7,7 @@ import json
 import re
 from typing import Any
 
-from fairens.options import option
+from fairens.spelling import option
 
 _OPEN, _CLOSE = "\ue000", "\ue001"  # from Unicode's private area, so no text has them
 

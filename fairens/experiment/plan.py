@@ -10,18 +10,17 @@ import numpy as np
 
 from fairens.datasets.dataset import Dataset
 from fairens.errors import DataUnavailableError, InputError
-from fairens.experiment.config import MAX_SPLITS, Config
-from fairens.experiment.config_checks import read_config
-from fairens.experiment.located_yaml import Located
-from fairens.experiment.own import Own
-from fairens.experiment.rows import Row, rows_of
-from fairens.experiment.sources import Loaded, dataset_entries, load_entry
+from fairens.experiment.config.located_yaml import Located
+from fairens.experiment.config.rows import Row, rows_of
+from fairens.experiment.config.schema import MAX_SPLITS, Config, read_config
+from fairens.experiment.config.sources import Loaded, dataset_entries, load_entry
+from fairens.experiment.method_spec import Own
 from fairens.experiment.splits import Protocol
 from fairens.fairness.groups import Indices
 from fairens.metrics import METRICS as BUILT_IN_METRICS
-from fairens.options import option
 from fairens.plugins import METRICS
-from fairens.tables import Column
+from fairens.spelling import option
+from fairens.tables.column import Column
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,5 @@
 """Decisions counted by group, true label and prediction."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

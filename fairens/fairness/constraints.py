@@ -1,15 +1,9 @@
-"""What fairness asks for: a rate, the groups whose rates are compared, and a bound.
-
-The command line lists the criteria in its help, so this module imports no NumPy.
-"""
-
-from __future__ import annotations
+"""What fairness asks for: a rate, the groups whose rates are compared, and a bound."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
-if TYPE_CHECKING:
-    from fairens.fairness.groups import Groups, Mask
+from fairens.fairness.groups import Groups, Mask
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,21 @@
 """What a user asks of a table of decisions, or of a model.
 
-The command line takes its options from these classes, so this module imports no NumPy.
+The command line takes its options from these classes, so NumPy loads lazily.
 """
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from math import inf
 from numbers import Real
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
+
+lazy import numpy as np
 
 from fairens.errors import InputError, unknown
 from fairens.fairness import constraints as c
-from fairens.options import option
-
-if TYPE_CHECKING:
-    from fairens.fairness.groups import Groups
+from fairens.fairness.groups import Floats, Groups
+from fairens.spelling import option
+lazy from fairens.fairness.confusion import divide
 
 DEFAULT_GAP = 0.02  # of the commands that train
 
@@ -111,3 +112,45 @@ class Goal(Bounds):
             selection_rate=self.selection_rate, false_negative_cost=self.false_negative_cost
         ).stated()
         return aims and aims | {"max_gap": 1.0}
+
+
+@dataclass(frozen=True)
+class Objective:
+    """Accuracy; or the cost of errors where they cost unequally; or precision for fixed places.
+
+    Every method takes `shares`, the share of the rows in each [label, prediction] cell.
+    """
+
+    goal: Goal
+
+    @property
+    def name(self) -> str:
+        if self.goal.selection_rate is not None:
+            return "precision"
+        return "accuracy" if self.goal.false_negative_cost == 1 else "cost"
+
+    def value(self, shares: Floats) -> float:
+        """The figure to report."""
+        if self.name == "precision":
+            return float(divide(shares[1, 1], shares[:, 1].sum()))
+        cost = float((shares * self._costs).sum())
+        return 1 - cost if self.name == "accuracy" else cost
+
+    def baseline(self, shares: Floats) -> Floats:
+        """The shares of the best rule that reads nothing: a constant, or places filled by lot."""
+        labels, selected = shares.sum(axis=1), self.goal.selection_rate
+        if selected is None:
+            selected = float((labels @ self._costs).argmin())
+        return np.outer(labels, [1 - selected, selected])
+
+    def gains(self, shares: Floats) -> Floats:
+        """[label, prediction]: what such a row gains over the baseline. More is better."""
+        baseline = self.baseline(shares)
+        if self.name == "precision":
+            surplus = np.array([0, 1]) - baseline[1].sum()
+            return np.nan_to_num(divide(np.outer(surplus, [0, 1]), shares[:, 1].sum()))
+        return self._costs[:, [baseline.sum(axis=0).argmax()]] - self._costs
+
+    @property
+    def _costs(self) -> Floats:
+        return np.array([[0, 1], [self.goal.false_negative_cost, 0]])

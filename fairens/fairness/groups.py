@@ -1,19 +1,20 @@
-"""Group membership as integer codes, and the per-group rates that everything else builds on."""
+"""Group membership as integer codes, and the per-group rates that everything else builds on.
 
-from __future__ import annotations
+`--help` and a saved model import this module, so its libraries load lazily.
+"""
 
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+lazy import numpy as np
+lazy import pandas as pd
+lazy from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-Indices = NDArray[np.intp]
+type Floats = NDArray[np.float64]
+type Mask = NDArray[np.bool_]
+type Indices = NDArray[np.intp]
 
 UNCOUNTED = -1
 LOW, HIGH = 0, 1

@@ -4,8 +4,6 @@ The range of the groups' rates is set by the smallest group, and so says nothing
 ones. Each pair of groups is therefore judged by its own interval and test.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Each group's rate, with the number of independent people that it rests on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any

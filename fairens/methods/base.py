@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from fairens.errors import FairnessWarning, listing
 from fairens.fairness.groups import Floats, Groups, Mask, check_in_step
-from fairens.neighbors import NeighborSearch
+from fairens.neighbors.search import NeighborSearch
 from fairens.parameters import check_argument
 
 # A constructor's annotations are its rules: `fit` and the config reader both check against them.

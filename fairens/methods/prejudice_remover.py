@@ -8,8 +8,8 @@ from scipy.special import expit, logit, rel_entr
 
 from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import FairClassifier, Strength
-from fairens.scoring.linear import Linear
-from fairens.scoring.predictor import Predictor
+from fairens.predictors.base import Predictor
+from fairens.predictors.linear import Linear
 
 
 class PrejudiceRemoverClassifier(FairClassifier):

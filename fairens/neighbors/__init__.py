@@ -3,8 +3,3 @@
 Distance is the float64 sum of squared differences in column order, and ties go to the earlier
 case. So the answer depends on no algorithm, thread count or processor.
 """
-
-from fairens.neighbors.graph import neighbor_graph
-from fairens.neighbors.search import NeighborSearch, SharedSearch
-
-__all__ = ["NeighborSearch", "SharedSearch", "neighbor_graph"]

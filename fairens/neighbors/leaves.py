@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairens.fairness.groups import Floats, Indices
-from fairens.neighbors.compiled import compiled
-from fairens.neighbors.simd import LANES
+from fairens.neighbors.compiled import LANES, compiled
 
 Singles = NDArray[np.float32]
 

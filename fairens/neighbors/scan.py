@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from fairens.fairness.groups import Floats, Indices
-from fairens.neighbors.compiled import compiled
+from fairens.neighbors.compiled import LANES, box_distances, compiled, lanes_within, lowest_bit
 from fairens.neighbors.leaves import Leaves, Singles
-from fairens.neighbors.simd import LANES, box_distances, lanes_within, lowest_bit
 
 BATCH = 64  # nearby queries that visit a leaf together, while it is in the processor's cache
 ROUNDING = float(np.finfo(np.float32).eps)

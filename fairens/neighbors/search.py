@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+lazy from scipy.sparse import csr_array
 
 from fairens.fairness.groups import Floats, Indices
 lazy from fairens.neighbors.leaves import Singles, build_leaves, link_copies, spatial_order
@@ -77,3 +79,12 @@ def _as_matrix(rows: Floats) -> Floats:
     if rows.ndim != 2 or not np.isfinite(rows).all():
         raise ValueError("neighbours are found among rows of finite numbers")
     return rows
+
+
+def neighbor_graph(
+    neighbors: Indices, weights: ArrayLike = 1.0, cases: int | None = None
+) -> csr_array:
+    """Row i has the weights at the columns of i's neighbours. Square, unless `cases` is given."""
+    rows, k = neighbors.shape
+    entries = np.broadcast_to(weights, neighbors.shape).ravel()
+    return csr_array((entries, neighbors.ravel(), np.arange(rows + 1) * k), (rows, cases or rows))

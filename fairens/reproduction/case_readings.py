@@ -7,10 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from fairens.fairness.groups import Floats, Groups, Indices, Mask
 from fairens.methods.base import Count, Share
-from fairens.methods.case_based.base import NeighborClassifier
-from fairens.methods.case_based.voting import CaseBase
+from fairens.methods.case_based.base import CaseBase, NeighborClassifier
 from fairens.methods.case_based.weights import adaptation_weights, weigh_cases
-from fairens.neighbors import NeighborSearch
+from fairens.neighbors.search import NeighborSearch
 from fairens.neighbors.voting import votes
 
 Weights = Literal[

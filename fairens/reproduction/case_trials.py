@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairens.fairness.groups import Floats
-from fairens.methods.case_based.voting import CaseBase
+from fairens.methods.case_based.base import CaseBase
 from fairens.reproduction.case_readings import margins, weigh
 from fairens.reproduction.choices import CHOICES, PREPARATION, readings
 from fairens.reproduction.preparation import Line, Part, Prepared, prepare

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from fairens.fairness.groups import Floats
-from fairens.reproduction.cells import published
-from fairens.reproduction.evidence import Trials
+from fairens.reproduction.published import published
+from fairens.reproduction.trial_tables import Trials
 
 Differences = dict[str, Floats]  # each is [reading, split]
 Comparison = Callable[[Trials], Differences]

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fairens.document.wording import p_value
 from fairens.fairness.groups import Floats
 from fairens.fairness.statistics import LEVEL, holm, paired_test
-from fairens.reporting.document import p_value
 from fairens.reproduction.choices import CHOICES
 from fairens.reproduction.claims import (
     CLAIMS,
@@ -19,7 +19,7 @@ from fairens.reproduction.claims import (
     Comparison,
     trade_off,
 )
-from fairens.reproduction.evidence import (
+from fairens.reproduction.trial_tables import (
     Evidence,
     MissingError,
     Trials,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairens.reproduction.choices import CHOICES
 from fairens.reproduction.claims import EXPERIMENTS
-from fairens.reproduction.evidence import MEASURES, Evidence, Trials, found_or_recorded
+from fairens.reproduction.trial_tables import MEASURES, Evidence, Trials, found_or_recorded
 
 DECISIONS, UNROUNDED = "literal update, decisions", "literal update, unrounded"
 SETTINGS, SPLIT = "none", "split"  # in place of a parameter: one line, or a line for each split

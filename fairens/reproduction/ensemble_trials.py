@@ -8,8 +8,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fairens.fairness.groups import Floats, Mask
 from fairens.reproduction.choices import CHOICES, PREPARATION, readings
-from fairens.reproduction.evidence import bundled
 from fairens.reproduction.preparation import Line, Prepared, prepare
+from fairens.reproduction.trial_tables import bundled
 
 ROUNDS = 50
 # Under the literal update ε soon settles at ½. Then α is 0, and every later round is the same.

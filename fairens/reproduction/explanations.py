@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from fairens.fairness.groups import Floats, Mask
-from fairens.reproduction.cells import FACTS, KEY, subject
 from fairens.reproduction.choices import CHOICES, GUESS, departures
 from fairens.reproduction.claims import EXPERIMENTS
-from fairens.reproduction.evidence import Evidence, Grid, MissingError, found_or_recorded
+from fairens.reproduction.published import FACTS, KEY, subject
+from fairens.reproduction.trial_tables import Evidence, Grid, MissingError, found_or_recorded
 
 MATCHES = "matches"
 ACCOUNTED, GUESSED, UNREACHED = "accounted for", "reached only by a guess", "out of reach"

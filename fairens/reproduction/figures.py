@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairens.reporting.canvas import COLOURS, GREY, canvas, looks, to_svg
-from fairens.reporting.document import Picture
-from fairens.reproduction.cells import published
+from fairens.document.blocks import Picture
+from fairens.document.canvas import COLOURS, GREY, canvas, looks, to_svg
 from fairens.reproduction.claims import EXPERIMENTS
 from fairens.reproduction.curves import DECISIONS, SPLIT, UNROUNDED
+from fairens.reproduction.published import published
 
 BOOSTED = ["SituationBoost", DECISIONS, UNROUNDED]
 CASE_BASED = ["Base", "LF", "CW", "WA"]

@@ -6,11 +6,11 @@ from typing import ClassVar
 
 import pandas as pd
 
-from fairens.reproduction.cells import KEY, is_informative, judge_cells
 from fairens.reproduction.conclusions import count_readings, judge_conclusions, judge_scorings
 from fairens.reproduction.curves import trace_curves
-from fairens.reproduction.evidence import Evidence, recorded
 from fairens.reproduction.explanations import explain_cells, explain_tables
+from fairens.reproduction.published import KEY, is_informative, judge_cells
+from fairens.reproduction.trial_tables import Evidence, recorded
 
 
 @dataclass(frozen=True)

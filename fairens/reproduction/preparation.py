@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import MinMaxScaler
 
-from fairens.datasets.catalogue import load_dataset
-from fairens.datasets.dataset import Dataset
-from fairens.datasets.encoding import Encoder
-from fairens.experiment.setting import Setting
+from fairens.datasets.dataset import Dataset, load_dataset
+from fairens.experiment.method_spec import Setting
 from fairens.experiment.splits import Protocol
 from fairens.fairness.groups import Floats, Groups, Mask
-from fairens.neighbors import SharedSearch
+from fairens.neighbors.search import SharedSearch
 from fairens.reproduction.choices import Reading
-from fairens.reproduction.evidence import bundled
+from fairens.reproduction.trial_tables import bundled
+from fairens.tables.encoding import Encoder
 
 Line = dict[str, Any]  # of a table of trials
 

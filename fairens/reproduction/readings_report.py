@@ -4,15 +4,14 @@ from typing import Any
 
 import pandas as pd
 
-from fairens.reporting.document import Block, Bullets, Grid, Heading, Paragraph, with_spread
-from fairens.reproduction.cells import KEY, judge_mean, published
+from fairens.document.blocks import Block, Bullets, Grid, Heading, Number, Paragraph
 from fairens.reproduction.choices import CHOICES, OURS, readings
 from fairens.reproduction.claims import EXPERIMENTS
 from fairens.reproduction.curves import SETTINGS
-from fairens.reproduction.evidence import READING_SPLITS
 from fairens.reproduction.explanations import ACCOUNTED, GUESSED, MATCHES, UNREACHED
 from fairens.reproduction.findings import Findings
-from fairens.reproduction.layout import MARKS, in_digits_of, marked, pivot
+from fairens.reproduction.published import KEY, judge_mean, published
+from fairens.reproduction.trial_tables import READING_SPLITS
 
 SCRIPTS = (
     "The first author's scripts are in the repository github.com/bvskd/Fair-Ensemble-Learning: "
@@ -65,7 +64,7 @@ def scoring_section(found: Findings) -> list[Block]:
 def _beside(cell: Any, line: pd.Series) -> str:
     """A mean and its spread, marked by whether it would match the published cell."""
     mean, spread = line[cell.metric], line[f"{cell.metric}_std"]
-    return f"{with_spread(mean, spread)} {MARKS[judge_mean(cell, mean, spread).verdict]}"
+    return f"{Number(mean, spread)} {MARKS[judge_mean(cell, mean, spread).verdict]}"
 
 
 def readings_sections(found: Findings) -> list[Block]:
@@ -172,3 +171,25 @@ def _shares(shares: pd.DataFrame) -> list[Block]:
             for own in EXPERIMENTS.values()
         ),
     ]
+
+
+MARKS = {"match": "≈", "differs": "≠"}
+
+
+def pivot(table: pd.DataFrame, down: str, across: str) -> Grid:
+    """The column `text`, spread out in the order of first appearance."""
+    texts = table.set_index([down, across])["text"].to_dict()
+    sides, tops = table[down].unique(), table[across].unique()
+    return Grid([down, *tops], [[s, *(texts.get((s, t), "") for t in tops)] for s in sides])
+
+
+def in_digits_of(published: str, ours: float) -> str:
+    return f"{ours:.{len(published.partition('.')[2])}f}"
+
+
+def marked(heading: str, table: pd.DataFrame) -> str:
+    """A heading that says whether the table beneath it is from the reference results."""
+    recorded = table["source"] == "recorded"
+    return heading + (
+        " (recorded)" if recorded.all() else " (part recorded)" * bool(recorded.any())
+    )

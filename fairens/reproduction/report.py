@@ -4,14 +4,20 @@ from typing import Any
 
 import pandas as pd
 
-from fairens.reporting.document import Block, Document, Grid, Heading, Paragraph, section
+from fairens.document.blocks import Block, Document, Grid, Heading, Paragraph, section
 from fairens.reproduction import figures
-from fairens.reproduction.cells import BASELINES, FACTS, PLAIN, PROPOSED, subject
 from fairens.reproduction.claims import EXPERIMENTS
 from fairens.reproduction.curves import SETTINGS
 from fairens.reproduction.findings import Findings
-from fairens.reproduction.layout import MARKS, in_digits_of, marked, pivot
-from fairens.reproduction.readings_report import readings_sections, scoring_section
+from fairens.reproduction.published import BASELINES, FACTS, PLAIN, PROPOSED, subject
+from fairens.reproduction.readings_report import (
+    MARKS,
+    in_digits_of,
+    marked,
+    pivot,
+    readings_sections,
+    scoring_section,
+)
 
 PAPERS = {
     "ensemble": 'Bhaskaruni, Hu and Lan, "Improving Prediction Fairness via Model Ensemble"',

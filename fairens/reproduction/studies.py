@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 from functools import partial
@@ -11,16 +11,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairens.datasets.catalogue import load_dataset
+from fairens.datasets.dataset import load_dataset
+from fairens.errors import DataUnavailableError, InputError, unknown
 from fairens.experiment.fingerprint import digest, environment, source_digest
-from fairens.experiment.runner import Progress
-from fairens.experiment.store import Store
-from fairens.reporting.tables import to_csv
+from fairens.experiment.report.folder import to_csv
+from fairens.experiment.run.runner import Progress
+from fairens.experiment.run.store import Store
+from fairens.files import write_files
 from fairens.reproduction import case_trials, ensemble_trials
 from fairens.reproduction.choices import CHOICE_NAMES
 from fairens.reproduction.claims import EXPERIMENTS
-from fairens.reproduction.evidence import READING_SPLITS, SPLITS, SWEEPS, configs_of
 from fairens.reproduction.preparation import Line
+from fairens.reproduction.trial_tables import READING_SPLITS, SPLITS, SWEEPS, configs_of
 
 
 @dataclass(frozen=True)
@@ -91,3 +93,25 @@ def _run_split(study: Study, index: int) -> list[Line]:
     # Many readings are poor ones, which give constant or ill-conditioned models. That is a result.
     with warnings.catch_warnings(action="ignore"):
         return list(study.trials(study.experiment, index))
+
+
+def run_studies(
+    names: Sequence[str], out: Path, splits: int | None, workers: Executor, progress: Progress
+) -> list[str]:
+    """Run the named studies, or all whose data can be had. Return a notice for each."""
+    studies = {study.name: study for study in STUDIES}
+    if strays := [name for name in names if name not in studies]:
+        raise InputError(unknown("study", strays[0], studies))
+    store, started, notices = Store(out), {}, []
+    for name in dict.fromkeys(names) or studies:
+        study = studies[name]
+        try:
+            started[name] = study.start(splits or study.splits, workers, store, progress)
+        except DataUnavailableError as error:
+            if names:
+                raise
+            notices.append(f"Left out {name}: {error}")
+    for name, files in started.items():
+        write_files({out / name / file: text for file, text in files().items()})
+        notices.append(f"{name}: wrote {out / name / 'trials.csv'}")
+    return notices

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from hashlib import file_digest
-from pathlib import Path
 from typing import Any
 
 Counts = tuple[
@@ -57,9 +55,3 @@ class Description:
     training_sha256: str | None = None
     training_rows: int | None = None
     versions: Mapping[str, str] = field(default_factory=dict)
-
-
-def checksum(path: Path) -> str:
-    """A file's SHA-256, as `sha256sum` prints it."""
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()

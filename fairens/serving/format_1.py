@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from fairens.datasets.encoding import Encoder
-from fairens.methods.export import member_predictor, to_predictor
-from fairens.scoring.cases import CaseMean, CaseVote
-from fairens.scoring.correction import Correction, Lookup, Term
-from fairens.scoring.ensembles import Mean, Vote
-from fairens.scoring.linear import Linear
-from fairens.scoring.predictor import Floats, Mask, Predictor, require
-from fairens.serving.archive import Archive
+from fairens.fairness.groups import Floats, Mask
+from fairens.predictors.base import Predictor, require
+from fairens.predictors.cases import CaseMean, CaseVote
+from fairens.predictors.corrected import Correction, Lookup, Term
+from fairens.predictors.ensembles import Mean, Vote
+from fairens.predictors.export import member_predictor, to_predictor
+from fairens.predictors.linear import Linear
+from fairens.serving.archive import Archive, read_columns
 from fairens.serving.description import Description
 from fairens.serving.model import Model
-from fairens.serving.records import read_columns
 from fairens.tables.column import fold
+from fairens.tables.encoding import Encoder
 
 RATES = {"sd": "selection-rate", "eo": "true-positive-rate"}
 

@@ -10,12 +10,29 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import numpy as np
 
 import fairens
-from fairens.scoring.kinds import KINDS
-from fairens.scoring.predictor import require
-from fairens.serving.archive import MANIFEST, Archive
+from fairens.predictors import base, cases, corrected, ensembles, linear, nodes, trees
+from fairens.predictors.base import require
+from fairens.serving.archive import MANIFEST, Archive, from_fields, read_columns
 from fairens.serving.description import Description
 from fairens.serving.model import Model
-from fairens.serving.records import from_fields, read_columns
+
+KINDS: dict[str, type] = {
+    "case_mean": cases.CaseMean,
+    "case_vote": cases.CaseVote,
+    "constant": base.Constant,
+    "correction": corrected.Correction,
+    "linear": linear.Linear,
+    "lookup": corrected.Lookup,
+    "mean": ensembles.Mean,
+    "nodes": nodes.Nodes,
+    "score": linear.Score,
+    "soft_vote": ensembles.SoftVote,
+    "term": corrected.Term,
+    "trees": trees.Trees,
+    "view": ensembles.View,
+    "vote": ensembles.Vote,
+}
+
 
 FORMAT = 2
 SEAL_BYTES = 64

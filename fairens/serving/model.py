@@ -1,33 +1,23 @@
 """A fitted predictor with all that it needs to read a table."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import pandas as pd
 
-from fairens.datasets.encoding import Encoder
-from fairens.datasets.model_input import ModelInput
 from fairens.errors import InputWarning
-from fairens.scoring.cases import Cases
-from fairens.scoring.predictor import (
-    Floats,
-    Indices,
-    Predictor,
-    check_array,
-    check_numbers,
-    require,
-)
+from fairens.fairness.groups import Floats, Indices
+from fairens.predictors.base import Predictor, check_array, check_numbers, require
+from fairens.predictors.cases import Cases
 from fairens.serving.description import Description
-from fairens.serving.explanations import cited_neighbors, reasons
+from fairens.serving.new_rows import ModelInput
+from fairens.serving.reasons import cited_neighbors, reasons
 from fairens.tables.column import Column
-
-if TYPE_CHECKING:
-    import pandas as pd
+from fairens.tables.encoding import Encoder
 
 CELLS_AT_ONCE = 4_000_000  # of the encoded matrix, which bounds memory
 
@@ -140,7 +130,6 @@ class Model:
         >>> model.decide(row, explain=True)["reasons"].item().split("; ")[0]
         'income'
         """
-        import pandas as pd
 
         decided = self._decide(frame, explain)
         index = frame.index if isinstance(frame, pd.DataFrame) else None

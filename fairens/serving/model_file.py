@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fairens.errors import InputError
-from fairens.outputs import write_files
+from fairens.files import write_files
 from fairens.serving import format_1, format_2
 from fairens.serving.archive import MANIFEST, Archive
 from fairens.serving.model import Model

@@ -1,10 +1,14 @@
 """How one feature is read. A saved model needs this much, so it imports no table library."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from unicodedata import normalize
 
 import numpy as np
+
+from fairens.errors import counted
+lazy from fairens.document.blocks import Grid
 
 MAX_NUMBER = 1e100  # its square, summed over any table, is still finite
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
@@ -68,5 +72,5 @@ def plain_number(number: float) -> str:
     return np.format_float_positional(float(number), trim="-")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def column_table(columns: Sequence[Column]) -> Grid:
+    return Grid(["column", "read as"], [[column.name, column.describe()] for column in columns])

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairens.errors import InputError, unknown
-from fairens.options import option
-from fairens.tables.cells import CellError
-from fairens.tables.column import Column, counted
+from fairens.errors import InputError, counted, unknown
+from fairens.spelling import option
+from fairens.tables.column import Column
 from fairens.tables.identifiers import holds_codes, is_place, numbers_the_rows, rarely_repeats
 from fairens.tables.options import DATE_ORDERS, TYPES
-from fairens.tables.quantities import Quantities, Reading
 from fairens.tables.table import Table
+from fairens.tables.values.cells import CellError
+from fairens.tables.values.quantities import Quantities, Reading
 
 MAX_BLANK_WORDS = 3  # more texts than this among numbers are no words for a blank
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from fairens.fairness.groups import Floats, Groups
-from fairens.tables.cells import Cells
-from fairens.tables.spelling import matching
 from fairens.tables.table import Table
+from fairens.tables.values.cells import Cells
+from fairens.tables.values.notation import matching
 
 MIN_PEOPLE = 25
 MAX_MEAN_ROWS = 10  # of one person, unless the groups confirm the key

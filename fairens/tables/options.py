@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fairens.errors import InputError, unknown
-from fairens.options import option
+from fairens.spelling import option
 
 DATE_ORDERS = ("day-first", "month-first")
 TYPES = ("number", "category", "date", *DATE_ORDERS)

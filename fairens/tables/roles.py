@@ -1,4 +1,4 @@
-"""The columns with a role: labels, predictions and groups."""
+"""The columns with a role: labels, decisions, groups, scores, weights and ids."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairens.errors import InputError, listing
+from fairens.errors import InputError, counted, listing
 from fairens.fairness.groups import Groups, Mask
-from fairens.options import option
-from fairens.tables.cells import category_key
-from fairens.tables.column import counted, plain_number
+from fairens.spelling import option
+from fairens.tables.column import plain_number
 from fairens.tables.identifiers import rarely_repeats
 from fairens.tables.options import Texts, as_texts
-from fairens.tables.quantities import Quantities
 from fairens.tables.table import Table, name_lines
+from fairens.tables.values.cells import category_key
+from fairens.tables.values.quantities import Quantities
 
 MAX_NUMBERED_GROUPS = 20
 MAX_REVERSED_AUC = 0.45  # nearer a half, a score is useless rather than reversed
@@ -230,3 +230,39 @@ def check_groups(groups: pd.DataFrame, min_group: int) -> list[str]:
                 f"{', '.join(named[:8])}{rest}."
             )
     return notices
+
+
+def read_scores(table: Table, column: str) -> pd.Series:
+    """An existing model's scores."""
+    name = table.find(column)
+    return pd.Series(table.cells(name).numbers().values, table.frame.index, name=name)
+
+
+def read_weights(table: Table, column: str) -> pd.Series:
+    """Survey weights: none is negative, and some are above 0."""
+    weights = read_scores(table, column)
+    _refuse(weights, weights < 0, "is negative, so it cannot say how much a row counts")
+    if not (weights > 0).any():
+        raise InputError(f"column {weights.name!r} has no number above 0, so no row would count")
+    return weights
+
+
+def read_counts(table: Table, column: str) -> pd.Series:
+    """How many people each row stands for."""
+    counts = read_weights(table, column)
+    _refuse(counts, counts % 1 > 0, "is not a whole number of people")
+    return counts
+
+
+def read_ids(table: Table, column: str) -> pd.Series:
+    """Each row's person, numbered from 0. A row with a blank is a person of its own."""
+    name = table.find(column)
+    codes = table.cells(name).categories(blank_words=True).codes.astype(np.intp)
+    codes = np.where(codes < 0, -1 - np.arange(len(codes)), codes)
+    return pd.Series(pd.factorize(codes)[0], table.frame.index, name=name)
+
+
+def _refuse(numbers: pd.Series, faulty: pd.Series, complaint: str) -> None:
+    if faulty.any():
+        line = faulty.idxmax()
+        raise InputError(f"column {numbers.name!r}, line {line}: {numbers[line]:g} {complaint}")

@@ -1,7 +1,5 @@
 """A table as its user wrote it, before any column is given a meaning."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from fairens.errors import InputError, listing, unknown
-from fairens.tables.cells import CellError
 from fairens.tables.column import fold
-from fairens.tables.quantities import Quantities
+from fairens.tables.values.cells import CellError
+from fairens.tables.values.quantities import Quantities
 
 
 @dataclass(frozen=True, eq=False)

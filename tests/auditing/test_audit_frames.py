@@ -14,7 +14,7 @@ from sklearn import metrics
 
 import fairens
 from fairens.auditing.report import terminal_report
-from fairens.reporting.markdown import to_markdown
+from fairens.document.markdown import to_markdown
 
 ROLES = {"prediction": "p", "positive": 1, "label": "y", "group": ["g", "h"]}
 

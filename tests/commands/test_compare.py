@@ -8,7 +8,7 @@ import pytest
 
 import fairens
 import support
-from fairens.workflows import compare
+from fairens.training import compare
 from support import LOANS
 
 QUICK = f"compare {LOANS} --splits 2 --jobs 1"

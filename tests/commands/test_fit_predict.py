@@ -32,7 +32,7 @@ def predict(cli, table, options=""):
 def test_a_row_gets_the_same_answer_before_saving_after_loading_and_in_any_batch(
     cli, loans, method, monkeypatch
 ):
-    from fairens.workflows import fit
+    from fairens.training import fit
 
     made, save = [], fit.save
     monkeypatch.setattr(fit, "save", lambda model, out: made.append(model) or save(model, out))

@@ -15,7 +15,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from fairens import outputs
+from fairens import files
 from support import FAIRENS, LOANS, command, tables_in
 
 THOUSAND = list(range(1, 1001))
@@ -61,7 +61,7 @@ def test_a_full_disk_or_locked_folder_leaves_earlier_results_whole(cli, monkeypa
     Path("study.yaml").write_text("dataset: compas\nmethod: logistic")
     cli("run study.yaml --splits 1")
     before, names = tables_in(Path("results/study")), sorted(Path("results/study").rglob("*"))
-    replacing = outputs.replacing
+    replacing = files.replacing
 
     @contextmanager
     def failing(path, **options):
@@ -71,7 +71,7 @@ def test_a_full_disk_or_locked_folder_leaves_earlier_results_whole(cli, monkeypa
                 raise OSError(code, "no way")
             yield file
 
-    monkeypatch.setattr(outputs, "replacing", failing)
+    monkeypatch.setattr(files, "replacing", failing)
     result = cli("run study.yaml --splits 2 --jobs 1")
     assert (result.code, "cannot write" in result.err) == (2, True)
     assert (tables_in(Path("results/study")), sorted(Path("results/study").rglob("*"))) == (

@@ -6,8 +6,8 @@ from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
 import support
-from fairens.reporting.document import Bullets, Document, Grid, Paragraph
-from fairens.reporting.markdown import to_markdown
+from fairens.document.blocks import Bullets, Document, Grid, Paragraph
+from fairens.document.markdown import to_markdown
 from support import ROOT
 
 BROWSER = next(

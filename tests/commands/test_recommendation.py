@@ -7,12 +7,11 @@ import pandas as pd
 import pytest
 
 from fairens import Dataset
-from fairens.experiment.setting import Setting
+from fairens.experiment.method_spec import Setting
 from fairens.fairness.confusion import counts_by_attribute
-from fairens.fairness.goal import Goal
-from fairens.fairness.objective import Objective
-from fairens.reporting.assessment import Assessment, quoted
-from fairens.reporting.recommendation import Candidate, objections, recommend
+from fairens.fairness.goal import Goal, Objective
+from fairens.training.assessment import Assessment, quoted
+from fairens.training.recommendation import Candidate, objections, recommend
 
 GOAL = Goal(max_gap=0.02)
 

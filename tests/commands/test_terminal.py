@@ -1,7 +1,7 @@
 import pytest
 
 from fairens.cli import terminal
-from fairens.reporting.document import Grid
+from fairens.document.blocks import Grid
 
 FIGURES = ["0.009 ± 0.002", "0.303 ± 0.027", "0.827 ± 0.006", "0.006"]
 HEADER = ["method", "SD", "EO", "accuracy", "noise floor", "notes"]

@@ -13,7 +13,7 @@ import pytest
 
 import fairens
 import support
-from fairens.experiment import cluster
+from fairens.experiment.run import cluster
 from support import FAIRENS, command, tables_in, wait_for
 
 distributed = pytest.importorskip("distributed")

@@ -6,11 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairens import InputError
-from fairens.experiment.config_checks import read_config
-from fairens.experiment.config_files import bundled_configs, read_config_file
-from fairens.experiment.located_yaml import read_yaml, to_yaml
+from fairens.experiment.config.located_yaml import read_yaml, to_yaml
+from fairens.experiment.config.schema import bundled_configs, read_config, read_config_file
+from fairens.experiment.method_spec import Setting, combinations
 from fairens.experiment.plan import make_plan
-from fairens.experiment.setting import Setting, combinations
 
 
 def plan(text):

@@ -14,13 +14,11 @@ from sklearn.metrics import accuracy_score, confusion_matrix
 
 import fairens
 import support
-from fairens.cli.spelling import spell
-from fairens.experiment.bench import Bench
-from fairens.experiment.own import OwnMethod
-from fairens.experiment.setting import Setting
+from fairens.experiment.method_spec import OwnMethod, Setting
+from fairens.experiment.report.summary import marks
+from fairens.experiment.run.fitting import Bench
 from fairens.experiment.splits import Protocol
-from fairens.options import spelled_by
-from fairens.reporting.run_report import marks
+from fairens.spelling import as_flag, spelled_by
 
 
 def synthetic(rows=400, **more):
@@ -134,7 +132,7 @@ def test_a_stored_shortfall_names_options_in_the_words_of_whoever_reads_it(loans
         results = fairens.run(config | {"params": {"estimator": "score"}}, splits=1, out=tmp_path)
         return results.outcome.computed, results.records[results.methods[0]][0]["shortfall"]
 
-    with spelled_by(spell):
+    with spelled_by(as_flag):
         assert run()[1].startswith("--max-gap 0 ")
     computed, shortfall = run()
     assert (computed, shortfall.split()[0]) == (0, "max_gap=0.0")

@@ -11,7 +11,7 @@ import pytest
 
 import support
 from fairens.experiment import fingerprint
-from fairens.experiment.bench import Bench
+from fairens.experiment.run.fitting import Bench
 from support import FAIRENS, tables_in, wait_for
 
 STUDY = """

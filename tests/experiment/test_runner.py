@@ -10,14 +10,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fairens
-from fairens.experiment.bench import Bench
-from fairens.experiment.runner import Trials
-from fairens.experiment.setting import Setting
+from fairens.experiment.job import load_plan
+from fairens.experiment.method_spec import Setting
+from fairens.experiment.results import ExperimentResults
+from fairens.experiment.run.fitting import Bench
+from fairens.experiment.run.runner import Trials
+from fairens.experiment.run.trial import run_split
 from fairens.experiment.splits import Protocol, draw_split
-from fairens.experiment.trial import run_split
 from fairens.metrics import METRICS
-from fairens.reporting.experiment_results import ExperimentResults
-from fairens.workflows.run import load_plan
 from support import biased, tables_in
 
 STUDY = """

@@ -13,16 +13,15 @@ from hypothesis import strategies as st
 from scipy.stats import friedmanchisquare
 
 import fairens
-from fairens.experiment.runner import Trials
+from fairens.document.blocks import Document, Grid, Heading, Number
+from fairens.document.latex import to_latex
+from fairens.experiment.job import Changes, load_study
+from fairens.experiment.leaderboard import rank
+from fairens.experiment.report.across_datasets import study_report
+from fairens.experiment.report.tradeoff import pareto_front
+from fairens.experiment.results import ExperimentResults, StudyResults
+from fairens.experiment.run.runner import Trials
 from fairens.metrics import METRICS
-from fairens.reporting.document import Document, Grid, Heading, Number
-from fairens.reporting.experiment_results import ExperimentResults
-from fairens.reporting.latex import to_latex
-from fairens.reporting.ranking import rank
-from fairens.reporting.study_report import study_report
-from fairens.reporting.study_results import StudyResults
-from fairens.reporting.tradeoff import pareto_front
-from fairens.workflows.run import Changes, load_study
 
 STUDY = """
 datasets: [crime, {name: compas, leak: true}]

@@ -1,7 +1,7 @@
 import pytest
 
+from fairens.document.wording import figure, p_words
 from fairens.fairness.constraints import MaxGap, MinRatio
-from fairens.reporting.verdicts import figure, p_words
 
 
 @pytest.mark.parametrize(

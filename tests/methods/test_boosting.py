@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 import plain
 from fairens import SituationBoostClassifier
 from fairens.fairness.groups import Groups
-from fairens.methods.boosting.situation import SituationTest, exceeds
+from fairens.methods.boosting.situation_test import SituationTest, exceeds
 from support import biased, gap, gridded
 
 EXACT = LogisticRegression(solver="newton-cholesky", tol=1e-12)

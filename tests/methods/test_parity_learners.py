@@ -19,8 +19,8 @@ from sklearn.preprocessing import OneHotEncoder
 from threadpoolctl import threadpool_limits
 
 from fairens import FairnessWarning, ParityClassifier, ParityNeighborsClassifier, ScoreClassifier
-from fairens.methods.export import export
 from fairens.methods.parity.boosted_trees import BoostedTreesClassifier
+from fairens.predictors.export import export
 from support import biased, gap, loans
 
 (X, Y, GROUP), (NEW, _, NEW_GROUP) = biased(4000), biased(10_000, 1)

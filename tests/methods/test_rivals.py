@@ -4,7 +4,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import fairens
-from fairens.experiment.setting import Setting
+from fairens.experiment.method_spec import Setting
 from fairens.fairness.groups import Groups
 from fairens.methods.rivals.peers import OxonFair, Reduction
 from fairens.methods.rivals.reweighing import Reweighing, independence_weights

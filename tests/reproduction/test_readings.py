@@ -8,8 +8,8 @@ from fairens import SituationBoostClassifier
 from fairens.fairness.groups import Groups
 from fairens.reproduction import choices, ensemble_trials, explanations, studies
 from fairens.reproduction.conclusions import count_readings
-from fairens.reproduction.evidence import Evidence, Grid
 from fairens.reproduction.preparation import Part, prepare
+from fairens.reproduction.trial_tables import Evidence, Grid
 from support import ROOT, biased
 
 REFERENCE = ROOT / "results" / "reference"

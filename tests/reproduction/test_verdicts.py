@@ -3,7 +3,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from fairens.reproduction import cells
 from fairens.reproduction.claims import CLAIMS
 from fairens.reproduction.conclusions import weigh
 
@@ -29,7 +28,7 @@ def trials(values):
     ],
 )
 def test_the_rule_at_its_edges(metric, published, ours, verdict):
-    assert cells.judge(SimpleNamespace(metric=metric, value=published), ours).verdict == verdict
+    assert published.judge(SimpleNamespace(metric=metric, value=published), ours).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -45,7 +44,7 @@ def test_which_matches_are_informative(method, published, plain, informative):
     cell = SimpleNamespace(paper="cbr", experiment="census", method=method, metric="sd")
     vars(cell).update(value=published, tolerance=0.02, verdict="match")
     evidence = SimpleNamespace(ours=lambda _: trials(lambda method: NOISE + plain))
-    assert cells.is_informative(cell, evidence) == informative
+    assert published.is_informative(cell, evidence) == informative
 
 
 @pytest.mark.parametrize(

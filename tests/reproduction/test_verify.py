@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from fairens.reproduction.cells import KEY
-from fairens.reproduction.evidence import read_table, recorded
 from fairens.reproduction.findings import Findings
+from fairens.reproduction.published import KEY
+from fairens.reproduction.trial_tables import read_table, recorded
 from support import ROOT
 
 REFERENCE = ROOT / "results" / "reference"

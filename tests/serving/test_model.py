@@ -17,8 +17,8 @@ import pandas as pd
 import pytest
 
 import fairens
+from fairens.serving.describe import facts_of
 from fairens.serving.description import Description
-from fairens.workflows.describe import facts_of
 from support import LOANS, ROOT
 
 OLD = ROOT / "tests" / "saved_models" / "format_1" / "scikit-learn-1.7"

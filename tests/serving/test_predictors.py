@@ -11,10 +11,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 import fairens
 import support
-from fairens.methods.export import check_savable, export, to_predictor
-from fairens.scoring import trees
-from fairens.scoring.nodes import LEAF, Nodes
-from fairens.scoring.trees import Trees
+from fairens.predictors import trees
+from fairens.predictors.export import check_savable, export, to_predictor
+from fairens.predictors.nodes import LEAF, Nodes
+from fairens.predictors.trees import Trees
 
 
 def boosted(**options):

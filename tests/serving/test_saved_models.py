@@ -8,11 +8,10 @@ import pandas as pd
 import pytest
 
 import fairens
-from fairens.datasets.encoding import Feature
-from fairens.scoring.kinds import KINDS
 from fairens.serving.archive import MANIFEST
-from fairens.serving.format_2 import FORMAT
+from fairens.serving.format_2 import FORMAT, KINDS
 from fairens.tables.column import Column
+from fairens.tables.encoding import Feature
 from support import ROOT
 
 SAVED = ROOT / "tests" / "saved_models"

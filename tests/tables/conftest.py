@@ -1,11 +1,10 @@
 import pytest
 
-from fairens.cli.spelling import spell
-from fairens.options import spelled_by
+from fairens.spelling import as_flag, spelled_by
 
 
 @pytest.fixture
 def command_words():
     """Messages name options as the command line does."""
-    with spelled_by(spell):
+    with spelled_by(as_flag):
         yield

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 import fairens
 from fairens import ParityClassifier
-from fairens.datasets.encoding import MAX_INDICATORS, Encoder
+from fairens.tables.encoding import MAX_INDICATORS, Encoder
 from support import gap
 
 NEW = pd.DataFrame({"n": [np.nan, 4, 2], "c": ["a", "unseen", None]})

@@ -14,7 +14,9 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from fairens.errors import InputError
-from fairens.tables import delimited, infer_features, read_table, source
+from fairens.tables.features import infer_features
+from fairens.tables.formats import delimited, source
+from fairens.tables.formats.reading import read_table
 from fairens.tables.options import FileOptions
 
 pytestmark = pytest.mark.usefixtures("command_words")

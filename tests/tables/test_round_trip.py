@@ -21,10 +21,10 @@ from python_calamine import CalamineWorkbook
 import fairens
 import support
 from fairens.errors import InputError
-from fairens.outputs import write_files
-from fairens.tables import delimited, typed, workbook
+from fairens.files import write_files
+from fairens.serving.predict import predict_table
+from fairens.tables.formats import delimited, typed, workbook
 from fairens.tables.options import FileOptions
-from fairens.workflows.predict import predict
 
 FORMATS = ["csv", "tsv", "csv.gz", "xlsx", "parquet"]
 
@@ -40,7 +40,7 @@ def folder(tmp_path_factory):
 
 def decide(folder, given, wanted, **options):
     out = folder / f"out.{wanted}"
-    return out, predict(folder / "m", folder / f"in.{given}", out, FileOptions(**options))[1]
+    return out, predict_table(folder / "m", folder / f"in.{given}", out, FileOptions(**options))[1]
 
 
 def save(path, columns):

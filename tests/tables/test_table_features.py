@@ -13,7 +13,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from fairens.errors import InputError
-from fairens.tables import Column, Table, infer_features, read_features, read_groups, read_outcome
+from fairens.tables.column import Column
+from fairens.tables.features import infer_features, read_features
+from fairens.tables.roles import read_groups, read_outcome
+from fairens.tables.table import Table
 
 pytestmark = pytest.mark.usefixtures("command_words")
 

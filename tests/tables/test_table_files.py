@@ -14,16 +14,13 @@ from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 
 from fairens.errors import InputError
-from fairens.tables import (
-    Table,
-    infer_features,
-    read_features,
-    read_table,
-    source,
-    spreadsheet_safe,
-    table_bytes,
-)
+from fairens.tables.features import infer_features, read_features
+from fairens.tables.formats import source
+from fairens.tables.formats.formulas import spreadsheet_safe
+from fairens.tables.formats.reading import read_table
+from fairens.tables.formats.writing import table_bytes
 from fairens.tables.options import FileOptions
+from fairens.tables.table import Table
 
 pytestmark = pytest.mark.usefixtures("command_words")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from fairens.cli.options import Command, expand
+from fairens.cli.arguments import NoRepeats, expand
 from fairens.errors import InputError
 from fairens.tables.options import ColumnOptions, TableSource
 
@@ -17,7 +17,7 @@ REQUIRED = "t.csv --label y --positive 1 --group g"
 def parsed(line):
     app, seen = typer.Typer(), []
 
-    @app.command(cls=Command)
+    @app.command(cls=NoRepeats)
     @expand
     def command(source: TableSource, seed: int = 0):
         seen.append(source)
@@ -58,5 +58,5 @@ def test_a_bad_value_is_refused_by_its_name(slip):
 
 
 def test_declaring_the_options_imports_no_numerical_library():
-    code = "import sys, fairens.cli.options; assert not {'numpy', 'pandas'} & set(sys.modules)"
+    code = "import sys, fairens.cli.arguments; assert not {'numpy', 'pandas'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -7,8 +7,8 @@ import pytest
 from fairens.datasets.user_table import load_table
 from fairens.errors import InputError
 from fairens.fairness.groups import Groups
-from fairens.tables import (
-    Table,
+from fairens.tables.options import TableSource
+from fairens.tables.roles import (
     check_groups,
     complete_rows,
     read_counts,
@@ -17,7 +17,7 @@ from fairens.tables import (
     read_outcome,
     read_weights,
 )
-from fairens.tables.options import TableSource
+from fairens.tables.table import Table
 
 pytestmark = pytest.mark.usefixtures("command_words")
 

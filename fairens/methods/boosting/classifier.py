@@ -1,26 +1,27 @@
 """Bhaskaruni, Hu and Lan, "Improving Prediction Fairness via Model Ensemble"."""
 
 from collections.abc import Iterator
-from copy import copy
+from copy import copy, deepcopy
 from itertools import islice
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from sklearn import config_context
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import Count, FairClassifier, Learner, Share
-from fairens.methods.baselines import or_logistic
-from fairens.methods.boosting.rules import RULES, Task
-from fairens.methods.boosting.situation import SituationTest
-from fairens.methods.boosting.trainer import Trainer, says
-from fairens.methods.export import to_predictor
-from fairens.neighbors import NeighborSearch
-from fairens.scoring.ensembles import Vote, weighted_vote
-from fairens.scoring.predictor import Predictor
+from fairens.methods.baselines import or_logistic, seeded
+from fairens.methods.boosting.situation_test import SituationTest
+from fairens.methods.boosting.updates import RULES, Task
+from fairens.neighbors.search import NeighborSearch
+from fairens.predictors.base import Predictor
+from fairens.predictors.ensembles import Vote, weighted_vote
+from fairens.predictors.export import to_predictor
 
 
 class SituationBoostClassifier(FairClassifier):
@@ -199,3 +200,42 @@ class SituationBoostClassifier(FairClassifier):
         """A Pipeline may pick its columns by name."""
         named = isinstance(self.estimator, Pipeline) and hasattr(self, "feature_names_in_")
         return pd.DataFrame(X, columns=self.feature_names_in_) if named else X
+
+
+class Trainer:
+    """Keeps each round's model. `labels` are the user's own for no and for yes."""
+
+    def __init__(self, learner: Any, X: Any, labels: NDArray[Any], weight_scale: str) -> None:
+        self.learner, self.X, self.labels = seeded(learner, 0), X, labels
+        self.weight_scale = weight_scale
+        self.models: list[Any] = []
+        self.decisions: list[Mask] = []
+
+        last_step, path = self.learner, ""
+        while isinstance(last_step, Pipeline):
+            name, last_step = last_step.steps[-1]
+            path += f"{name}__"
+        if not has_fit_parameter(last_step, "sample_weight"):
+            raise ValueError(f"{type(last_step).__name__} takes no sample_weight, so cannot boost")
+        self.weight_argument = f"{path}sample_weight"
+        # A convex loss has one optimum, so the last round's solution is only a head start.
+        self.resumes = isinstance(last_step, LogisticRegression)
+        if self.resumes:
+            last_step.set_params(warm_start=True)
+
+    def train(self, targets: Mask, weights: Floats) -> Mask:
+        model = deepcopy(self.models[-1] if self.resumes and self.models else self.learner)
+        weights = weights / (weights.mean() if self.weight_scale == "mean" else weights.sum())
+        # With routing off, a Pipeline passes weights by step name whatever the user has enabled.
+        with config_context(enable_metadata_routing=False, assume_finite=True):
+            model.fit(self.X, self.labels.take(targets), **{self.weight_argument: weights})
+            self.decisions.append(says(model, self.X, self.labels[1]))
+        self.models.append(model)
+        return self.decisions[-1]
+
+
+def says(model: Any, X: Any, label: Any) -> Mask:
+    """Where the model predicts this label."""
+    if type(model) is LogisticRegression:  # its own predict would check the rows again each round
+        return (X @ model.coef_[0] + model.intercept_[0] > 0) == (model.classes_[1] == label)
+    return np.asarray(model.predict(X)) == label

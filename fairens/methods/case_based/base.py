@@ -1,16 +1,17 @@
 """What the estimators that decide by their nearest cases share."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from fairens.fairness.groups import Floats, Indices, Mask
+from fairens.fairness.groups import Floats, Groups, Indices, Mask
 from fairens.methods.base import FairClassifier
-from fairens.neighbors import NeighborSearch
+from fairens.neighbors.search import NeighborSearch
 from fairens.neighbors.voting import votes
-from fairens.scoring.cases import CaseVote
+from fairens.predictors.cases import CaseVote
 
 
 class NeighborClassifier(FairClassifier):
@@ -64,3 +65,15 @@ class NeighborClassifier(FairClassifier):
     def _case_vote(self, stretch: Floats) -> CaseVote:
         cases, k = self.search_.cases, int(self.n_neighbors_)
         return CaseVote(cases, stretch, k, self.labels_, self.weights_, self.original_labels_)
+
+
+@dataclass(frozen=True)
+class CaseBase:
+    labels: Mask
+    weights: Floats
+    groups: Groups
+    neighbors: Indices  # each case's own, itself left out
+    flips: int = 0
+
+    def leave_one_out(self) -> Mask:
+        return votes(self.labels, self.weights, self.neighbors) > 0

@@ -10,9 +10,9 @@ from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import Count
 from fairens.methods.case_based.base import NeighborClassifier
 from fairens.metrics import METRICS
-from fairens.neighbors import NeighborSearch
+from fairens.neighbors.search import NeighborSearch
 from fairens.neighbors.voting import votes
-from fairens.scoring.predictor import Predictor
+from fairens.predictors.base import Predictor
 
 MAX_CASES, MAX_QUERIES = 5000, 2000
 INERTIA, ATTRACTION = 0.5, 1.5

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairens.fairness.groups import Floats, Indices, Mask
-from fairens.methods.case_based.voting import CaseBase
-from fairens.neighbors import neighbor_graph
+from fairens.methods.case_based.base import CaseBase
 from fairens.neighbors.compiled import compiled
+from fairens.neighbors.search import neighbor_graph
 from fairens.neighbors.voting import TIE, vote
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fairens.fairness.groups import LOW, Floats, Groups, Mask
-from fairens.methods.case_based.voting import CaseBase
+from fairens.methods.case_based.base import CaseBase
 
 
 def weigh_cases(cases: CaseBase, sides: Groups, lam: float) -> CaseBase:

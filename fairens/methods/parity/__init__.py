@@ -2,9 +2,5 @@
 
 `held_out` holds what the learners said of rows that they never saw. `program` writes the bounds
 as linear inequalities, `solver` finds their multipliers, and `safeguards` keeps the resulting
-`rule` fit to deploy. The estimator over neighbours is in `neighbors`, which needs numba.
+`rule` fit to deploy. The estimator over neighbours is in `knn`, which needs numba.
 """
-
-from fairens.methods.parity.classifier import ParityClassifier
-
-__all__ = ["ParityClassifier"]

@@ -22,8 +22,8 @@ from fairens.methods.parity.held_out import HeldOut, Truth
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.methods.parity.safeguards import is_one_score
 from fairens.methods.parity.shortfall import explain
-from fairens.neighbors import NeighborSearch
-from fairens.options import option
+from fairens.neighbors.search import NeighborSearch
+from fairens.spelling import option
 
 
 def _one_or_several(value: Any, check: Any) -> Any:

@@ -10,13 +10,13 @@ from sklearn.utils import get_tags
 from fairens.fairness.copies import Units
 from fairens.methods.base import Learner, Share
 from fairens.methods.parity.base import BaseParity, Confidence, Cost, Criterion, Fraction, Ratio
-from fairens.methods.parity.folds import FOLDS, Splitter
+from fairens.methods.parity.cross_fitting import FOLDS, Splitter
 from fairens.methods.parity.held_out import HeldOut, Truth
 from fairens.methods.parity.lookup import GroupLookup
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.methods.parity.score import ExistingScore
-from fairens.methods.parity.training import Training
-from fairens.scoring.correction import Correction
+from fairens.methods.parity.score_models import Training
+from fairens.predictors.corrected import Correction
 
 
 class ParityClassifier(BaseParity):

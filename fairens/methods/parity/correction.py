@@ -1,13 +1,11 @@
 """From held-out scores and a goal to the rule that is deployed."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairens.fairness.goal import Goal
-from fairens.methods.parity import places, safeguards
+from fairens.methods.parity import quota, safeguards
 from fairens.methods.parity.cutoffs import best_cutoffs
 from fairens.methods.parity.evidence import Evidence, confidence_level
 from fairens.methods.parity.held_out import HeldOut
@@ -50,13 +48,13 @@ def correct(data: HeldOut, goal: Goal) -> Outcome:
             outcome = _safe_optimum(data, goal, replace(plain, floors=eased))
     if goal.selection_rate is None:
         return outcome
-    return replace(outcome, rule=places.carry_over(outcome.rule, data, goal.selection_rate))
+    return replace(outcome, rule=quota.carry_over(outcome.rule, data, goal.selection_rate))
 
 
 def _plain_rule(data: HeldOut, goal: Goal) -> Rule:
     threshold, eta = data.threshold, data.scores.probabilities[1]
     if goal.selection_rate is not None:
-        threshold = places.cut(eta, data.truth.shares, goal.selection_rate)
+        threshold = quota.cut(eta, data.truth.shares, goal.selection_rate)
     elif goal.false_negative_cost != 1:
         threshold = 1 / (1 + goal.false_negative_cost)
     if data.knows_groups(goal):
@@ -126,4 +124,4 @@ def _rises(rule: Rule, data: HeldOut) -> bool:
 
 
 def _filled(rule: Rule, data: HeldOut, goal: Goal) -> Rule:
-    return rule if goal.selection_rate is None else places.fill(rule, data, goal.selection_rate)
+    return rule if goal.selection_rate is None else quota.fill(rule, data, goal.selection_rate)

@@ -1,20 +1,19 @@
 """Probabilities of a label or a group, from models that never saw the row in question."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field, WrapValidator
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import _safe_indexing
 
 from fairens.fairness.groups import UNCOUNTED, Floats, Indices
-from fairens.methods.export import to_predictor
-from fairens.scoring.ensembles import Mean, View
-from fairens.scoring.predictor import Predictor
+from fairens.predictors.base import Predictor
+from fairens.predictors.ensembles import Mean, View
+from fairens.predictors.export import to_predictor
 
 # Fits one fold's model, given the rows to train on and those held out.
 Trainer = Callable[[Indices, Indices], Any]
@@ -78,3 +77,47 @@ class CrossFitted:
         return np.array(
             [own[names.index(c)] if c in names else none for c in self.classes.tolist()]
         )
+
+
+FOLDS = 3
+
+
+def _splitter_or_count(value: Any, check: Any) -> Any:
+    return value if hasattr(value, "split") and not isinstance(value, str) else check(value)
+
+
+Splitter = Annotated[int, Field(ge=2), WrapValidator(_splitter_or_count)]
+
+
+def assign_folds(
+    cv: Any, X: Any, y: Any, strata: Indices, together: Indices, seed: int | None
+) -> Indices:
+    """Each row's fold. Rows with the same number in `together` go where the first of them goes."""
+    first_rows = np.full(together.max() + 1, len(together))
+    np.minimum.at(first_rows, together, np.arange(len(together)))
+    if isinstance(cv, int | np.integer):
+        folds = _deal(strata[first_rows], int(cv), seed)[together]
+    else:
+        folds = _by_splitter(cv, X, y, together)[first_rows][together]
+    if np.ptp(folds) == 0:
+        raise ValueError("the rows make only one fold: they are all copies, or share one id")
+    return folds
+
+
+def _deal(strata: Indices, count: int, seed: int | None) -> Indices:
+    """Deal out each stratum in turn, in random order."""
+    shuffled = np.random.default_rng(seed).permutation(len(strata))
+    folds = np.empty(len(strata), np.intp)
+    folds[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % count
+    return folds
+
+
+def _by_splitter(splitter: Any, X: Any, y: Any, together: Indices) -> Indices:
+    takes_groups = splitter.get_metadata_routing().consumes("split", ["groups"])
+    splits = list(splitter.split(X, y, together if takes_groups else None))
+    tested = np.concatenate([test for _, test in splits])
+    if not np.array_equal(np.sort(tested), np.arange(len(together))):
+        raise ValueError("cv must test every row exactly once, as KFold does")
+    folds = np.empty(len(together), np.intp)
+    folds[tested] = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])
+    return folds

@@ -5,8 +5,6 @@ reach equalized odds. A row must get the same answer every time, so the best cut
 found by search, from the multipliers' and from the largest group's.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from fairens.fairness.groups import Floats, Indices, Mask

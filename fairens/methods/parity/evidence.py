@@ -1,7 +1,5 @@
 """Whether decisions on the held-out rows keep the bounds."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import comb

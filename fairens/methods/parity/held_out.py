@@ -1,7 +1,5 @@
 """Scores of rows that the learners never saw, beside those rows' true labels and groups."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Training the user's own learner for the label, and choosing one for the group."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

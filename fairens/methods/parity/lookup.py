@@ -1,7 +1,5 @@
 """Reading the group from the features, where they state it outright."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +8,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from fairens.fairness.groups import Floats, Groups, Indices
-from fairens.scoring.correction import Lookup
+from fairens.predictors.corrected import Lookup
 
 SAMPLE = 100  # rows that rule out most columns at once
 

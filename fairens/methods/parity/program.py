@@ -1,7 +1,5 @@
 """The bounds as linear inequalities on a vector of rates: `matrix @ rates <= limits`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 

@@ -4,8 +4,6 @@ With two classes, class 1 is the positive one. Arrays have a line for each class
 column for each row of the table.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -13,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fairens.fairness.groups import Floats, Indices
-from fairens.scoring.correction import Correction, Term, within_floors
-from fairens.scoring.predictor import Predictor
+from fairens.predictors.base import Predictor
+from fairens.predictors.corrected import Correction, Term, within_floors
 
 # The probability that a row has these labels, as (a, b) in a + b·η.
 FACTORS: dict[tuple[int, ...] | None, list[int]] = {None: [1, 0], (1,): [0, 1], (0,): [1, -1]}

@@ -5,8 +5,6 @@ to be in the low group, and decline good ones. It may also close a gap by approv
 The rule's floors stop the worst of that. The checks here stop the rest.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

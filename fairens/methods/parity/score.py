@@ -12,9 +12,9 @@ from sklearn.utils import _safe_indexing, check_array
 from fairens.errors import unknown
 from fairens.fairness.groups import Floats, check_in_step
 from fairens.methods.base import FairClassifier
-from fairens.scoring.correction import Correction
-from fairens.scoring.predictor import Predictor
-from fairens.scoring.score import Score
+from fairens.predictors.base import Predictor
+from fairens.predictors.corrected import Correction
+from fairens.predictors.linear import Score
 
 # Added across the whole range, so that a higher score always has a higher probability.
 RISE = 0.01

@@ -8,7 +8,7 @@ from fairens.fairness.goal import Goal
 from fairens.fairness.judging import Judgement
 from fairens.methods.parity.correction import Outcome, correct
 from fairens.methods.parity.held_out import HeldOut
-from fairens.options import option
+from fairens.spelling import option
 
 PLACES_TOLERANCE = 0.1  # of the share that was asked for
 

@@ -10,6 +10,9 @@ import numpy as np
 from pydantic import Field
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.model_selection import train_test_split
+lazy from fairlearn import reductions
+lazy from fairlearn.postprocessing import ThresholdOptimizer
+lazy from oxonfair import DataDict, FairPredictor, group_metrics
 
 from fairens.methods.base import Learner, Share
 from fairens.methods.baselines import or_logistic
@@ -60,7 +63,6 @@ class Reduction(FairlearnPeer):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sensitive_features: Any) -> Self:
-        from fairlearn import reductions
 
         moment = getattr(reductions, MOMENTS[self.criterion])(
             difference_bound=self.difference_bound
@@ -89,7 +91,6 @@ class Thresholds(FairlearnPeer):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sensitive_features: Any) -> Self:
-        from fairlearn.postprocessing import ThresholdOptimizer
 
         self.model_ = ThresholdOptimizer(
             estimator=or_logistic(self.estimator),
@@ -125,7 +126,6 @@ class OxonFair(Peer):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sensitive_features: Any) -> Self:
-        from oxonfair import DataDict, FairPredictor
 
         X, held_X, y, held_y, groups, held_groups = train_test_split(
             X, y, sensitive_features, test_size=self.validation, random_state=self.random_state
@@ -155,7 +155,6 @@ class OxonFair(Peer):
         return self.model_.predict(X)
 
     def _choose(self, recompute: bool) -> Self:
-        from oxonfair import group_metrics
 
         gap = (
             getattr(group_metrics, OXONFAIR_RATES[self.criterion]).max_diff

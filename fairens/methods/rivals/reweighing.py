@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import Learner
 from fairens.methods.baselines import or_logistic
-from fairens.methods.export import to_predictor
-from fairens.scoring.predictor import Predictor
+from fairens.predictors.base import Predictor
+from fairens.predictors.export import to_predictor
 
 
 class Reweighing(ClassifierMixin, BaseEstimator):

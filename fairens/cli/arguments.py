@@ -1,0 +1,117 @@
+"""Options that several commands share, and the reading of NAME=VALUE."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, Field, fields, is_dataclass
+from functools import wraps
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Annotated, Any, get_args, get_origin
+
+from typer import Argument, Option
+from typer.core import TyperCommand
+
+from fairens.errors import InputError
+from fairens.spelling import as_flag
+from fairens.tables.options import FileOptions, TableFile
+
+
+class NoRepeats(TyperCommand):
+    """Refuses a repeated option that takes one value, where the last would win in silence."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given: list[Any] = self.make_parser(ctx).parse_args(list(args))[2]
+        for each, times in Counter(given).items():
+            if times > 1 and not (each.multiple or each.is_flag):
+                raise InputError(f"{each.opts[0]} takes one value, but was given {times} times")
+        return super().parse_args(ctx, args)
+
+
+def expand(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace each parameter that is a dataclass by an option for each of its fields.
+
+    A field is written `name: Annotated[type, "METAVAR", "help"]`. A tuple or a mapping repeats,
+    and a positional field with no default is an argument.
+    """
+    own = signature(command).parameters
+    bundles = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}
+
+    @wraps(command)
+    def expanded(**given: Any) -> None:
+        built = {
+            name: bundle(**dict(_parsed(each, given.pop(each.name)) for each in fields(bundle)))  # type: ignore[operator]
+            for name, bundle in bundles.items()
+        }
+        command(**given, **built)
+
+    parameters: list[Parameter] = []
+    for name, each in own.items():
+        if name in bundles:
+            parameters += map(_parameter, fields(bundles[name]))
+        else:
+            parameters.append(each.replace(kind=Parameter.KEYWORD_ONLY))
+    # Help lists what is required, then the options of a command, then those of the file.
+    file_options = {each.name for each in fields(FileOptions)}
+    parameters.sort(key=lambda each: (each.default is not each.empty, each.name in file_options))
+    expanded.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {each.name: each.annotation for each in parameters}
+    return expanded
+
+
+def _parameter(field: Field) -> Parameter:
+    kind, *metavar, words = get_args(field.type)
+    required = field.default is MISSING and field.default_factory is MISSING
+    default: Any = Parameter.empty if required else field.default
+    if get_origin(kind) in (tuple, Mapping):
+        kind = list[get_args(kind)[0]]  # type: ignore[misc]
+        default = default if required else list(() if default is MISSING else default) or None
+    elif kind == int | str:
+        kind = str
+    described = {"metavar": "".join(metavar) or None, "help": words}
+    if required and not field.kw_only:
+        info = Argument(**described)
+    else:
+        info = Option(as_flag(field.name), show_default=default is not None, **described)
+    return Parameter(
+        field.name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, info]
+    )
+
+
+def _parsed(field: Field, value: Any) -> tuple[str, Any]:
+    kind = get_args(field.type)[0]
+    if kind == Mapping[str, str]:
+        value = pairs(as_flag(field.name), value)
+    elif get_origin(kind) is Mapping:
+        value = cuts(value)
+    elif get_origin(kind) is tuple:
+        value = tuple(value or ())
+    return field.name, value
+
+
+def _text(name: str, metavar: str, words: str) -> object:
+    return Option(name, metavar=metavar, help=words, show_default=False)
+
+
+Data = Annotated[Path, Argument(metavar="DATA", help=get_args(TableFile)[-1])]
+Folder = Annotated[Path, Option("--out", metavar="DIR", help="Where results go.")]
+Splits = Annotated[int | None, Option(min=1, metavar="N", help="How many random splits.")]
+Jobs = Annotated[int | None, _text("--jobs", "N", "Worker processes; all cores by default.")]
+Scheduler = Annotated[str | None, _text("--scheduler", "ADDRESS", "Run on this Dask cluster.")]
+
+
+def pairs(option: str, texts: list[str] | None) -> dict[str, str]:
+    found = {}
+    for text in texts or ():
+        name, equals, value = text.rpartition("=")
+        if not (name and equals) or name in found:
+            raise InputError(f"{option} takes NAME=VALUE, once for each name, not {text!r}")
+        found[name] = value.strip()
+    return found
+
+
+def cuts(texts: list[str] | None) -> dict[str, tuple[float, ...]]:
+    named = pairs("--bands", texts)
+    try:
+        return {name: tuple(map(float, value.split(","))) for name, value in named.items()}
+    except ValueError:
+        raise InputError("--bands takes rising numbers, as in --bands age=25,45,65") from None

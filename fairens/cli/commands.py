@@ -1,0 +1,290 @@
+"""The commands. Imports are lazy, so each loads only what it needs, and `--help` is quick."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+lazy import json
+
+from typer import Argument, Exit, Option
+
+from fairens.auditing.audit_options import AuditOptions
+from fairens.cli.arguments import Data, Folder, Jobs, Scheduler, Splits, expand, pairs
+from fairens.fairness.goal import Bounds, Goal
+from fairens.tables.options import FileOptions, TableSource
+lazy from fairens.auditing.audit import audit_table, write_audit
+lazy from fairens.auditing.records import to_json
+lazy from fairens.auditing.report import terminal_report
+lazy from fairens.cli.listing import catalogue
+lazy from fairens.cli.terminal import notify, progress_bar, show, show_blocks, steps
+lazy from fairens.datasets.dataset import load_dataset
+lazy from fairens.document.blocks import Paragraph
+lazy from fairens.experiment.config.located_yaml import read_yaml
+lazy from fairens.experiment.config.plugin_files import plugin_files
+lazy from fairens.experiment.job import Changes, Job, plan_jobs
+lazy from fairens.experiment.run.runner import open_workers
+lazy from fairens.experiment.run.workers import Workers
+lazy from fairens.files import write_files
+lazy from fairens.reproduction.studies import run_studies
+lazy from fairens.reproduction.verify import verify_results
+lazy from fairens.serving.describe import as_document, facts_of
+lazy from fairens.serving.model_file import load
+lazy from fairens.serving.predict import predict_table
+lazy from fairens.tables.formats.writing import table_bytes
+lazy from fairens.training.compare import plan_comparison
+lazy from fairens.training.fit import fit_table
+
+
+@expand
+def audit(
+    data: Annotated[Path, Argument(metavar="DATA", help="A table of decisions or scores.")],
+    options: AuditOptions,
+    bounds: Bounds,
+    as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Also write a page to sign.")] = None,
+) -> None:
+    """Measure and judge the gaps between groups in decisions from any source.
+
+    Exits with 1 where a stated --max-gap or --min-ratio is broken.
+
+    \b
+    Example:
+      fairens audit loans.csv --prediction decision --positive approved --group sex
+    """
+
+    findings = audit_table(data, options, bounds)
+    notify(findings.notices)
+    if out:
+        notify([f"Wrote {write_audit(findings, data, out)}"])
+    if as_json:
+        print(json.dumps(to_json(findings), indent=2))
+    else:
+        show(terminal_report(findings, data.name))
+    raise Exit(not findings.passed)
+
+
+@expand
+def compare(
+    source: TableSource,
+    goal: Goal,
+    splits: Splits = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    out: Folder = Path("results"),
+) -> None:
+    """Try a set of methods on a table, and recommend one.
+
+    Unless you state a bound, it is --max-gap 0.02.
+
+    \b
+    Example:
+      fairens compare loans.csv --label repaid --positive yes --group sex --max-gap 0.03
+    """
+
+    job = plan_comparison(source, goal, out, splits)
+    with open_workers(jobs, scheduler) as workers:
+        raise Exit(not carry_out(job, workers))
+
+
+@expand
+def fit(
+    source: TableSource,
+    goal: Goal,
+    out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
+    method: Annotated[str, Option(metavar="NAME", help="See `fairens list`.")] = "parity",
+    param: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="A method's parameter. Repeats.")
+    ] = None,
+) -> None:
+    """Fit one method, report it on a hold-out, and save it.
+
+    Unless you state a bound, it is --max-gap 0.02. Where the model misses its bound, it is saved
+    and the exit status is 1.
+
+    \b
+    Example:
+      fairens fit loans.csv --label repaid --positive yes --group sex --out loans.fairens
+    """
+
+    params = {
+        name: read_yaml(value, f"--param {name}").data
+        for name, value in pairs("--param", param).items()
+    }
+    with steps(f"Reading {source.path.name}") as progress:
+        result = fit_table(source, method, params, goal, out, progress)
+    notify(result.notices)
+    show(result.document)
+    raise Exit(not result.passed)
+
+
+@expand
+def predict(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A file from `fairens fit`.")],
+    data: Data,
+    out: Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet file.")],
+    explain: Annotated[bool, Option("--explain", help="Add what lies behind each.")] = False,
+    *,
+    options: FileOptions,
+) -> None:
+    """Add a saved model's prediction and score to each row.
+
+    \b
+    Example:
+      fairens predict loans.fairens applicants.csv --explain --out decided.csv
+    """
+
+    summary, notices = predict_table(model, data, out, options, explain=explain)
+    notify(notices)
+    show_blocks([Paragraph(summary)])
+
+
+def describe(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A file from `fairens fit`.")],
+    as_json: Annotated[bool, Option("--json", help="Print JSON instead.")] = False,
+) -> None:
+    """Show a saved model's method, columns, bounds, hold-out figures and training file.
+
+    \b
+    Example:
+      fairens describe loans.fairens
+    """
+
+    facts = facts_of(load(model))
+    if as_json:
+        print(json.dumps(facts, indent=2))
+    else:
+        show(as_document(model.name, facts))
+
+
+def run(
+    configs: Annotated[
+        list[str], Argument(metavar="CONFIG...", help="YAML files, or bundled configs' names.")
+    ],
+    out: Folder = Path("results"),
+    splits: Splits = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    plugin: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE.py", help="Your own methods, datasets and metrics. Repeats."),
+    ] = None,
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Add a method, or an entry in YAML, to each config. Repeats."),
+    ] = None,
+    pdf: Annotated[bool, Option("--pdf", help="Write each figure as PDF too.")] = False,
+    skip_unavailable: Annotated[
+        bool, Option("--skip-unavailable", help="Go on where a dataset cannot be downloaded.")
+    ] = False,
+) -> None:
+    """Run experiments. A second run does only what is left.
+
+    \b
+    Example:
+      fairens run crime credit --splits 10
+      fairens run leaderboard --plugin mine.py --method MyClassifier
+    """
+
+    entries = tuple(read_yaml(each, "--method").data for each in method or ())
+    with plugin_files(plugin or ()) as own:
+        changes = Changes(splits, own, entries, pdf, skip_unavailable)
+        planned, left_out = plan_jobs(configs, out, changes)
+        with open_workers(jobs, scheduler) as workers:
+            passed = [carry_out(job, workers) for job in planned]
+    notify(left_out)
+    raise Exit(not all(passed))
+
+
+def carry_out(job: Job, workers: Workers) -> bool:
+    """Run a job under a progress bar and show its results. False where a trial failed."""
+
+    for plan in job.plans:
+        notify(f"Column {column.name!r}: {column.describe()}" for column in plan.columns)
+        notify(plan.dataset.notices)
+    with progress_bar() as progress:
+        results, document = job.run(workers, progress)
+    computed = sum(each.outcome.computed for each in results.experiments)
+    reused = sum(len(plan.rows) * plan.splits for plan in job.plans) - computed
+    notify(sorted({line for each in results.experiments for line in each.outcome.warnings}))
+    notify([f"{job.plan.name}: {computed:,} trials computed, {reused:,} reused. See {job.page}"])
+    show(document)
+    notify(results.failures)
+    return not results.failures
+
+
+def export(
+    dataset: Annotated[str, Argument(metavar="DATASET", help="See `fairens list`.")],
+    out: Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet file.")],
+) -> None:
+    """Write a dataset out as a table, in its original words.
+
+    \b
+    Example:
+      fairens export census --out census.csv
+    """
+
+    table = load_dataset(dataset).to_frame()
+    write_files({out: table_bytes(table, out)})
+    print(f"Wrote {len(table):,} rows to {out}; the label is {table.columns[-1]!r}.")
+
+
+def list_everything() -> None:
+    """List the datasets, methods, parameters and bundled configs.
+
+    \b
+    Example:
+      fairens list
+    """
+
+    show_blocks(catalogue())
+
+
+def verify(
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="Results of `run`.")] = Path("results"),
+) -> None:
+    """Judge every published number and conclusion. Exits with 1 where a match is lost.
+
+    \b
+    Example:
+      fairens run crime && fairens verify
+    """
+
+    document, intact = verify_results(folder)
+    show(document)
+    notify([f"For the figures, and why cells differ, see {folder / 'report.html'}"])
+    raise Exit(not intact)
+
+
+def readings(
+    studies: Annotated[
+        list[str] | None,
+        Argument(metavar="[STUDY]...", help="Such as compas_readings or crime_scores; else all."),
+    ] = None,
+    out: Folder = Path("results"),
+    splits: Splits = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Run the papers' methods under every choice that they leave open, for `verify`.
+
+    \b
+    Example:
+      fairens readings compas_readings && fairens verify
+    """
+
+    with open_workers(jobs, scheduler) as workers, progress_bar() as progress:
+        notices = run_studies(studies or [], out, splits, workers, progress)
+    notify(notices)
+
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "audit": audit,
+    "compare": compare,
+    "fit": fit,
+    "predict": predict,
+    "describe": describe,
+    "run": run,
+    "verify": verify,
+    "readings": readings,
+    "export": export,
+    "list": list_everything,
+}

@@ -1,0 +1,1 @@
+"""From a config's text or mapping to checked settings, data and rows."""

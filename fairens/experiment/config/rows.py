@@ -1,0 +1,94 @@
+"""The rows of a config's table: each method, at each point of its grid."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+from fairens.experiment.config.located_yaml import Located, Place
+from fairens.experiment.config.schema import Config, Entry
+from fairens.experiment.method_spec import Own, Setting, combinations
+from fairens.methods.traits import BASELINE
+
+MAX_POINTS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One line of the summary: a method at one point of its grid."""
+
+    label: str
+    point: dict[str, Any]
+    setting: Setting
+    ours: bool = False
+
+    @property
+    def name(self) -> str:
+        point = ", ".join(f"{name}={as_text(value)}" for name, value in self.point.items())
+        return f"{self.label} ({point})" if point else self.label
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.setting.method == BASELINE
+
+    @property
+    def is_reference(self) -> bool:
+        """A yardstick for the others, not a method that one could choose."""
+        return self.setting.traits.yardstick
+
+
+def as_text(value: Any) -> str:
+    """A parameter's value, as it appears in tables."""
+    if isinstance(value, list):
+        return "+".join(map(as_text, value)) or "none"
+    if isinstance(value, dict):
+        return " ".join(f"{key}={as_text(each)}" for key, each in value.items())
+    return str(getattr(value, "__name__", value))
+
+
+def rows_of(config: Config, located: Located, own: Own) -> Iterator[Row]:
+    labels, fits = set(), 0
+    if all(entry.method != BASELINE for entry in config.methods):
+        labels.add(BASELINE.title())
+        yield Row(BASELINE.title(), {}, Setting(BASELINE))
+    for at, entry in enumerate(config.methods):
+        place = ("methods", at)
+        fits += prod(map(len, [*entry.grid.values(), *entry.tune.values()]))
+        if fits > MAX_POINTS:
+            limit = f"a config may hold at most {MAX_POINTS:,} grid and tuning points"
+            raise located.mistake((*place, "grid"), f"{limit}, and this one has {fits:,}")
+        if entry.tune and not config.splits.validation:
+            advice = "set `validation` under `splits`, for example to 0.1"
+            raise located.mistake((*place, "tune"), f"tune needs validation rows; {advice}")
+        rows = _checked_rows(entry, located, place, own)
+        if rows[0].label in labels:
+            raise located.mistake((*place, "label"), f"two rows have the label {rows[0].label!r}")
+        labels.add(rows[0].label)
+        yield from rows
+
+
+def _checked_rows(entry: Entry, located: Located, place: Place, own: Own) -> list[Row]:
+    label = entry.label or (BASELINE.title() if entry.method == BASELINE else entry.method)
+    here: Place = ("method",)
+    try:
+        _ = Setting(entry.method, own=own.methods).factory
+        named = set()
+        sections = {"params": {k: [v] for k, v in entry.params.items()}}
+        for section, choices in (sections | {"grid": entry.grid, "tune": entry.tune}).items():
+            for name, values in choices.items():
+                here = (section, name)
+                if name in named:
+                    raise ValueError(f"{name!r} may stand in only one of params, grid and tune")
+                named.add(name)
+                for value in values:
+                    Setting(entry.method, {name: value}, own=own.methods).argument(name)
+                if len(set(map(as_text, values))) < len(values):
+                    raise ValueError(f"{name} lists a value twice")
+        here, rows = (), []
+        for point in combinations(entry.grid):
+            setting = Setting(entry.method, entry.params | point, entry.tune, own.methods).trimmed()
+            _ = setting.traits  # builds it
+            rows.append(Row(label, point, setting, entry.ours))
+        return rows
+    except Exception as error:  # a plugin's constructor may raise anything
+        raise located.mistake((*place, *here), str(error)) from None

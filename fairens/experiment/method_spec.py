@@ -1,0 +1,186 @@
+"""A method with its parameters, and the estimator that it stands for."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from inspect import Parameter, Signature
+from itertools import product
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+from sklearn.base import clone
+
+from fairens.errors import unknown
+from fairens.methods.traits import Traits
+from fairens.parameters import check_argument, parameters_of, quote_unresolved_annotations
+from fairens.plugins import METHODS
+
+
+@dataclass(frozen=True)
+class OwnMethod:
+    """`code` has the digests that make a stored trial stale. With none, no trial is reused."""
+
+    factory: Callable[..., Any]
+    code: Mapping[str, str] | None = None
+    module: str = ""  # its plugin file's
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        quote_unresolved_annotations(self.module)  # a worker has just imported it anew
+
+
+@dataclass
+class Own:
+    """What a config may name besides what is installed."""
+
+    methods: dict[str, OwnMethod] = field(default_factory=dict)
+    datasets: dict[str, Callable[..., Any]] = field(default_factory=dict)
+    metrics: dict[str, Callable[..., Any]] = field(default_factory=dict)
+
+
+class Prototype:
+    """An estimator object as a method: each call gives an unfitted copy, with any changes."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+        names = estimator.get_params() if hasattr(estimator, "get_params") else {}
+        keywords = [Parameter(n, Parameter.KEYWORD_ONLY) for n in names if n.isidentifier()]
+        self.__signature__ = Signature(keywords)
+
+    def __str__(self) -> str:
+        """The estimator's class and stated parameters, apart from its seed."""
+        return re.sub(r"(, )?random_state=\d+", "", " ".join(repr(self.estimator).split()))
+
+    def __call__(self, **params: Any) -> Any:
+        copy = clone(self.estimator, safe=False)
+        return copy.set_params(**params) if params else copy
+
+
+def is_estimator(value: Any) -> bool:
+    return hasattr(type(value), "fit") and hasattr(type(value), "predict")
+
+
+def as_factory(value: Any) -> Callable[..., Any]:
+    return Prototype(value) if is_estimator(value) else value
+
+
+LEARNER = "estimator"  # the parameter whose value is written as a method entry
+LEARNERS = (LEARNER, "group_estimator")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`own` holds the methods that are not installed: a plugin file's, and objects from Python."""
+
+    method: str
+    params: Mapping[str, Any] = field(default_factory=dict)
+    tune: Mapping[str, list[Any]] = field(default_factory=dict)
+    own: Mapping[str, OwnMethod] = field(default_factory=dict, repr=False, compare=False)
+
+    @classmethod
+    def of_learner(cls, entry: Any, own: Mapping[str, OwnMethod] | None = None) -> Setting:
+        entry = entry if isinstance(entry, dict) else {"method": entry}
+        if strays := sorted(entry.keys() - {"method", "params"}):
+            raise ValueError(unknown("key of a base learner", strays[0], ["method", "params"]))
+        method, params = entry.get("method"), entry.get("params", {})
+        if not isinstance(method, str) or not isinstance(params, dict):
+            raise ValueError("a base learner is a method's name, or {method: ..., params: {...}}")
+        return cls(method, params, own=own or {})
+
+    @property
+    def factory(self) -> Callable[..., Any]:
+        return METHODS.find(self.method, {name: each.factory for name, each in self.own.items()})
+
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits.of(self.candidates()[0].build(), self.factory)
+
+    @property
+    def reads_codes(self) -> bool:
+        """Whether it takes categories as codes even where the others get indicators."""
+        if self.traits.feature_encoding == "learner" and (learner := self.learner()) is not self:
+            return learner.reads_codes
+        return self.traits.feature_encoding == "ordinal"
+
+    def learner(self) -> Setting:
+        """The plain method that this one corrects; itself if it corrects none."""
+        if entry := self.params.get(LEARNER):
+            return Setting.of_learner(entry, self.own)
+        if not self.traits.base_learner:
+            return self
+        if is_estimator(held := getattr(self.build(), LEARNER, None)):  # given in Python
+            return Setting(LEARNER, own={LEARNER: OwnMethod(Prototype(held))})
+        # The plain model consults as many neighbours as this one.
+        neighbors = self.traits.shared_neighbors
+        plain = Setting(self.traits.base_learner)
+        takes = "n_neighbors" in parameters_of(plain.factory)
+        return replace(plain, params={"n_neighbors": neighbors}) if takes and neighbors else plain
+
+    def build(self, seed: int = 0, split: int = 0) -> Any:
+        """A new estimator. Its randomness comes from the seed, the split and the method's name."""
+        factory = self.factory
+        entropy = np.random.SeedSequence([seed, split, crc32(self.method.encode())])
+        state = int(entropy.generate_state(1)[0] >> 1)
+        arguments = {name: self.argument(name, seed, split) for name in self.params}
+        if "random_state" in parameters_of(factory) and not isinstance(factory, Prototype):
+            arguments.setdefault("random_state", state)
+        estimator = factory(**arguments)
+        if not hasattr(estimator, "fit"):
+            raise ValueError(f"{self.method} must make a classifier, with fit and predict")
+        for name, value in parameters_within(estimator).items():
+            if name.endswith("random_state") and value is None:
+                estimator.set_params(**{name: state})
+        return estimator
+
+    def argument(self, name: str, seed: int = 0, split: int = 0) -> Any:
+        """One parameter as the method takes it; ValueError if it cannot."""
+        value = self.params[name]
+        if name == "pos_label":
+            raise ValueError("the positive label is the dataset's to state, not a method's")
+        if name in LEARNERS and value is not None:
+            value = Setting.of_learner(value, self.own).build(seed, split)
+            if not hasattr(value, "predict") or getattr(value, "needs_groups", False):
+                raise ValueError("a base learner must be a classifier that needs no groups")
+        check_argument(self.factory, name, value)
+        return value
+
+    def states(self, path: str) -> bool:
+        """Whether the config gives this parameter, named as `get_params` does."""
+        name, _, within = path.partition("__")
+        if within and name in LEARNERS and self.params.get(name):
+            return Setting.of_learner(self.params[name]).states(within)
+        return path in self.params
+
+    def candidates(self) -> list[Setting]:
+        """One setting for each combination under `tune`, in the order written."""
+        return [
+            replace(self, params={**self.params, **point}, tune={})
+            for point in combinations(self.tune)
+        ]
+
+    def method_names(self) -> set[str]:
+        """This method and its base learners."""
+        learners = [each for n in LEARNERS for each in (self.params.get(n), *self.tune.get(n, ()))]
+        nested = (Setting.of_learner(each).method_names() for each in learners if each is not None)
+        return {self.method}.union(*nested)
+
+    def installed_names(self) -> set[str]:
+        return self.method_names() - self.own.keys()
+
+    def trimmed(self) -> Setting:
+        """With only those of `own` that it uses, so that no others travel to a worker."""
+        return replace(self, own={n: self.own[n] for n in self.method_names() & self.own.keys()})
+
+
+def combinations(choices: Mapping[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    return (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+
+
+def parameters_within(estimator: Any) -> dict[str, Any]:
+    """An estimator's parameters and those of its parts; none if it does not list them."""
+    try:
+        return estimator.get_params(deep=True)
+    except AttributeError, RuntimeError, TypeError:
+        return {}

@@ -1,0 +1,200 @@
+"""The report on several datasets: a table for each metric, mean ranks, and the leaderboard."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import isnan, nan
+from typing import Any
+
+import pandas as pd
+
+from fairens.document.blocks import (
+    Block,
+    Bullets,
+    Document,
+    Grid,
+    Heading,
+    Number,
+    Paragraph,
+    Picture,
+    section,
+)
+from fairens.document.wording import fraction, p_value, points
+from fairens.experiment.config.rows import Row
+from fairens.experiment.leaderboard import Entrant, Ranking, rank
+from fairens.experiment.report.summary import LEGEND, SPREAD, USES_GROUP, cautions, marks
+from fairens.experiment.results import StudyResults
+from fairens.fairness.constraints import CRITERIA
+from fairens.fairness.statistics import LEVEL
+
+TITLES = {
+    "accuracy": "Accuracy",
+    "sd": "Selection-rate gap (SD)",
+    "eo": "True-positive-rate gap (EO)",
+}
+
+
+def study_report(results: StudyResults, pictures: Sequence[Picture]) -> Document:
+    config, experiments = results.study.config, results.experiments
+    titles = TITLES | {name: name for name in experiments[0].plan.metrics}
+    tables = [block for each in titles.items() for block in _metric_table(results, *each)]
+    sizes = [
+        [each.plan.name, f"{len(each.plan.dataset.labels):,}", f"{each.plan.splits:,}"]
+        for each in experiments
+    ]
+    remarks = [
+        f"{each.plan.name}: {row.name}: {'; '.join(found)}"
+        for each in experiments
+        for row in each.by_row
+        if (found := cautions(each, row))
+    ]
+    notices = [f"{e.plan.name}: {notice}" for e in experiments for notice in e.plan.dataset.notices]
+    document = Document(
+        title=results.study.name,
+        finding=_finding(results),
+        pictures=pictures,
+        body=tables,
+        details=[
+            Heading("The data"),
+            *([Paragraph(config.description)] if config.description else []),
+            Grid(["dataset", "rows", "splits"], sizes, range(1, 3)),
+            Paragraph(LEGEND),
+            *section("Failed trials", results.failures),
+            *section("Before you trust a row", remarks),
+            *section("What was left out or assumed", [*results.study.left_out, *notices]),
+        ],
+    )
+    if not config.leaderboard:
+        return document
+    finding, body = leaderboard(results)
+    return replace(document, finding=finding, body=body, details=[*tables, *document.details])
+
+
+def _metric_table(results: StudyResults, metric: str, title: str) -> list[Block]:
+    means, spreads = results.figures(f"{metric}_mean"), results.figures(f"{metric}_std")
+    ranking = results.rankings.get(metric)  # nothing says which way the user's metrics point
+    places = ranking.ranks if ranking else means.iloc[:0]
+    best = (places == places.min()).reindex(means.index, fill_value=False)
+    lines = []
+    for row in means.index:
+        cells = [Number(means.at[row, n], spreads.at[row, n], best=best.at[row, n]) for n in means]
+        mean_rank = f"{places.loc[row].mean():.1f}" if row in places.index else ""
+        lines.append([row.name, *cells, *[mean_rank] * bool(ranking), marks_of(results, [row])])
+    header = ["method", *means, *(["mean rank"] if ranking else []), "notes"]
+    words = ranking_words(ranking) if ranking else ""
+    grid = Grid(header, lines, range(1, len(header) - 1), True, f"{SPREAD} {words}")
+    return [Heading(title), grid, *([Paragraph(words)] if words else [])]
+
+
+def _finding(results: StudyResults) -> list[Block]:
+    words = []
+    for metric, aim in (("accuracy", "accuracy"), ("sd", "a small selection-rate gap")):
+        ranks = results.rankings[metric].mean_ranks
+        if len(ranks):
+            first = " and ".join(row.name for row in ranks.index[ranks == ranks.min()])
+            words.append(f"Best mean rank for {aim}: {first} ({ranks.min():.1f}).")
+    return [Paragraph(" ".join(words) or "No method gave a result.")]
+
+
+DILUTED = 0.1  # a mixture is marked where more of it than this is the constant
+NO_CONTEST = 0.01  # of accuracy
+KEY = (
+    "Each cell is an accuracy and its rank. A method's rows are joined to each other, to its plain "
+    "learner and to the constant, and read at the gap shown. † marks a method that gets there only "
+    f"by giving the constant's answer for over {DILUTED:.0%} of the rows."
+)
+
+
+def leaderboard(results: StudyResults) -> tuple[list[Block], list[Block]]:
+    """The finding, and a table for each base learner."""
+    board, families = results.study.config.leaderboard, results.families
+    assert board
+    contests = {f"Base learner: {name}": each for name, each in families.items() if len(each) > 1}
+    if len(families) > 1 or not contests:
+        contests["Any base learner"] = [each for family in families.values() for each in family]
+    body = [block for each in contests.items() for block in _table(results, *each)]
+    gap = CRITERIA[board.criterion][0].gap_words
+    words = f"Accuracy at an equal {gap}: {board.max_gap:g}, plus each dataset's noise floor."
+    lines = [line for each in families.values() if len(each) > 1 for line in _record(results, each)]
+    best = results.leaderboard.groupby("dataset")["accuracy"].max()  # type: ignore[union-attr]
+    for each in results.experiments:
+        if (lead := best.get(each.plan.name, nan) - each.constant_accuracy) < NO_CONTEST:
+            lines.append(
+                f"On {each.plan.name}, the best method's lead over the constant is "
+                f"{points(lead)}, so the ranks there say little."
+            )
+    return [Paragraph(words), *([Bullets(lines)] if lines else [])], [*body, Paragraph(KEY)]
+
+
+def marks_of(results: StudyResults, rows: Sequence[Row]) -> str:
+    found = [
+        mark
+        for each in results.experiments
+        for row in rows
+        if row in each.by_row
+        for mark in marks(each, row)
+    ]
+    return "; ".join(dict.fromkeys([*(["ours"] if rows[0].ours else []), *found]))
+
+
+def ranking_words(ranking: Ranking) -> str:
+    if isnan(ranking.p_value):
+        return ""
+    test = f"Friedman's test across datasets: {p_value(ranking.p_value)}"
+    if ranking.p_value >= LEVEL:
+        return f"{test}, so these ranks could be chance."
+    return f"{test}. Mean ranks more than {ranking.critical_difference:.1f} apart differ (Nemenyi)."
+
+
+def _lines(results: StudyResults, entrant: Entrant) -> pd.DataFrame:
+    """One entrant's lines of the leaderboard, by dataset."""
+    table: Any = results.leaderboard
+    own = table[(table["learner"] == entrant.learner) & (table["method"] == entrant.label)]
+    return own.set_index("dataset").reindex([each.plan.name for each in results.experiments])
+
+
+def _table(results: StudyResults, title: str, entrants: list[Entrant]) -> list[Block]:
+    own = {each: _lines(results, each) for each in entrants}
+    ranking = rank(pd.DataFrame({each: lines["accuracy"] for each, lines in own.items()}).T)
+    labels = [each.label for each in entrants]
+    rows = []
+    for each in ranking.mean_ranks.sort_values(kind="stable").index:
+        cells = []
+        for line in own[each].itertuples():
+            place, first = ranking.ranks.at[each, line.Index], ranking.ranks[line.Index].min()
+            mark = f"({place:g})" + "†" * (line.constant_share > DILUTED)
+            cells.append(Number(line.accuracy, mark=mark, best=place == first))
+        name = f"{each.label}, {each.learner}" if labels.count(each.label) > 1 else each.label
+        rows.append([name, *cells, f"{ranking.mean_ranks[each]:.1f}", marks_of(results, each.rows)])
+    gaps = pd.DataFrame({each: lines["gap"] for each, lines in own.items()}).max(axis=1)
+    rows.append(["Constant", *(Number(e.constant_accuracy) for e in results.experiments), "", ""])
+    rows.append(["read at a gap of", *map(fraction, gaps), "", ""])
+    header, words = ["method", *gaps.index, "mean rank", "notes"], ranking_words(ranking)
+    grid = Grid(header, rows, range(1, len(header) - 1), True, f"{KEY} {words}")
+    return [Heading(title), grid, *([Paragraph(words)] if words else [])]
+
+
+def _record(results: StudyResults, family: list[Entrant]) -> Iterator[str]:
+    """The wins and losses of the config's own methods, or else of the one that ranks best."""
+    own = {each: _lines(results, each) for each in family}
+    places = rank(pd.DataFrame({each: lines["accuracy"] for each, lines in own.items()}).T)
+    first = places.mean_ranks.sort_values(kind="stable").index[:1]
+    aware = {each.label for each in family if _uses_group(results, each)}
+    for each in [each for each in family if each.ours] or first:
+        lines = own[each].dropna(subset="accuracy")
+        wins = lines.index[lines["behind"] < 1e-6]
+        losses = [
+            f"{name} to {line['best']} by {100 * line['behind']:.2f} points "
+            f"({p_value(line['p_holm'])})"
+            for name, line in lines.drop(wins).iterrows()
+        ]
+        learner = each.learner.partition("(")[0].strip()
+        words = f"Over {learner}, {each.label} is first on {len(wins)} of {len(lines)}"
+        words += f": {', '.join(wins)}." if len(wins) else "."
+        words += f" It loses on {'; on '.join(losses)}." if losses else ""
+        if winners := sorted(aware & set(lines["best"]) - {each.label}):
+            words += f" The group is needed to predict with {' and '.join(winners)}."
+        yield words
+
+
+def _uses_group(results: StudyResults, entrant: Entrant) -> bool:
+    return USES_GROUP in marks_of(results, entrant.rows)

@@ -1,0 +1,123 @@
+"""A run's folder: its tables, its report in each format, its figures and its manifest."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fairens.document.blocks import Document, Picture
+from fairens.document.latex import to_latex
+from fairens.document.markdown import to_markdown
+from fairens.document.page import to_html
+from fairens.experiment.fingerprint import PACKAGE, digest, environment, source_digest
+from fairens.experiment.results import Results
+from fairens.experiment.run.store import Store
+from fairens.files import write_files
+from fairens.tables.formats.formulas import spreadsheet_safe
+lazy from fairens.experiment.report.plots import draw_figures
+
+# A new format is a function of the document, and a line here.
+FORMATS: dict[str, Callable[[Document], str]] = {
+    "summary.md": to_markdown,
+    "summary.tex": to_latex,
+    "report.html": to_html,
+}
+TABLES = ("trials", "summary", "comparisons", "timings", "ranks", "leaderboard")
+OUTPUTS = (*(f"{name}.csv" for name in TABLES), "predictions.parquet", *FORMATS)
+
+
+def write_folder(
+    folder: Path,
+    results: Results,
+    document: Document,
+    pictures: Sequence[Picture],
+    extra_files: Mapping[str, str],
+) -> None:
+    files: dict[str, str | bytes] = {name: render(document) for name, render in FORMATS.items()}
+    for name in TABLES:
+        if (table := getattr(results, name)) is not None:
+            files[f"{name}.csv"] = to_csv(table, results.parameters)
+    if results.predictions is not None:
+        files["predictions.parquet"] = to_parquet(results.predictions)
+    for picture in (*pictures, *document.pictures):
+        files[picture.file_name] = picture.svg
+        if picture.pdf:
+            files[Path(picture.file_name).with_suffix(".pdf").name] = picture.pdf
+    files |= extra_files
+    # What an earlier run wrote and this one does not would pass for this one's.
+    outdated = _written_before(folder) - files.keys()
+    files["manifest.json"] = _manifest(results, sorted(files))
+    write_files({folder / name: content for name, content in files.items()})
+    for name in outdated:
+        (folder / name).unlink(missing_ok=True)
+
+
+def stored_figures(results: Results, store: Store, options: Mapping[str, Any]) -> list[Picture]:
+    """Drawing is most of a rerun's time, so figures are stored as trials are."""
+    plan = results.experiments[0].plan
+    code = source_digest(PACKAGE), version("matplotlib")
+    traits = [asdict(row.setting.traits) for row in plan.rows]
+    key = digest(results.trials.to_csv(), _stated(results), traits, plan.splits, options, code)
+    if not plan.config.pdf and (stored := store.get([key])):
+        return [Picture(*fields) for fields in stored[key]]
+
+    pictures = draw_figures(results, **options)
+    if not plan.config.pdf:
+        store.put({key: [(each.file_name, each.caption, each.svg) for each in pictures]})
+    return pictures
+
+
+def _written_before(folder: Path) -> set[str]:
+    try:
+        listed = json.loads((folder / "manifest.json").read_bytes())["files"]
+        return {path.name for path in folder.iterdir() if path.name in listed}
+    except OSError, ValueError, KeyError, TypeError:
+        return set()
+
+
+def _stated(results: Results) -> Any:
+    """The config as JSON, in which an object from Python is only named."""
+    config = results.experiments[0].plan.config.model_dump(exclude_defaults=True)
+    return json.loads(json.dumps(config, default=lambda value: f"<{type(value).__name__}>"))
+
+
+def _manifest(results: Results, files: list[str]) -> str:
+    plans = [each.plan for each in results.experiments]
+    described = {
+        plan.name: {
+            "protocol": {"splits": plan.splits, **asdict(plan.protocol)},
+            "data": {"rows": len(plan.dataset.labels), "sha256": plan.dataset.checksum},
+        }
+        for plan in plans
+    }
+    settings = [row.setting for row in plans[0].rows]
+    versions = environment(set().union(*(each.installed_names() for each in settings)))
+    for setting in settings:
+        for method in setting.own.values():
+            versions |= method.code or {}
+    data = described[plans[0].name] if results.ranks is None else {"datasets": described}
+    manifest = {"config": _stated(results), **data, "versions": versions, "files": files}
+    return json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
+
+
+def to_parquet(table: pd.DataFrame) -> bytes:
+    # A parameter may be a number in one row and a word in the next.
+    mixed = table.select_dtypes(exclude=["number", "str"])
+    return table.astype(dict.fromkeys(mixed, "str")).to_parquet(index=False)
+
+
+def to_csv(table: pd.DataFrame, as_written: Sequence[str] = ()) -> str:
+    """Fractions to six places, empty where undefined. Columns in `as_written` are not rounded."""
+    exact = {name: table[name].map(_as_written) for name in as_written if name in table}
+    table = table.assign(**exact)
+    return spreadsheet_safe(table).to_csv(
+        index=False, float_format=lambda value: f"{value:z.6f}", lineterminator="\n"
+    )
+
+
+def _as_written(value: Any) -> str:
+    return "" if pd.isna(value) else value if isinstance(value, str) else f"{value:.12g}"

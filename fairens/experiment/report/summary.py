@@ -1,0 +1,192 @@
+"""What a run found, in words and tables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairens.datasets.dataset import Dataset
+from fairens.document.blocks import (
+    Block,
+    Document,
+    Grid,
+    Heading,
+    Number,
+    Paragraph,
+    Picture,
+    section,
+)
+from fairens.document.wording import fraction, p_value, percent, points
+from fairens.errors import counted
+from fairens.experiment.config.rows import Row
+from fairens.experiment.results import COMPARED, ExperimentResults
+from fairens.tables.column import Column, column_table
+
+USES_GROUP = "uses the group to predict"
+SPREAD = "Figures are means ± standard deviations over splits, on test rows."
+LEGEND = (
+    "SD is the highest group's rate of positive predictions less the lowest's, and EO the same "
+    f"among truly positive rows. {SPREAD} "
+    "The noise floor is the SD that a perfectly fair rule would show by chance. Constant always "
+    "predicts the commoner label."
+)
+
+
+def run_report(results: ExperimentResults, pictures: Sequence[Picture]) -> Document:
+    plan = results.plan
+    sizes = f"{len(plan.dataset.labels):,} rows, {counted(plan.splits, 'split')}"
+    return Document(
+        title=f"{plan.name}: {sizes}",
+        finding=_finding(results),
+        pictures=pictures,
+        body=summary_tables(results),
+        details=[
+            *([Paragraph(plan.config.description)] if plan.config.description else []),
+            Paragraph(LEGEND),
+            *_intervals(results),
+            *_tests(results),
+            *section("Failed trials", results.failures),
+            *data_account(plan.dataset, plan.columns),
+        ],
+    )
+
+
+def summary_tables(results: ExperimentResults) -> list[Block]:
+    """The main table, with the config's own methods apart from the others."""
+    own = list(results.plan.metrics)
+    header = ["method", "SD", "EO", "accuracy", *own, "noise floor", "notes"]
+    blocks: list[Block] = []
+    for ours, heading in ((False, "Results"), (True, "Our methods")):
+        lines = [
+            [
+                row.name,
+                *(Number(line[f"{name}_mean"], line[f"{name}_std"]) for name in (*COMPARED, *own)),
+                Number(line["noise_floor_mean"]),
+                "; ".join([*marks(results, row), *cautions(results, row)]),
+            ]
+            for row, line in results.summaries.items()
+            if row.ours == ours
+        ]
+        grid = Grid(header, lines, range(1, len(header) - 1), notes=True, legend=LEGEND)
+        blocks += [Heading(heading), grid] if lines else []
+    return blocks
+
+
+def marks(results: ExperimentResults, row: Row) -> list[str]:
+    """What ran under this row's name."""
+    unweighted = any(each["ignores_weights"] for each in results.records[row].values())
+    found = {
+        results.variant(row): True,
+        USES_GROUP: results.uses_group(row),
+        "fitted without the weights": unweighted,
+    }
+    return [words for words, holds in found.items() if words and holds]
+
+
+def cautions(results: ExperimentResults, row: Row) -> list[str]:
+    """What a reader must know before trusting this row's figures."""
+    trials, line, found = results.by_row[row], results.summaries[row], []
+    of_all = f"of {counted(len(trials), 'split')}"
+    if not row.is_reference:
+        if constant := results.constant_splits(row):
+            found.append(f"constant in {constant} {of_all}")
+        if not results.beats_constant(row):
+            found.append("no more accurate than the constant")
+        if line["balanced_accuracy_mean"] < 0.53:
+            found.append(f"little skill (balanced accuracy {line['balanced_accuracy_mean']:.2f})")
+    if unmet := (trials["bound_met"] == 0).sum():
+        found.append(f"bound not met in {unmet} {of_all}")
+    if line["flips_count"]:
+        found.append(f"{line['flips_mean']:.0f} flips")
+    for name, lacking in (("sd", "test rows"), ("eo", "positive test rows")):
+        if undefined := trials[name].isna().sum():
+            found.append(
+                f"{name.upper()} undefined in {undefined} {of_all}: a group had no {lacking}"
+            )
+    if failed := results.plan.splits - len(trials):
+        found.append(f"{counted(failed, 'split')} failed")
+    return found
+
+
+def data_account(dataset: Dataset, columns: Sequence[Column]) -> list[Block]:
+    """The groups, how each column was read, and what was left out."""
+    groups = dataset.all_groups
+    rates = groups.rates(dataset.positive)
+    lines = [
+        [name, f"{size:,}", percent(rate)]
+        for name, size, rate in zip(groups.names, groups.sizes, rates, strict=True)
+    ]
+    header = ["group", "rows", f"labelled {dataset.outcomes[1]!r}"]
+    blocks: list[Block] = [Heading("The data"), Grid(header, lines, range(1, 3))]
+    if columns:
+        blocks.append(column_table(columns))
+    return [*blocks, *section("What was left out or assumed", dataset.notices)]
+
+
+def _finding(results: ExperimentResults) -> list[Block]:
+    def describe(row: Row) -> str:
+        line = results.summaries[row]
+        return (
+            f"{row.name}, which is right {percent(line['accuracy_mean'])} of the time with a gap "
+            f"of {points(line['sd_mean'])} (chance alone gives {points(line['noise_floor_mean'])})"
+        )
+
+    constant = f"always giving the commoner answer ({percent(results.constant_accuracy)} right)"
+    useful = {row: results.summaries[row] for row in results.methods if results.beats_constant(row)}
+    if not useful:
+        return [Paragraph(f"No method here is more accurate than {constant}.")]
+    fairest = min(useful, key=lambda row: np.nan_to_num(useful[row]["sd_mean"], nan=2))
+    sharpest = max(useful, key=lambda row: useful[row]["accuracy_mean"])
+    words = [
+        f"The smallest gap between the groups' selection rates comes from {describe(fairest)}."
+    ]
+    words.append(
+        f"The most accurate is {'the same' if sharpest is fairest else describe(sharpest)}. "
+        f"Only methods that beat {constant} are considered."
+    )
+    return list(map(Paragraph, words))
+
+
+def _intervals(results: ExperimentResults) -> list[Block]:
+    def estimate(line: dict[str, float], name: str) -> str:
+        mean, low, high = (line[f"{name}_{part}"] for part in ("mean", "low", "high"))
+        ends = [fraction(value, signed=name != "accuracy") for value in (mean, low, high)]
+        return ends[0] if np.isnan(low) else "{} ({} to {})".format(*ends)
+
+    two_groups = results.plan.dataset.counted_groups.count == 2
+    shown = {"sd_signed": "signed SD", "eo_signed": "signed EO"} if two_groups else {}
+    shown["accuracy"] = "accuracy"
+    lines = [
+        [
+            row.name,
+            *(estimate(line, name) for name in shown),
+            fraction(line["balanced_accuracy_mean"]),
+        ]
+        for row, line in results.summaries.items()
+    ]
+    header = ["method", *shown.values(), "balanced accuracy"]
+    words = "95% intervals, corrected for the overlap between splits."
+    if results.plan.fixed_test:
+        words = "Every split tests the same rows, so their spread gives no interval and no test."
+    if two_groups:
+        dataset = results.plan.dataset
+        high = dataset.counted_groups.names[dataset.counted_groups.high(dataset.positive).argmax()]
+        words += f" A signed gap is the rate of the group {high!r} less the other's."
+    return [Heading("Intervals"), Paragraph(words), Grid(header, lines, range(1, len(header)))]
+
+
+def _tests(results: ExperimentResults) -> list[Block]:
+    table = results.comparisons
+    if table["p_holm"].isna().all():
+        return []
+    cells = [
+        f"{fraction(change, signed=True)} ({p_value(p)})"
+        for change, p in zip(table["difference"], table["p_holm"], strict=True)
+    ]
+    first, *others = results.methods
+    header = ["method", "SD", "EO", "accuracy", *results.plan.metrics]
+    lines = [[row.name, *cells[place :: len(others)]] for place, row in enumerate(others)]
+    return [
+        Heading(f"Differences from {first.name}"),
+        Paragraph("Corrected paired tests, with Holm's adjustment within each column."),
+        Grid(header, lines, range(1, len(header))),
+    ]

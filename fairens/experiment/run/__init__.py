@@ -1,0 +1,1 @@
+"""Carrying out a plan's trials, here or in workers, and storing them."""

@@ -1,0 +1,203 @@
+"""Fitting on one split, with the work that its methods can share done once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from time import perf_counter
+from typing import Any, Literal
+from zlib import crc32
+
+import numpy as np
+from sklearn import config_context
+
+from fairens.datasets.dataset import Dataset
+from fairens.experiment.method_spec import Setting, parameters_within
+from fairens.experiment.splits import Protocol, Split
+from fairens.fairness.constraints import CRITERIA, SELECTION_RATE
+from fairens.fairness.groups import Floats, Mask
+from fairens.neighbors.search import SharedSearch
+from fairens.parameters import takes
+from fairens.tables.encoding import Encoder
+from fairens.tables.options import as_texts
+
+Part = Literal["train", "validation", "test"]
+# Whether categories are indicators, the score is unscaled, and labels may shape the encoding.
+View = tuple[bool, bool, bool]
+
+_BY_LABEL = {name for name, rates in CRITERIA.items() if rates != (SELECTION_RATE,)}
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A trained estimator, with the encoding that it reads and the seconds that it took."""
+
+    setting: Setting
+    estimator: Any
+    encoder: Encoder
+    view: View
+    seconds: float
+
+
+class Bench:
+    """Holds one split's encodings, its neighbour searches, and fits that serve a whole grid.
+
+    `planned` are the settings that will be fitted; without any, nothing is shared.
+    """
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        protocol: Protocol,
+        split: Split,
+        index: int = 0,
+        planned: Sequence[Setting] = (),
+    ) -> None:
+        self.dataset, self.protocol, self.split, self.index = dataset, protocol, split, index
+        self._encoders: dict[View, Encoder] = {}
+        self._matrices: dict[tuple[View, Part], Floats] = {}
+        self._searches: dict[View, SharedSearch] = {}
+        self._most_neighbors = 0
+        self._grids: dict[str, list[Any]] = defaultdict(list)
+        self._shared_fit: dict[str, Fitted] = {}
+        for setting in planned:
+            with suppress(Exception):  # a method that cannot be built fails in its own trial
+                self._most_neighbors = max(self._most_neighbors, setting.traits.shared_neighbors)
+                if (value := _shared_value(setting)) is not None:
+                    self._grids[_grid_of(setting)].append(value)
+
+    def train(self, setting: Setting) -> Fitted:
+        wanted, grid = _shared_value(setting), _grid_of(setting)
+        if wanted is None or len(self._grids[grid]) < 2:
+            return self._fit(setting)
+        if grid not in self._shared_fit:
+            largest = {str(setting.traits.shared_parameter): max(self._grids[grid])}
+            self._shared_fit = {grid: self._fit(setting, **largest)}
+        shared, start = self._shared_fit[grid], perf_counter()
+        estimator = shared.estimator.at(wanted)
+        seconds = shared.seconds + perf_counter() - start
+        return replace(shared, setting=setting, estimator=estimator, seconds=seconds)
+
+    def predict(self, fitted: Fitted, part: Part) -> Mask:
+        rows = getattr(self.split, part)
+        if fitted.setting.traits.oracle:
+            return self.dataset.positive[rows]
+        predictions = self._ask(fitted.estimator.predict, fitted, part)
+        if predictions.shape != rows.shape or not np.isin(predictions, (0, 1)).all():
+            raise ValueError("predict must return 0 or 1 for each row")
+        return predictions.astype(bool)
+
+    def scores(self, fitted: Fitted, part: Part) -> Floats:
+        """The positive label's probability, or else the decision function, or else NaN."""
+        if hasattr(fitted.estimator, "predict_proba"):
+            return self._ask(fitted.estimator.predict_proba, fitted, part)[:, -1]
+        if hasattr(fitted.estimator, "decision_function"):
+            return self._ask(fitted.estimator.decision_function, fitted, part)
+        return np.full(len(getattr(self.split, part)), np.nan)
+
+    def _fit(self, setting: Setting, **changes: Any) -> Fitted:
+        estimator = replace(setting, params={**setting.params, **changes}).build(
+            self.protocol.seed, self.index
+        )
+        view = self._tell_of_dataset(estimator, setting)
+        X, rows = self._matrix(setting, view, "train"), self.split.train
+        offered = {
+            "sensitive_features": self._groups(setting, "train"),
+            "sample_weight": self._training("weights"),
+            "ids": self._training("ids"),
+        }
+        start = perf_counter()
+        if self._most_neighbors and setting.traits.shared_neighbors:
+            if view not in self._searches:
+                shared = self._matrices[view, "train"]
+                self._searches[view] = SharedSearch(shared, self._most_neighbors)
+            offered["search"] = self._searches[view]
+        _fit_with(estimator, X, self.dataset.positive[rows].astype(int), offered)
+        return Fitted(setting, estimator, self._encoder(view), view, perf_counter() - start)
+
+    def _tell_of_dataset(self, estimator: Any, setting: Setting) -> View:
+        """Fill the parameters that are the dataset's to state, in the estimator or its parts."""
+        dataset, paths = self.dataset, parameters_within(estimator)
+        reads_score = any(path.endswith("score_column") for path in paths) and bool(dataset.score)
+        # A row's label shows faintly in its category's rate, which would skew a rate among labels.
+        by_label = set(as_texts(setting.params.get("criterion", ()))) & _BY_LABEL
+        view = self.protocol.onehot and not setting.reads_codes, reads_score, not by_label
+        facts: dict[str, Any] = {"favourable": int(dataset.favourable)}
+        if reads_score:
+            facts["score_column"] = self._encoder(view).position(str(dataset.score))
+            facts |= {} if dataset.cutoff is None else {"cutoff": dataset.cutoff}
+        for path in paths:
+            name = path.rpartition("__")[2]
+            if name in facts and not setting.states(path):
+                estimator.set_params(**{path: facts[name]})
+        return view
+
+    def _ask(self, method: Callable[..., Any], fitted: Fitted, part: Part) -> Any:
+        groups, seed = (
+            self._groups(fitted.setting, part),
+            crc32(b"%d %d" % (self.protocol.seed, self.index)),
+        )
+        extras = _named(method, {"sensitive_features": groups, "random_state": seed})
+        return np.asarray(method(self._matrix(fitted.setting, fitted.view, part), **extras))
+
+    def _training(self, column: Literal["weights", "ids"]) -> Any:
+        values = getattr(self.dataset, column)
+        if values is None:
+            return None
+        values = np.asarray(values)[self.split.train]
+        # Survey weights run to thousands, and at that size they would swamp a learner's penalty.
+        return values / values.mean() if column == "weights" else values
+
+    def _groups(self, setting: Setting, part: Part) -> Any:
+        """Outsiders' estimators get plain codes, in which the uncounted rows form one group."""
+        groups = self.dataset.counted_groups[getattr(self.split, part)]
+        return groups if setting.traits.native else groups.codes
+
+    def _encoder(self, view: View) -> Encoder:
+        if view not in self._encoders:
+            onehot, reads_score, with_labels = view
+            self._encoders[view] = Encoder.fit(
+                self.dataset.features.iloc[self.split.train],
+                onehot=onehot,
+                standardise=self.protocol.standardise,
+                unscaled=[str(self.dataset.score)] if reads_score else (),
+                labels=self.dataset.positive[self.split.train] if with_labels else None,
+                ids=self._training("ids"),
+            )
+        return self._encoders[view]
+
+    def _matrix(self, setting: Setting, view: View, part: Part) -> Floats:
+        if (view, part) not in self._matrices:
+            table = self.dataset.features.iloc[getattr(self.split, part)]
+            self._matrices[view, part] = self._encoder(view).transform(table)
+        # An outsider's estimator might change its input, and with it every later trial.
+        shared = self._matrices[view, part]
+        return shared if setting.traits.native else shared.copy()
+
+
+def _fit_with(estimator: Any, X: Floats, y: Any, offered: dict[str, Any]) -> None:
+    """Pass what `fit` names, and the groups to one that only hands them on."""
+    named, parts = _named(estimator.fit, offered), parameters_within(estimator)
+    # A pipeline or a search hands them to a part that asks; a fairlearn reduction, to its moment.
+    routes = any(getattr(part, "needs_groups", False) for part in parts.values())
+    if routes or hasattr(parts.get("constraints"), "load_data"):
+        named["sensitive_features"] = offered["sensitive_features"]
+    with config_context(enable_metadata_routing=routes):
+        estimator.fit(X, y, **named)
+
+
+def _named(method: Callable[..., Any], offered: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: each for name, each in offered.items() if each is not None and takes(method, name)
+    }
+
+
+def _shared_value(setting: Setting) -> Any:
+    name = setting.traits.shared_parameter
+    return getattr(setting.build(), name) if name else None
+
+
+def _grid_of(setting: Setting) -> str:
+    """The same for the settings that differ only in the shared parameter."""
+    shared = setting.traits.shared_parameter
+    return repr((setting.method, [pair for pair in setting.params.items() if pair[0] != shared]))

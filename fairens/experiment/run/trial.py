@@ -1,0 +1,165 @@
+"""One split's trials, which is what a worker runs."""
+
+import warnings
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from fairens.datasets.dataset import Dataset
+from fairens.errors import FairnessWarning
+from fairens.experiment.method_spec import Setting
+from fairens.experiment.run.fitting import Bench, Fitted
+from fairens.experiment.splits import Protocol
+from fairens.fairness.confusion import ConfusionCounts, counts_by_attribute
+from fairens.fairness.goal import Goal
+from fairens.fairness.groups import Floats, Indices, Mask
+from fairens.fairness.judging import largest_violation
+from fairens.fairness.rates import Sample
+from fairens.metrics import measure
+from fairens.parameters import takes
+
+Record = dict[str, Any]  # what one trial found, as JSON
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """The trials still to do on one split."""
+
+    dataset: Dataset
+    protocol: Protocol
+    index: int
+    settings: Sequence[Setting]
+    keep_predictions: bool = False
+
+
+@dataclass
+class TrialResult:
+    """A trial's record, or why there is none."""
+
+    record: Record | None = None
+    failure: str = ""
+    warnings: list[str] = field(default_factory=list)
+
+
+def run_split(
+    dataset: Dataset,
+    protocol: Protocol,
+    index: int,
+    settings: Sequence[Setting],
+    keep_predictions: bool = False,
+) -> list[TrialResult]:
+    trials = _Trials(dataset, protocol, index, settings)
+    results = []
+    for setting in settings:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("ignore", FairnessWarning)  # the record holds what these say
+            try:
+                result = TrialResult(trials.run(setting, keep_predictions))
+            except Exception as error:
+                result = TrialResult(failure=describe(error))
+        result.warnings = sorted({_first_line(each.message) for each in caught})
+        results.append(result)
+    return results
+
+
+def kept_predictions(record: Record) -> tuple[Mask, Floats]:
+    """A trial's predictions and scores, in the order of its split's test rows."""
+    predictions = np.frombuffer(b64decode(record["predictions"]), bool)
+    return predictions, np.frombuffer(b64decode(record["scores"]), "<f8")
+
+
+def describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {_first_line(error)}"
+
+
+class _Trials:
+    def __init__(
+        self, dataset: Dataset, protocol: Protocol, index: int, settings: Sequence[Setting]
+    ) -> None:
+        self.dataset, self.split = dataset, protocol.split(dataset, index)
+        self.candidates = {id(setting): setting.candidates() for setting in settings}
+        planned = [each for candidates in self.candidates.values() for each in candidates]
+        self.bench = Bench(dataset, protocol, self.split, index, planned)
+
+    def run(self, setting: Setting, keep_predictions: bool) -> Record:
+        start, rows, candidates = perf_counter(), self.split.test, self.candidates[id(setting)]
+        rank = partial(self._validation_rank, setting)
+        chosen = min(candidates, key=rank) if setting.tune else candidates[0]
+        tuning_seconds = perf_counter() - start
+        fitted = self.bench.train(chosen)
+        start = perf_counter()
+        predictions = self.bench.predict(fitted, "test")
+        seconds = {"fit": tuning_seconds + fitted.seconds, "predict": perf_counter() - start}
+
+        labels, groups = self.dataset.positive[rows], self.dataset.all_groups[rows]
+        record = {
+            "metrics": self._measure(predictions, rows),
+            "counts": counts_by_attribute(labels, predictions, groups, self._weights(rows)),
+            "tuned": {name: setting.tune[name].index(chosen.params[name]) for name in setting.tune},
+            "seconds": seconds,
+            **self._account(fitted),
+        }
+        if keep_predictions:
+            scores = self.bench.scores(fitted, "test").astype("<f8")
+            for name, values in (("predictions", predictions), ("scores", scores)):
+                record[name] = b64encode(values.tobytes()).decode()
+        return record
+
+    def _account(self, fitted: Fitted) -> Record:
+        """What the fitted model says of itself, and what it was given."""
+        estimator, traits = fitted.estimator, fitted.setting.traits
+        flips, met = (getattr(estimator, name, None) for name in ("n_flips_", "bound_met_"))
+        weighted = takes(estimator.fit, "sample_weight") or traits.yardstick
+        asks = takes(getattr(estimator, "predict", None), "sensitive_features")
+        return {
+            "flips": None if flips is None else int(flips),
+            "bound_met": None if met is None else bool(met),
+            "shortfall": str(getattr(estimator, "shortfall_", "")),
+            "variant": str(traits.variant),
+            "uses_group": not traits.yardstick and (asks or self._group_is_feature),
+            "ignores_weights": self.dataset.weights is not None and not weighted,
+        }
+
+    def _validation_rank(self, setting: Setting, candidate: Setting) -> tuple[float, float]:
+        rows = self.split.validation
+        predictions = self.bench.predict(self.bench.train(candidate), "validation")
+        # Only the fixed parameters state the goal: a tuned bound would always meet itself.
+        goal = Goal()
+        with suppress(TypeError, ValueError):  # a forest's `criterion` is not one of fairness
+            goal = Goal.of(setting.params)
+        groups, favourable = self.dataset.counted_groups[rows], self.dataset.favourable
+        constraints = goal.with_default_gap(0.0).constraints(groups, favourable)
+        sample = Sample(predictions, self.dataset.positive[rows], self._weights(rows))
+        return largest_violation(constraints, sample), -self._measure(predictions, rows)["accuracy"]
+
+    def _measure(self, predictions: Mask, rows: Indices) -> dict[str, float]:
+        labels, groups = self.dataset.positive[rows], self.dataset.counted_groups[rows]
+        favourable, weights = self.dataset.favourable, self._weights(rows)
+        return measure(
+            ConfusionCounts.of(labels, predictions, groups, self._high, favourable, weights)
+        )
+
+    def _weights(self, rows: Indices) -> Floats | None:
+        weights = self.dataset.weights
+        return None if weights is None else np.asarray(weights, dtype=float)[rows]
+
+    @cached_property
+    def _group_is_feature(self) -> bool:
+        groups = self.dataset.all_groups
+        names = {each.attribute for each in (groups, *groups.attributes)}
+        return bool(names & set(map(str, self.dataset.features.columns)))
+
+    @cached_property
+    def _high(self) -> Mask:
+        """Fixed for the whole dataset, so that signs agree across splits. No method sees it."""
+        return self.dataset.counted_groups.high(self.dataset.positive)
+
+
+def _first_line(message: object) -> str:
+    return (str(message).strip().splitlines() or [""])[0]

@@ -1,0 +1,131 @@
+"""The models behind `ParityClassifier`: one for the label, and one for each set of cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+
+from fairens.errors import listing
+from fairens.fairness.groups import Floats, Groups, Indices
+from fairens.methods.parity import learners
+from fairens.methods.parity.boosted_trees import (
+    ROWS_PER_GROUP,
+    Binned,
+    GroupTreeTrainer,
+    TreeTrainer,
+)
+from fairens.methods.parity.cross_fitting import FOLDS, CrossFitted, assign_folds
+from fairens.methods.parity.held_out import Truth
+from fairens.methods.parity.lookup import GroupLookup
+from fairens.methods.parity.rule import Cells
+from fairens.methods.parity.score import ExistingScore, ScoreClassifier
+from fairens.predictors.base import Predictor
+
+
+class Model(Protocol):
+    """Gives probabilities as [class, row]."""
+
+    def probabilities(self, X: Any) -> Floats: ...
+
+    def held_out(self, X: Any, turn: int = 0) -> Floats: ...
+
+    def to_predictor(self, width: int) -> Predictor: ...
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A model that reads the features through a fitted transformer."""
+
+    encoder: Any
+    model: Model
+
+    def probabilities(self, X: Any) -> Floats:
+        return self.model.probabilities(self.encoder.transform(X))
+
+    def held_out(self, X: Any, turn: int = 0) -> Floats:
+        return self.model.held_out(self.encoder.transform(X), turn)
+
+    def to_predictor(self, width: int) -> Predictor:
+        raise ValueError("a model file has no form for the steps that encode its features")
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """One fit's rows. Folds and bins are made once, and only if some model needs them."""
+
+    X: Any
+    classes: np.ndarray  # the user's labels, in the order of `truth.labels`
+    truth: Truth
+    together: Indices
+    cv: Any
+    seed: int | None
+
+    def label_model(self, learner: Any) -> Model:
+        codes, weights, count = self.truth.labels, self.truth.weights, len(self.classes)
+        if learner is None:
+            trees = TreeTrainer(self._binned, codes, weights, self.seed)
+            return CrossFitted.fit(trees, codes, np.arange(count), self.folds)
+        if isinstance(learner, ScoreClassifier):
+            score = clone(learner).set_params(pos_label=self.classes[1])
+            return ExistingScore(score.fit(self.X, self.classes[codes], weights))
+        if isinstance(learner, FrozenEstimator):
+            if set(learner.classes_.tolist()) != set(self.classes.tolist()):
+                found, given = listing(learner.classes_), listing(np.sort(self.classes))
+                raise ValueError(f"the frozen model's labels are {found}, but y has {given}")
+            return CrossFitted([learner], self.classes)
+        train = learners.trainer(learner, self.X, self.classes[codes], weights, self.seed)
+        return CrossFitted.fit(train, codes, self.classes, self.folds)
+
+    def group_models(
+        self, learner: Any, label_learner: Any, wanted: Sequence[Cells]
+    ) -> dict[Cells, Model]:
+        truth, found = self.truth, dict[Cells, Model]()
+        for place, groups in enumerate(truth.groups.compared(truth.separately)):
+            if lookup := GroupLookup.find(self.X, groups):
+                own = [Cells(place), *(cells for cells in wanted if cells.grouping == place)]
+                found |= {cells: lookup.among(truth.members(cells).names) for cells in own}
+        if not (rest := [cells for cells in wanted if cells not in found]):
+            return found
+
+        encoder = None
+        if learner is None and isinstance(label_learner, FrozenEstimator | ScoreClassifier):
+            encoder, learner = learners.numbers_for_groups(label_learner, self.X)
+        elif learner is None and label_learner is not None:
+            several = any(truth.members(cells).count > 2 for cells in rest)
+            learner = learners.for_groups(label_learner, several)
+        rows = self if encoder is None else replace(self, X=encoder.transform(self.X))
+        for cells in rest:
+            model = rows._group_model(learner, truth.members(cells))
+            found[cells] = model if encoder is None else Encoded(encoder, model)
+        return found
+
+    @cached_property
+    def folds(self) -> Indices:
+        return self._folds(self.cv)
+
+    def _group_model(self, learner: Any, members: Groups) -> Model:
+        codes, weights, classes = members.codes, self.truth.weights, np.arange(members.count)
+        if isinstance(learner, FrozenEstimator):
+            return learners.frozen_for(learner, members)
+        if learner is not None:
+            train = learners.trainer(learner, self.X, codes, weights, self.seed)
+            return CrossFitted.fit(train, codes, classes, self.folds)
+        # Where half the rows are more than these trees use, a third fold would add nothing.
+        plenty = self.cv == FOLDS and np.sort(members.sizes)[-2] >= 2 * ROWS_PER_GROUP
+        trees = GroupTreeTrainer(self._binned, codes, weights, self.seed)
+        return CrossFitted.fit(trees, codes, classes, self._folds(2) if plenty else self.folds)
+
+    def _folds(self, cv: Any) -> Indices:
+        truth = self.truth
+        strata = truth.groups.codes * truth.class_count + truth.labels
+        return assign_folds(
+            cv, self.X, self.classes[truth.labels], strata, self.together, self.seed
+        )
+
+    @cached_property
+    def _binned(self) -> Binned:
+        return Binned(self.X)

@@ -1,0 +1,69 @@
+"""Predictors that are lines: logistic regression, and an existing score read as a probability."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairens.fairness.groups import Floats
+from fairens.predictors.base import (
+    Parts,
+    Predictor,
+    check_numbers,
+    margin_parts,
+    require,
+    sigmoid,
+    softmax,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Predictor):
+    """One output for two classes, or else one for each class."""
+
+    weights: Floats  # [output, feature]
+    intercepts: Floats  # [output]
+    one_vs_rest: bool = False  # each class was fitted against all the others
+
+    def check(self, width: int) -> None:
+        check_numbers(self.intercepts, None)
+        check_numbers(self.weights, len(self.intercepts), width)
+        require(len(self.intercepts) > 1 or not self.one_vs_rest, "there is a rest")
+
+    def probabilities(self, X: Floats) -> Floats:
+        logits = X @ self.weights.T + self.intercepts
+        if not self.one_vs_rest:
+            return softmax(logits)
+        each = sigmoid(logits).clip(min=1e-300)
+        return each / each.sum(axis=1, keepdims=True)
+
+    def parts(self, X: Floats, average: Floats) -> Parts:
+        weights = self.weights[0]
+        return margin_parts(self.intercepts[0] + weights @ average, (X - average) * weights)
+
+    @property
+    def class_count(self) -> int:
+        return max(2, len(self.intercepts))
+
+
+@dataclass(frozen=True, eq=False)
+class Score(Predictor):
+    """The probability of yes rises with one feature, along straight lines between the knots."""
+
+    feature: int
+    knots: Floats
+    values: Floats
+
+    def check(self, width: int) -> None:
+        require(type(self.feature) is int and 0 <= self.feature < width, "the score is a feature")
+        check_numbers(self.knots, None)
+        check_numbers(self.values, len(self.knots))
+        require((np.diff([self.knots, self.values]) >= 0).all(), "probability rises with the score")
+
+    def probabilities(self, X: Floats) -> Floats:
+        positive = np.interp(X[:, self.feature], self.knots, self.values)
+        return np.column_stack([1 - positive, positive])
+
+    def parts(self, X: Floats, average: Floats) -> Parts:
+        baseline, features = self.margin(average[None]).item(), np.zeros(X.shape)
+        features[:, self.feature] = self.margin(X) - baseline
+        return Parts(baseline, features)

@@ -1,0 +1,97 @@
+"""Boosted trees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairens.fairness.groups import Floats, Indices
+from fairens.predictors.base import (
+    Parts,
+    Predictor,
+    check_indexes,
+    check_numbers,
+    margin_parts,
+    require,
+    softmax,
+)
+from fairens.predictors.leaf_table import LeafTable
+from fairens.predictors.nodes import Nodes
+
+LEAVES_PER_TABLE = 2**14  # a table's memory grows with the square of this
+
+
+@dataclass(frozen=True, eq=False)
+class Trees(Predictor):
+    """The mean probabilities of one or more boosters, each of which sums its trees into logits.
+
+    A booster has one output for two classes, or else one for each class.
+    """
+
+    nodes: Nodes
+    roots: Indices  # [tree]: its first node
+    outputs: Indices  # [tree]: the place in `intercepts.ravel()` that it adds to
+    intercepts: Floats  # [booster, output]
+
+    @classmethod
+    def of(cls, trees: Sequence[Nodes], outputs: Sequence[int], intercepts: Floats) -> Trees:
+        """One booster, from trees that each number their own nodes from zero."""
+        nodes, roots = Nodes.joined(trees)
+        return cls(nodes, roots, np.array(outputs, np.intp), np.reshape(intercepts, (1, -1)))
+
+    @classmethod
+    def mean_of(cls, boosters: Sequence[Trees]) -> Trees:
+        """Several with the same classes as one, so that a row is binned once for them all."""
+        nodes, firsts = Nodes.joined([each.nodes for each in boosters])
+        before = np.cumsum([0, *(each.intercepts.size for each in boosters)])
+        return cls(
+            nodes,
+            np.concatenate([each.roots + firsts[at] for at, each in enumerate(boosters)]),
+            np.concatenate([each.outputs + before[at] for at, each in enumerate(boosters)]),
+            np.concatenate([each.intercepts for each in boosters]),
+        )
+
+    def check(self, width: int) -> None:
+        check_numbers(self.intercepts, None, None)
+        check_indexes(self.outputs, self.intercepts.size, None)
+        check_indexes(self.roots, len(self.nodes.feature), len(self.outputs))
+        self.nodes.check(width, self.roots)
+        require(self._leaf_counts().max() <= LEAVES_PER_TABLE, "each tree fits in a table")
+
+    def probabilities(self, X: Floats) -> Floats:
+        logits = np.tile(self.intercepts.ravel(), (len(X), 1))
+        for table in self._tables:
+            table.add_values(X, logits)
+        each = softmax(logits.reshape(len(X), *self.intercepts.shape))
+        return each.sum(axis=1) / len(self.intercepts)
+
+    def parts(self, X: Floats, average: Floats) -> Parts:
+        """Each split on a row's path changes the tree's expected value; its feature is credited."""
+        expected = self.nodes.expected_values(self.roots)
+        paths = np.zeros((len(expected), X.shape[1]))
+        for splits in self.nodes.levels(self.roots):
+            for children in (self.nodes.left[splits], self.nodes.right[splits]):
+                paths[children] = paths[splits]
+                paths[children, self.nodes.feature[splits]] += expected[children] - expected[splits]
+
+        moves = np.zeros((len(self.intercepts), *X.shape))
+        for table in self._tables:
+            table.add_vectors(X, paths, moves)
+        starts = self.intercepts[:, 0] + np.bincount(self.outputs, expected[self.roots], len(moves))
+        baselines, features = zip(*map(margin_parts, starts, moves, strict=True), strict=True)
+        return Parts(float(np.mean(baselines)), np.mean(features, axis=0))
+
+    @property
+    def class_count(self) -> int:
+        return max(2, self.intercepts.shape[1])
+
+    @cached_property
+    def _tables(self) -> list[LeafTable]:
+        order = np.argsort(self.outputs, kind="stable")
+        filled = self._leaf_counts()[order].clip(min=32).cumsum()  # a small tree takes a whole word
+        blocks = np.split(order, np.flatnonzero(np.diff(filled // LEAVES_PER_TABLE)) + 1)
+        return [LeafTable(self.nodes, self.roots[each], self.outputs[each]) for each in blocks]
+
+    def _leaf_counts(self) -> Indices:
+        return self.nodes.leaf_counts(self.roots)[self.roots]

@@ -1,0 +1,100 @@
+"""Opening a user's file, in the format that its suffix names. An unknown suffix means text."""
+
+import warnings
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+from traceback import format_exception_only
+
+import pandas as pd
+
+from fairens.errors import InputError
+from fairens.spelling import option
+from fairens.tables.formats.delimited import read_delimited
+from fairens.tables.formats.layout import blank_rows
+from fairens.tables.formats.sheets import read_sheet
+from fairens.tables.formats.source import Source
+from fairens.tables.formats.typed import read_arff, read_labelled, read_parquet
+from fairens.tables.options import FileOptions
+from fairens.tables.table import Table
+
+_FORMATS = {
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls"], (read_sheet, "an Excel file")),
+    ".ods": (read_sheet, "an OpenDocument sheet"),
+    **dict.fromkeys([".parquet", ".pq"], (read_parquet, "a Parquet file")),
+    ".dta": (read_labelled, "a Stata file"),
+    **dict.fromkeys([".sav", ".zsav"], (read_labelled, "an SPSS file")),
+    ".arff": (read_arff, "an ARFF file"),
+}
+_OTHER_FORMATS = (".numbers", ".json", ".jsonl", ".zip", ".pdf", ".sas7bdat", ".rds", ".rdata")
+
+
+def read_table(
+    source: Path | pd.DataFrame,
+    options: FileOptions | None = None,
+    *,
+    columns: Collection[str] | None = None,
+) -> Table:
+    """Read a whole file or a frame. With `columns`, the others need not be read."""
+    options = options or FileOptions()
+    if not isinstance(source, Path):
+        return replace(Table.from_frame(source), decimal=options.decimal, blank=options.blank)
+    parts = list(_parts(Source(source), options, columns))
+    frame = pd.concat([part.frame for part in parts])
+    notices = tuple(notice for part in parts for notice in part.notices)
+    return _finished(replace(parts[0], frame=frame, notices=notices), options, whole=True)
+
+
+def read_batches(path: Path, options: FileOptions) -> Iterator[Table]:
+    """Read a file part by part, so that memory does not grow with it. All have the same columns."""
+    parts = _parts(Source(path, streamed=True), options, None)
+    part, following = next(parts), next(parts, None)
+    yield _finished(part, options, whole=following is None)
+    while following is not None:
+        yield _finished(following, options, whole=False)
+        following = next(parts, None)
+
+
+def _finished(table: Table, options: FileOptions, whole: bool) -> Table:
+    table = replace(table.named(), decimal=options.decimal, blank=options.blank)
+    unnamed = [name for name, written in table.header.items() if whole and not written.strip()]
+    empty = [name for name in unnamed if blank_rows(table.frame[[name]]).all()]
+    return replace(table, frame=table.frame.drop(columns=empty), no_header=options.no_header)
+
+
+def _parts(
+    source: Source, options: FileOptions, columns: Collection[str] | None
+) -> Iterator[Table]:
+    kind, rows = "a .zip file", 0
+    try:
+        if source.suffix == ".zip":
+            source = source.choose_member(options.sheet)
+            if options.sheet and Path(options.sheet).suffix.lower() in (source.suffix, ".gz"):
+                options = replace(options, sheet=None)
+        if source.suffix in _OTHER_FORMATS:
+            raise InputError(f"cannot read {source}: save it as .csv, .xlsx or .parquet")
+        read, kind = _FORMATS.get(source.suffix, (read_delimited, "a text table"))
+        if options.sheet is not None and read is not read_sheet and source.member is None:
+            raise InputError(f"{option('sheet')} is for spreadsheets, and {source} is not one")
+        if options.no_header and read not in (read_sheet, read_delimited):
+            raise InputError(f"{source} names its own columns; leave out {option('no_header')}")
+        parts = read(source, options, columns)
+        while (part := _quietly_next(parts)) is not None:
+            rows += len(part)
+            yield part
+    except InputError, MemoryError, ImportError, KeyboardInterrupt, SystemExit, GeneratorExit:
+        raise
+    except BaseException as error:  # the libraries meet damage with any error, even a Rust panic
+        if cause := isinstance(error, OSError) and error.filename and error.strerror:
+            raise InputError(f"cannot read {source}: {cause}") from error
+        detail = " ".join(format_exception_only(error)[0].partition(": ")[2].split())[:200]
+        raise InputError(
+            f"cannot read {source}: it is damaged, locked or not {kind} ({detail})"
+        ) from error
+    if not rows:
+        raise InputError(f"{source} has a header but no rows")
+
+
+def _quietly_next(parts: Iterator[Table]) -> Table | None:
+    with warnings.catch_warnings(action="ignore"):
+        return next(parts, None)

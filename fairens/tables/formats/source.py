@@ -1,0 +1,120 @@
+"""A file's bytes, out of any archive, and the limits on what is read whole."""
+
+import gzip
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from io import BytesIO, TextIOWrapper
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+from zipfile import ZipFile
+
+from fairens.errors import InputError, listing, unknown
+from fairens.files import encoding_of
+from fairens.spelling import option
+from fairens.tables.column import fold
+
+MAX_BYTES = 500_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 100_000_000
+SAMPLE_BYTES = 4_000_000
+
+_NO_TABLE = re.compile(
+    r"(.*/)?(__MACOSX/.*|\..*|readme.*|licen[cs]e.*|index|.*\.(md|pdf|names))?", re.I
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or a `member` of a .zip. A `streamed` one may be of any length."""
+
+    path: Path
+    streamed: bool = False
+    member: str | None = None
+
+    def __str__(self) -> str:
+        return str(self.path) if self.member is None else f"{self.member!r} in {self.path}"
+
+    @property
+    def _name(self) -> str:
+        return (self.member or self.path.name).lower()
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self._name.removesuffix(".gz")).suffix
+
+    @property
+    def unstreamed(self) -> Source:
+        return replace(self, streamed=False)
+
+    def choose_member(self, wanted: str | None) -> Source:
+        with ZipFile(self.path) as archive:
+            names = archive.namelist()
+        chosen = tables = [name for name in names if not _NO_TABLE.fullmatch(name)]
+        if wanted is not None and len(tables) > 1:
+            chosen = [name for name in tables if fold(wanted) in map(fold, (name, Path(name).name))]
+            if not chosen:
+                raise InputError(f"{self}: {unknown('file', wanted, tables)}")
+        if not chosen:
+            raise InputError(f"{self} holds no table")
+        if len(chosen) > 1:
+            raise InputError(f"{self} holds {listing(chosen)}; choose one with {option('sheet')}")
+        return replace(self, member=chosen[0])
+
+    @contextmanager
+    def open(self) -> Iterator[Any]:
+        with self.path.open("rb") as file, ExitStack() as stack:
+            inner: Any = file
+            if self.member is not None:
+                inner = stack.enter_context(ZipFile(file).open(self.member))
+            yield gzip.GzipFile(fileobj=inner) if self._name.endswith(".gz") else inner
+
+    def whole(self) -> BytesIO:
+        """The content of a format that cannot be read in parts."""
+        with self.open() as file:
+            content = file.read(MAX_BYTES + 1)
+        self.unstreamed.check(size=len(content))
+        return BytesIO(content)
+
+    @contextmanager
+    def open_text(self, stated: str | None) -> Iterator[tuple[IO[str], list[str]]]:
+        """The file as text, and a notice if it is not Unicode."""
+        sample = self._sample()
+        encoding, notices = stated or (encoding_of(sample) if sample else "utf-8"), []
+        advice = f"name its encoding, as in {option('encoding', 'cp1250')}, or save it as UTF-8"
+        try:
+            if not stated and not encoding.startswith("utf"):
+                word = re.search(r"\w{0,20}[^\0-\x7f]+\w{0,20}", sample.decode(encoding))
+                notices.append(
+                    f"{self} is not Unicode, so it was read as {encoding}, which gives "
+                    f"{word[0][:40] if word else ''!r}. If that is garbled, {advice}."
+                )
+            with self.open() as file:
+                yield TextIOWrapper(file, encoding, newline=""), notices
+        except UnicodeError:
+            raise InputError(f"{self} is not all in {encoding}; {advice}") from None
+
+    def _sample(self) -> bytes:
+        """The first stretch that can tell encodings apart. It is empty for a file in ASCII."""
+        sample, size = b"", 0
+        with self.open() as file:
+            while block := file.read(SAMPLE_BYTES):
+                self.check(size=(size := size + len(block)))
+                if not (sample or block.isascii()):
+                    end = block.rfind(b"\n") if len(block) == SAMPLE_BYTES else -1
+                    telling = end > 0 and not block[:end].isascii()
+                    sample = (
+                        block[: end + end % 2] if telling else block + file.readline(SAMPLE_BYTES)
+                    )
+        return sample
+
+    def check(self, *, size: int = 0, rows: int = 0, columns: int = 0) -> None:
+        limits = [
+            (size > MAX_BYTES and not self.streamed, f"{MAX_BYTES / 1e6:,.0f} MB unpacked"),
+            (columns > MAX_COLUMNS, f"{MAX_COLUMNS:,} columns"),
+            (rows * columns > MAX_CELLS and not self.streamed, f"{MAX_CELLS:,} cells"),
+        ]
+        for exceeded, limit in limits:
+            if exceeded:
+                raise InputError(f"{self} is past the limit of {limit}; keep fewer rows or columns")

@@ -1,0 +1,111 @@
+"""Formats that state their columns' names and types: Parquet, Stata, SPSS and ARFF."""
+
+import pickle
+import re
+import subprocess
+import sys
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import pandas as pd
+import pyarrow as pa
+lazy import arff
+lazy from pyarrow import parquet
+
+from fairens.tables.formats.source import Source
+from fairens.tables.options import FileOptions
+from fairens.tables.table import Table, places_of
+
+BATCH_CELLS = 1_000_000
+_INDEX = "it is the table's index"
+# A damaged file can crash pyreadstat, so it runs in a process of its own.
+_READ_SPSS = """
+import io, pickle, sys, pyreadstat
+content = io.BytesIO(sys.stdin.buffer.read())
+frame, _ = pyreadstat.read_sav(content, apply_value_formats=True, encoding=sys.argv[1] or None)
+pickle.dump(frame, sys.stdout.buffer)
+"""
+
+
+def read_parquet(
+    source: Source, options: FileOptions, columns: Collection[str] | None
+) -> Iterator[Table]:
+
+    plain = source.member is None and source.path.suffix.lower() != ".gz"
+    with source.path.open("rb") if plain else source.whole() as content:
+        about = parquet.read_metadata(content)
+        size = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+        source.check(size=size, rows=about.num_rows, columns=about.num_columns)
+        # As dictionaries, repeated texts take no more room in memory than the file states.
+        flat = [at for at in range(about.num_columns) if "." not in about.schema.column(at).path]
+        file = parquet.ParquetFile(
+            content, read_dictionary=None if source.streamed else flat, pre_buffer=False
+        )
+        schema, start = file.schema_arrow, 0
+        names = [schema.names[at] for at in places_of(columns, schema.names)]
+        rows = max(BATCH_CELLS // max(len(names), 1), 1000)
+        whole = names == schema.names
+        for batch in (
+            file.iter_batches(rows) if source.streamed else [file.read(None if whole else names)]
+        ):
+            yield _parquet_table(batch, schema, start)
+            start += batch.num_rows
+
+
+def _parquet_table(batch: pa.Table, schema: pa.Schema, start: int) -> Table:
+    frame = batch.to_pandas(ignore_metadata=True, types_mapper=_exact_type)
+    frame.index = pd.RangeIndex(start + 2, start + 2 + len(frame))
+    extras, unnamed = {}, "index" if "index" not in frame else "row index"
+    for index in (schema.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict):  # a range is stored as its ends alone
+            name = str(index["name"] or unnamed)
+            if (index["name"] or (index["start"], index["step"]) != (0, 1)) and name not in frame:
+                frame.insert(0, name, index["start"] + index["step"] * (frame.index - 2))
+                extras[name] = _INDEX
+        elif index.startswith("__index_level_"):
+            name = unnamed if index == "__index_level_0__" else index
+            frame, extras[name] = frame.rename(columns={index: name}), _INDEX
+    return Table(frame, extras=extras, schema=schema)
+
+
+def _exact_type(kind: pa.DataType) -> pd.ArrowDtype | None:
+    """NumPy would round long integers that have blanks among them."""
+    text = pa.types.is_string(kind) or pa.types.is_large_string(kind)
+    native = text or pa.types.is_dictionary(kind) or isinstance(kind, pa.BaseExtensionType)
+    return None if native else pd.ArrowDtype(kind)
+
+
+def read_labelled(
+    source: Source, options: FileOptions, columns: Collection[str] | None
+) -> Iterator[Table]:
+    """A Stata or SPSS file, with each code as its value label."""
+    if source.suffix == ".dta":
+        frame = pd.read_stata(source.whole())
+    else:
+        words = [sys.executable, "-P", "-c", _READ_SPSS, options.encoding or ""]
+        done = subprocess.run(words, input=source.whole().getvalue(), capture_output=True)
+        if done.returncode:
+            raise ValueError(
+                done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "unreadable"
+            )
+        frame = pickle.loads(done.stdout)
+    yield _whole_table(source, frame)
+
+
+def read_arff(
+    source: Source, options: FileOptions, columns: Collection[str] | None
+) -> Iterator[Table]:
+
+    with source.unstreamed.open_text(options.encoding) as (file, notices):
+        text = file.read().removeprefix("\ufeff")
+    # The library knows no dates, which are read from their text like any others.
+    content = arff.loads(
+        re.sub(r"""(?im)^(@attribute\s+('.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", text)
+    )
+    frame = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
+    yield replace(_whole_table(source, frame), notices=tuple(notices))
+
+
+def _whole_table(source: Source, frame: pd.DataFrame) -> Table:
+    source.check(rows=len(frame), columns=frame.shape[1])
+    return Table(frame.set_axis(pd.RangeIndex(2, len(frame) + 2)))

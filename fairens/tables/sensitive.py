@@ -1,0 +1,101 @@
+"""Features that a user should think twice about: protected ones, and those that give much away."""
+
+import re
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pandas as pd
+
+from fairens.errors import listing
+from fairens.spelling import option
+from fairens.tables.identifiers import name_words
+from fairens.tables.table import Table
+
+_PROTECTED = re.compile(
+    r"\b(sex|gender|(fe)?male|race|racial|ethnic|ethnicity|hispanic|latin[oax]|religion|religious"
+    r"|faith|disability|disabilities|disabled|nationality|national origin|native country"
+    r"|country of (birth|origin)|birth country|sexual orientation|sexuality)\d*\b"
+)
+_PROTECTED_IN_PLACES = re.compile(r"\b(age|dob|birth ?date|of birth|birth year|marital|married)\b")
+# A column must have a word from each set. White and black alone may be paint.
+_PROTECTED_VALUES = (
+    ({"female"}, {"male"}),
+    ({"white", "caucasian"}, {"black", "african"}, {"asian", "hispanic", "latino", "caucasian"}),
+    ({"christian", "catholic", "protestant"}, {"muslim", "jewish", "hindu"}),
+)
+MAX_PROTECTED_VALUES = 30
+# A feature nearly gives a secret away if it leaves this share of the errors of a blind guess.
+MAX_ERRORS_LEFT = 0.15
+MIN_ERRORS_SAVED = 15
+
+
+def protected(table: Table, names: Collection[str]) -> tuple[list[str], list[str]]:
+    """The columns that hold a protected attribute, by their name or their values, and a notice."""
+    found = [
+        name for name in names if _PROTECTED.search(name_words(name)) or _holds_one(table, name)
+    ]
+    notice = (
+        f"Left out of the features as protected attributes: {listing(found)}. "
+        f"To let decisions depend on one, name it as in {option('use', found[:1])}."
+    )
+    return found, [notice] if found else []
+
+
+def _holds_one(table: Table, name: str) -> bool:
+    """A file with no header, or in another language, has only its values to show it."""
+    if table.frame[name].dtype.kind in "biuf" or table.cells(name).kind != "category":
+        return False
+    values = table.cells(name).categories().categories
+    words = (
+        set(re.findall(r"\w+", " ".join(values))) if len(values) <= MAX_PROTECTED_VALUES else set()
+    )
+    return any(all(words & each for each in signs) for signs in _PROTECTED_VALUES)
+
+
+def protected_in_places(names: Collection[str]) -> list[str]:
+    """A notice about the features that only some laws protect."""
+    found = [name for name in names if _PROTECTED_IN_PLACES.search(name_words(name))]
+    notice = (
+        f"Kept as features, though protected in some laws: {listing(found)}. "
+        f"To leave them out, use {option('drop', found)}."
+    )
+    return [notice] if found else []
+
+
+def leaks(features: pd.DataFrame, labels: pd.Series, groups: pd.DataFrame) -> Iterator[str]:
+    """A notice for each feature that gives away the label or a group, or nearly."""
+    for name, feature in features.items():
+        drop = option("drop", name)
+        if gives := _gives_away(feature, labels) or _gives_away(feature.isna(), labels):
+            yield (
+                f"Column {name!r} {gives} the label {labels.name!r} away, so a model will look "
+                f"better than it is. Unless it is known beforehand, use {drop}."
+            )
+        for group, members in groups.items():
+            if gives := _gives_away(feature, members):
+                yield (
+                    f"Column {name!r} {gives} the group {group!r} away, so a model can still tell "
+                    f"who is in which group. To prevent that, use {drop}."
+                )
+
+
+def _gives_away(feature: pd.Series, secret: pd.Series) -> str:
+    """Whether few values, or thresholds on a number, settle the secret: "gives", nearly, or ""."""
+    known = (feature.notna() & secret.notna()).to_numpy()
+    codes, secrets = pd.factorize(secret[known])
+    places, values = pd.factorize(feature[known], sort=True)
+    if len(secrets) < 2 or known.mean() < 0.5 or len(values) * len(secrets) > 10_000_000:
+        return ""
+    cells = np.bincount(places * len(secrets) + codes, minlength=len(values) * len(secrets))
+    counts = cells.reshape(len(values), -1)
+    right = counts.max(axis=1).sum()
+    # Values that seldom repeat settle anything, and prove nothing, unless they come in order.
+    if len(values) > max(len(secrets), len(codes) / 10):
+        if feature.dtype.kind != "f":
+            return ""
+        if np.count_nonzero(np.diff(counts.argmax(axis=1))) >= len(secrets):
+            below = counts.cumsum(axis=0)
+            right = (below.max(axis=1) + (below[-1] - below).max(axis=1)).max()
+    errors, blind = len(codes) - right, len(codes) - counts.sum(axis=0).max()
+    nearly = errors <= MAX_ERRORS_LEFT * blind and blind - errors >= MIN_ERRORS_SAVED
+    return "gives" if not errors else "nearly gives" if nearly else ""

@@ -1,0 +1,156 @@
+"""One column's cells as text, and as categories. All work is on its distinct values."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fairens.errors import InputError
+from fairens.fairness.groups import Indices, Mask
+from fairens.tables.column import fold
+from fairens.tables.values import notation
+from fairens.tables.values.notation import matching
+
+
+class CellError(InputError):
+    """A column with an unreadable cell. `words` are the texts that stand among its numbers."""
+
+    def __init__(self, message: str, column: str = "", words: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.column, self.words = column, words
+
+
+@lru_cache(maxsize=4096)
+def category_key(text: str) -> str:
+    """What a value typed as an option is compared by."""
+    folded = fold(text).encode(errors="replace").decode()  # a shell may pass on invalid bytes
+    return notation.plain_spelling(pa.array([folded]))[0].as_py()
+
+
+class Cells:
+    """A column's distinct values; `codes` gives each row's place among them.
+
+    decimal: the decimal mark, where the user stated one.
+    separator: what parts the cells of a text file, which hints at its decimal mark.
+    blank: the words that the user said mean blank.
+    """
+
+    def __init__(
+        self, column: pd.Series, decimal: str | None, separator: str | None, blank: Sequence[str]
+    ) -> None:
+        self.column, self.name = column, str(column.name).strip()
+        self.decimal, self.separator, self.blank = decimal, separator, blank
+
+    @cached_property
+    def _distinct(self) -> tuple[Indices, pa.Array, Mask]:
+        try:
+            codes, values = pd.factorize(self.column, use_na_sentinel=False)
+        except TypeError, NotImplementedError:  # cells that hold lists or records
+            codes, values = pd.factorize(self.column.astype(object).map(str))
+        return codes, *_as_text(values)
+
+    @property
+    def codes(self) -> Indices:
+        return self._distinct[0]
+
+    @property
+    def written(self) -> pa.Array:
+        return self._distinct[1]
+
+    @property
+    def stored_as_number(self) -> Mask:
+        return self._distinct[2]
+
+    @cached_property
+    def counts(self) -> Indices:
+        return np.bincount(self.codes, minlength=len(self.written))
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        """The folded values, with "" for each blank."""
+        tidy = matching(self.written, "([!-~]+( [!-~]+)*)?")  # these need only lower case
+        folded = [fold(text) for text in self.written.filter(~tidy).to_pylist()]
+        texts = pc.replace_with_mask(
+            pc.ascii_lower(self.written), ~tidy, pa.array(folded, pa.string())
+        )
+        if not self.blank:
+            return texts
+        words = pa.array([category_key(word) for word in self.blank])
+        return pc.if_else(pc.is_in(notation.plain_spelling(texts), words), "", texts)
+
+    @cached_property
+    def empty(self) -> Mask:
+        return np.asarray(pc.binary_length(self.texts)) == 0
+
+    @cached_property
+    def filled(self) -> Mask:
+        """The values that should be readable if this is a column of numbers or dates."""
+        return ~matching(self.texts, notation.BLANK_AMONG_NUMBERS)
+
+    def mostly(self, fitting: Mask) -> bool:
+        """Whether most cells fit, so that a slip in one is refused and does not change the kind."""
+        most_rows = 2 * self.counts[fitting].sum() > self.counts[self.filled].sum()
+        return bool(most_rows or fitting.sum() > 4 * (self.filled & ~fitting).sum())
+
+    def categories(self, *, blank_words: bool = False) -> pd.Categorical:
+        """Each row's folded text, which is the same in every file format."""
+        keys = notation.plain_spelling(self.texts).to_pandas()
+        places, names = pd.factorize(
+            keys.where(self.filled if blank_words else ~self.empty), sort=True
+        )
+        return pd.Categorical.from_codes(places[self.codes], names)
+
+    def named_categories(self, *, all_numbers: bool) -> pd.Categorical:
+        """The categories of a label or group, each under its commonest spelling."""
+        categories = self.categories(blank_words=all_numbers)
+        places = np.empty(len(self.counts), dtype=np.intp)
+        places[self.codes] = categories.codes
+        spellings = pd.DataFrame(
+            {"place": places, "word": self.written.to_pandas(), "rows": self.counts}
+        )
+        rows = spellings[places >= 0].groupby(["place", "word"], as_index=False)["rows"].sum()
+        commonest = rows.sort_values(["place", "rows"], ascending=[True, False], kind="stable")
+        named = categories.rename_categories(list(commonest.drop_duplicates("place")["word"]))
+        if all_numbers:
+            order = np.argsort(pd.to_numeric(categories.categories, errors="coerce").to_numpy())
+            return named.reorder_categories(named.categories[order])
+        return named
+
+    def contains(self, mark: str) -> bool:
+        return bool(pc.any(pc.match_substring(self.texts, mark)).as_py())
+
+    def first(self, marked: Mask) -> str:
+        """Where the first of the marked values stands, and what it says."""
+        row = marked[self.codes].argmax()
+        value = self.written[self.codes[row]].as_py()
+        return f"column {self.name!r}, line {self.column.index[row]}: {value[:60]!r}"
+
+    def refuse(self, faulty: Mask, complaint: str) -> None:
+        if faulty.any():
+            raise CellError(f"{self.first(faulty)} {complaint}", self.name)
+
+
+def _as_text(values: pd.Index) -> tuple[pa.Array, Mask]:
+    """The values as trimmed text, and which of them were numbers, whose reading is in no doubt."""
+    blank = np.asarray(values.isna())
+    if values.dtype.kind in "iuf":
+        array = values.fillna(0).to_numpy()  # `na_value` would round long integers to floats
+        blank = blank | np.isnan(array)  # Arrow tells NaN from a missing value
+        texts, numbers = pa.array(array), ~blank
+    elif isinstance(values.dtype, pd.StringDtype):
+        texts, numbers = pa.array(values), np.zeros_like(blank)
+    else:
+        objects = values.astype(object)
+        texts = pa.array([str(value) for value in objects], pa.string())
+        numbers = np.array([_is_number(value) for value in objects], dtype=bool) & ~blank
+    texts = pa.chunked_array(texts).combine_chunks().cast(pa.string())
+    return pc.utf8_trim_whitespace(pc.if_else(blank, "", texts)), numbers
+
+
+def _is_number(value: object) -> bool:
+    kinds = int | float | Decimal | np.integer | np.floating
+    return isinstance(value, kinds) and not isinstance(value, bool)

@@ -1,0 +1,1 @@
+"""Training on a user's table: `fit` and `compare`."""

@@ -1,0 +1,136 @@
+"""How a method did on test rows, against a user's goal. `compare` and `fit` both judge by this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from fairens.datasets.dataset import Dataset
+from fairens.fairness.constraints import SELECTION_RATE, Constraint, Rate
+from fairens.fairness.goal import Goal, Objective
+from fairens.fairness.groups import Floats, Groups
+from fairens.fairness.judging import Judgement, Pair, Verdict, judge_rates, overall_verdict
+from fairens.fairness.rates import GroupRates, Sample, rates_over_splits
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """One method's trials on a user's table.
+
+    Attributes
+    ----------
+    name : str
+    records : list of dict
+        A trial's record for each split.
+    test : float
+        The share of the rows that each split tests on.
+    """
+
+    name: str
+    records: Sequence[dict[str, Any]]
+    dataset: Dataset
+    goal: Goal
+    test: float
+
+    @cached_property
+    def judgements(self) -> list[Judgement]:
+        return self.judge(self.goal.constraints(self.dataset.all_groups, self.dataset.favourable))
+
+    @property
+    def verdict(self) -> Verdict:
+        return overall_verdict(self.judgements)
+
+    def judge(self, constraints: Sequence[Constraint]) -> list[Judgement]:
+        measured = [(each, self.rates(each.rate, each.groups)) for each in constraints]
+        return judge_rates(measured, self.dataset.min_group)
+
+    def rates(self, rate: Rate, groups: Groups) -> GroupRates:
+        counts = [record["counts"][groups.attribute][1:] for record in self.records]
+        tested = 1 - (1 - self.test) ** len(self.records)
+        return rates_over_splits(rate, groups, counts, self._table, tested, self._overlap)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """[label, prediction]: the mean share of the test rows in each cell."""
+        return self._shares_by_split.mean(axis=0)
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.shares.trace())
+
+    @property
+    def selected(self) -> float:
+        return float(self.shares[:, 1].sum())
+
+    @property
+    def constant_splits(self) -> int:
+        return int((self._shares_by_split.sum(axis=1) == 0).any(axis=1).sum())
+
+    @property
+    def gain(self) -> float:
+        """How much better it does than the baseline, by the goal's objective."""
+        return float((self.shares * Objective(self.goal).gains(self.shares)).sum())
+
+    @property
+    def follows_cutoff(self) -> bool:
+        """Whether a present cut-off weighs the two errors, since no cost or places are stated."""
+        return self.dataset.cutoff is not None and not self.goal.unbounded()
+
+    @cached_property
+    def yardstick(self) -> Objective:
+        """What shows its skill: the goal's objective, or precision at a present cut-off.
+
+        A prudent lender's cut-off is seldom more accurate than approving everyone, so it must beat
+        lots that select as many.
+        """
+        if not self.follows_cutoff or self.constant_splits:
+            return Objective(self.goal)
+        return Objective(replace(self.goal, selection_rate=self.selected))
+
+    @property
+    def skill(self) -> float:
+        return float((self.shares * self._gains).sum())
+
+    @property
+    def p_no_gain(self) -> float:
+        """The one-sided p-value for doing no better than the baseline."""
+        splits, everyone = len(self.records), Groups(np.zeros(len(self.dataset.labels), int), ("",))
+        people = self._table.rates(SELECTION_RATE, everyone).sizes[0] * self.test
+        # A few splits can agree by luck, so their variance is at least one test set's.
+        variance = ((self.shares * self._gains**2).sum() - self.skill**2) / people
+        if splits > 1:
+            between = (self._shares_by_split * self._gains).sum(axis=(1, 2)).var(ddof=1)
+            variance = max(variance, between) * (1 / splits + self._overlap)
+        return float(ndtr(-self.skill / np.sqrt(max(variance, 1e-24))))
+
+    @cached_property
+    def _gains(self) -> Floats:
+        return self.yardstick.gains(self.shares)
+
+    @cached_property
+    def _shares_by_split(self) -> Floats:
+        attribute = self.dataset.all_groups.attribute
+        counts = np.array([record["counts"][attribute] for record in self.records]).sum(axis=1)
+        return counts / counts.sum(axis=(1, 2), keepdims=True)
+
+    @cached_property
+    def _table(self) -> Sample:
+        dataset = self.dataset
+        weights = None if dataset.weights is None else dataset.weights.to_numpy(float)
+        return Sample(dataset.positive, dataset.positive, weights, dataset.ids)
+
+    @property
+    def _overlap(self) -> float:
+        return self.test / (1 - self.test)
+
+
+def quoted(judgement: Judgement) -> Pair | None:
+    """The pair that reports give: the surest, unless that is a chance gap of a group set aside."""
+    pair, names = judgement.surest, judgement.rates.names
+    if pair is None or pair.disadvantaged:
+        return pair
+    counted = all(judgement.counted[names.index(name)] for name in (pair.group, pair.other))
+    return pair if counted else judgement.widest or pair

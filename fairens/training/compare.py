@@ -1,0 +1,130 @@
+"""Comparing a set of methods on a user's table, through an ordinary config."""
+
+from dataclasses import fields, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from fairens.datasets.dataset import Dataset
+from fairens.datasets.user_table import load_table
+from fairens.experiment.config.located_yaml import read_yaml, to_yaml
+from fairens.experiment.job import Job
+from fairens.experiment.method_spec import Setting
+from fairens.experiment.plan import make_plan
+from fairens.fairness.goal import DEFAULT_GAP, Bounds, Goal
+from fairens.files import refuse_overwriting, table_name
+from fairens.spelling import as_flag, quote
+from fairens.tables.encoding import Encoder
+from fairens.tables.options import TableSource
+from fairens.training.recommendation import comparison_report
+
+Entry = dict[str, Any]
+
+# Rows² × columns × splits that an exact search does in about half an hour, if it can prune nothing.
+MAX_SEARCH_WORK = 4e13
+HEADER = (
+    "# Written by `fairens compare`, which replaces it. Copy it, edit it, and `fairens run` it.\n"
+)
+# The methods that take no bound, costs or places. Each narrows the selection-rate gap its own way.
+UNBOUNDED = {
+    "situation_boost": "Steered boosting",
+    "prejudice_remover": "Prejudice remover",
+    "label_flipping": "Label flipping",
+    "weighted_adaptation": "Weighted adaptation",
+}
+
+
+def plan_comparison(
+    source: TableSource,
+    goal: Goal,
+    out: Path,
+    splits: int | None,
+) -> Job:
+    refuse_overwriting([out], [source.path])
+    command = partial(fit_command, source, goal)
+    dataset, columns = load_table(source, separately=goal.separately)
+    rows, goal = len(dataset.labels), goal.with_default_gap(DEFAULT_GAP)
+    if splits is None:  # small tables need more splits for the same precision, and can afford them
+        splits = 20 if rows <= 5_000 else 10 if rows <= 20_000 else 5
+
+    plain, fair = _for_score(goal, dataset.cutoff) if dataset.score else _for_features(goal)
+    fair, dataset = _affordable(fair, dataset, splits)
+    table = {"path": str(source.path.resolve()), **source.options()}
+    text = HEADER + to_yaml(
+        {"dataset": table, "splits": {"count": splits}, "methods": plain + fair}
+    )
+    name = table_name(source.path)
+    plan = make_plan(read_yaml(text, "compare"), name, None, loaded=(dataset, columns))
+    labels = [entry["label"] for entry in plain]
+    return Job(
+        plan,
+        out / "compare",
+        report=partial(comparison_report, goal=goal, plain=labels, command=command),
+        figure_options={"gap": goal.criterion[0], "sweeps": False},
+        extra_files={f"{name}.yaml": text},
+    )
+
+
+def _for_features(goal: Goal) -> tuple[list[Entry], list[Entry]]:
+    """The plain models, the first of which the others are shown against, and the fair ones."""
+    plain = [
+        _plain("Plain boosting", Setting("parity").learner().method, goal),
+        _plain("Plain logistic", "logistic", goal),
+    ]
+    fair = [
+        _bounded("Parity", "parity", goal),
+        _bounded("Parity logistic", "parity", goal, estimator="logistic"),
+        _bounded("Parity k-NN", "parity_knn", goal),
+    ]
+    if goal.selection_rate is None:
+        fair += [{"method": method, "label": label} for method, label in UNBOUNDED.items()]
+    return plain, fair
+
+
+def _for_score(goal: Goal, cutoff: float | None) -> tuple[list[Entry], list[Entry]]:
+    plain = [{"method": "score", "label": "Present cut-off"}] if cutoff is not None else []
+    if goal.unbounded() or not plain:
+        plain.append(_plain("Best single cut-off", "score", goal))
+    return plain, [_bounded("Corrected score", "parity", goal, estimator="score")]
+
+
+def _plain(label: str, learner: str, goal: Goal) -> Entry:
+    if params := goal.unbounded():
+        return {"method": "parity", "label": label, "params": params | {"estimator": learner}}
+    return {"method": learner, "label": label}
+
+
+def _bounded(label: str, method: str, goal: Goal, **params: Any) -> Entry:
+    entry = {"method": method, "label": label, "params": params | goal.stated()}
+    if goal.max_gap and goal.confidence is None:
+        # A bound of zero costs no further fit, and may qualify where the stated one just misses.
+        entry["grid"] = {"max_gap": [entry["params"].pop("max_gap"), 0]}  # type: ignore[attr-defined]
+    return entry
+
+
+def _affordable(entries: list[Entry], dataset: Dataset, splits: int) -> tuple[list[Entry], Dataset]:
+    """Leave out the methods whose exact neighbour search could take hours."""
+    rows = len(dataset.labels)
+    width = Encoder.fit(dataset.features, onehot=True, standardise=False).width
+    slow = [each for each in entries if Setting(each["method"]).traits.shared_neighbors]
+    if not slow or rows**2 * width * splits <= MAX_SEARCH_WORK:
+        return entries, dataset
+    notice = (
+        f"Left out {', '.join(each['method'] for each in slow)}: finding exact neighbours among "
+        f"{rows:,} rows could take hours. Add them to the config to run them anyway."
+    )
+    kept = [each for each in entries if each not in slow]
+    return kept, replace(dataset, notices=(*dataset.notices, notice))
+
+
+def fit_command(source: TableSource, goal: Goal, setting: Setting) -> str:
+    """The `fairens fit` line that makes a chosen model."""
+    aims = {name: value for name, value in setting.params.items() if hasattr(Goal, name)}
+    if not aims:  # a method that takes no bound is still judged against the user's
+        bounds = {each.name for each in fields(Bounds)}
+        aims = {name: value for name, value in goal.stated().items() if name in bounds}
+    params = {name: value for name, value in setting.params.items() if name not in aims}
+    options = source.options() | {"method": setting.method} | aims
+    options |= {"params": params, "out": f"{table_name(source.path)}.fairens"}
+    spelled = filter(None, (as_flag(name, value) for name, value in options.items()))
+    return " ".join(["fairens fit", quote(str(source.path)), *spelled])

@@ -1,0 +1,290 @@
+"""Fitting one method on a user's table: first beside the plain model on a hold-out, then on all."""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from importlib.metadata import version
+from math import inf
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+import fairens
+from fairens.datasets.dataset import Dataset
+from fairens.datasets.user_table import load_table
+from fairens.document.blocks import Block, Document, Grid, Heading, Paragraph
+from fairens.errors import FairnessWarning, InputError, counted
+from fairens.experiment.method_spec import LEARNER, Setting
+from fairens.experiment.run.fitting import Bench, Fitted
+from fairens.experiment.run.trial import run_split
+from fairens.experiment.splits import Protocol
+from fairens.fairness.goal import DEFAULT_GAP, Bounds, Goal
+from fairens.fairness.groups import Floats, Mask
+from fairens.files import checksum, refuse_overwriting
+from fairens.parameters import parameters_of
+from fairens.predictors.export import check_savable, export
+from fairens.serving.description import Description
+from fairens.serving.model import Model
+from fairens.serving.model_file import save
+from fairens.spelling import option
+from fairens.tables.column import Column, column_table
+from fairens.tables.options import TableSource
+from fairens.training import report as words
+from fairens.training.assessment import Assessment
+
+HOLD_OUT = Protocol(test=0.2)
+HALVINGS = 52  # to the last bit of a float
+SAMPLE_ROWS = 2_000  # on which the saved form is checked, and from which reasons are measured
+
+
+@dataclass(frozen=True)
+class FitResult:
+    document: Document
+    notices: list[str]
+    passed: bool
+
+
+def fit_table(
+    source: TableSource,
+    method: str,
+    params: Mapping[str, Any],
+    goal: Goal,
+    out: Path,
+    progress: Callable[[str], None] = lambda step: None,
+) -> FitResult:
+    """Save a model in `out`, even one that misses its bound."""
+    refuse_overwriting([out], [source.path])
+    setting = _setting(method, params, goal, source)
+    takes_bound = _takes(setting, "max_gap")
+    stated = goal.max_gap is not None or goal.min_ratio is not None
+    goal = Goal.of(setting.params) if takes_bound else goal.with_default_gap(DEFAULT_GAP)
+
+    dataset, columns = load_table(source, separately=goal.separately)
+    _check_both_outcomes(dataset)
+    progress(f"Training on {1 - HOLD_OUT.test:.0%} of the rows, to test on the others")
+    plain, ours = _hold_out(dataset, setting, goal)
+    progress(f"Training on all {len(dataset.labels):,} rows")
+    everything = replace(HOLD_OUT, test=0.0)
+    bench = Bench(dataset, everything, everything.split(dataset, 0))
+    with warnings.catch_warnings(record=True, action="always", category=FairnessWarning) as caught:
+        fitted = bench.train(setting)
+
+    refit = Refit.of(
+        fitted.estimator, out, _cutoffs(fitted, dataset), binding=takes_bound or stated
+    )
+    model = _model(fitted, bench, columns, _description(source, setting, ours, refit))
+    save(model, out)
+    said = (
+        each
+        for each in caught
+        if each.category is not FairnessWarning or refit.bound_met is not False
+    )
+    notices = [*dataset.notices, *dict.fromkeys(f"On all rows, {each.message}." for each in said)]
+    if len(model.case_lines):
+        notices.append(
+            f"{out} contains the {len(model.case_lines):,} training rows: their features, labels "
+            "and line numbers, and weights that can reveal their groups. Guard it as you would "
+            "the table."
+        )
+    document = fit_report(source.path.name, columns, plain, ours, refit)
+    return FitResult(document, notices, refit.passed(ours))
+
+
+def _setting(method: str, params: Mapping[str, Any], goal: Goal, source: TableSource) -> Setting:
+    try:
+        bare = Setting(method)
+        if source.score and _takes(bare, "max_gap") and _takes(bare, LEARNER):
+            params = {LEARNER: "score", **params}
+        if _takes(bare, "max_gap"):
+            Setting(method, params).build()  # a slip in a parameter is named as such
+            aims = Goal.of(asdict(goal) | dict(params)).with_default_gap(DEFAULT_GAP)
+            params = {**params, **aims.stated()}
+        # Any method can be judged against a bound, but only some can be trained to these.
+        for name in goal.stated().keys() - {each.name for each in fields(Bounds)}:
+            if not _takes(bare, name):
+                raise InputError(f"{option(name)} is for parity and parity_knn, not {method}")
+        setting = Setting(method, params)
+        if source.score and setting.learner().method != "score":
+            raise InputError(
+                f"{option('score')} corrects a model without training another, which {method} "
+                f"would do; use {option('method', 'parity')} with no other estimator"
+            )
+        check_savable(setting.build(), method)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return setting
+
+
+def _takes(setting: Setting, parameter: str) -> bool:
+    return parameter in parameters_of(setting.factory)
+
+
+def _check_both_outcomes(dataset: Dataset) -> None:
+    trained_on = dataset.positive[HOLD_OUT.split(dataset, 0).train]
+    if trained_on.all() or not trained_on.any():
+        rare = not trained_on[0]
+        raise InputError(
+            f"{dataset.outcomes[rare]!r} is the label of only "
+            f"{counted(int((dataset.positive == rare).sum()), 'row')}, too few both to train a "
+            "model and to test it; add rows with that outcome"
+        )
+
+
+def _hold_out(dataset: Dataset, setting: Setting, goal: Goal) -> tuple[Assessment, Assessment]:
+    """The same kind of model with nothing done for fairness, and the method itself."""
+    plain = setting.learner()
+    cut = "best single cut-off" if dataset.cutoff is None else "present cut-off"
+    name = cut if dataset.score else f"plain {plain.method}"
+    if goal.unbounded() and dataset.cutoff is None:
+        others = {key: value for key, value in setting.params.items() if not hasattr(Goal, key)}
+        plain, name = Setting(setting.method, others | goal.unbounded()), "uncorrected"
+    trials = (
+        {setting.method: setting} if plain is setting else {name: plain, setting.method: setting}
+    )
+    assessments = []
+    for name, trial in zip(
+        trials, run_split(dataset, HOLD_OUT, 0, [*trials.values()]), strict=True
+    ):
+        if trial.record is None:
+            raise InputError(f"{name} could not be fitted on this table: {trial.failure}")
+        assessments.append(Assessment(name, [trial.record], dataset, goal, HOLD_OUT.test))
+    return assessments[0], assessments[-1]
+
+
+def _cutoffs(fitted: Fitted, dataset: Dataset) -> dict[str, float]:
+    """The least of an existing score that gets a yes, in every group that the model tells apart.
+
+    Found by halving, so that it covers the small, unknown and blank groups too.
+    """
+    if not (score := dataset.score):
+        return {}
+    scores, groups = dataset.features[score], dataset.features.drop(columns=score)
+    rows = dataset.features[~groups.duplicated()] if groups.size else dataset.features[:1]
+
+    def accepted(at: Floats) -> Mask:
+        return fitted.estimator.predict(fitted.encoder.transform(rows.assign(**{score: at}))) == 1
+
+    ends = scores.min() - np.ptp(scores), scores.max() + np.ptp(scores)
+    low, high = (np.full(len(rows), end, float) for end in ends)
+    always, never = accepted(low), ~accepted(high)
+    for _ in range(HALVINGS):
+        yes = accepted(middle := (low + high) / 2)
+        low, high = np.where(yes, low, middle), np.where(yes, middle, high)
+    cells = (
+        dataset.groups.loc[rows.index, groups.columns].astype(object).fillna("(blank)").to_numpy()
+    )
+    names = (" & ".join(row) or "everyone" for row in cells)
+    found = np.select([always, never], [-np.inf, np.inf], high)
+    return dict(sorted(zip(names, found.tolist(), strict=True)))
+
+
+def _model(fitted: Fitted, bench: Bench, columns: Any, description: Description) -> Model:
+    features = bench.dataset.features
+    X = fitted.encoder.transform(features.iloc[:: 1 + len(features) // SAMPLE_ROWS])
+    predictor = export(fitted.estimator, X)
+    lines = features.index.to_numpy(np.intp)[
+        bench.split.train[: None if predictor.holds_rows else 0]
+    ]
+    outcomes = bench.dataset.outcomes
+    return Model(columns, fitted.encoder, predictor, outcomes, description, X.mean(axis=0), lines)
+
+
+def _description(
+    source: TableSource, setting: Setting, ours: Assessment, refit: Refit
+) -> Description:
+    groups, [record] = ours.dataset.all_groups, ours.records
+    bounds = [str(each.constraint) for each in ours.judgements]
+    return Description(
+        setting.method,
+        setting.params,
+        source.label,
+        source.group,
+        bounds=[] if refit.bound_met is None else bounds,
+        bound_met=refit.bound_met,
+        hold_out={
+            each.attribute: dict(zip(each.names, record["counts"][each.attribute][1:], strict=True))
+            for each in (*groups.attributes, groups)
+        },
+        training_file=source.path.name,
+        training_sha256=checksum(source.path),
+        training_rows=len(ours.dataset.labels),
+        versions={"fairens": fairens.__version__, "scikit-learn": version("scikit-learn")},
+    )
+
+
+UNREACHED = {inf: "none is enough", -inf: "any"}
+
+
+@dataclass(frozen=True)
+class Refit:
+    """What the model that was trained on all rows says of itself.
+
+    Attributes
+    ----------
+    binding : bool
+        Whether a bound was asked of it, by the user or by the method's default.
+    bound_met : bool or None
+        None for a method that takes no bound.
+    cutoffs : dict
+        For each group, the least score that gets a yes; empty where no such rule holds.
+    """
+
+    path: Path
+    binding: bool
+    bound_met: bool | None
+    shortfall: str
+    cutoffs: Mapping[str, float]
+
+    @classmethod
+    def of(cls, estimator: Any, path: Path, cutoffs: Mapping[str, float], *, binding: bool) -> Self:
+        met, shortfall = (
+            getattr(estimator, "bound_met_", None),
+            getattr(estimator, "shortfall_", ""),
+        )
+        cutoffs = cutoffs or getattr(estimator, "cutoffs_", None) or {}
+        return cls(path, binding, None if met is None else bool(met), shortfall, cutoffs)
+
+    def passed(self, hold_out: Assessment) -> bool:
+        return self.bound_met is not False and not (self.binding and hold_out.verdict == "exceeds")
+
+
+def fit_report(
+    table: str, columns: Sequence[Column], plain: Assessment, ours: Assessment, refit: Refit
+) -> Document:
+    body: list[Block] = [
+        column_table(columns),
+        Heading(f"On a {ours.test:.0%} hold-out, with 95% intervals"),
+        words.methods_table(list(dict.fromkeys([plain, ours]))),
+        *(() if plain is ours else words.groups_tables(plain, ours)),
+    ]
+    if refit.cutoffs:
+        lines = [[name, UNREACHED.get(at, f"{at:.12g}")] for name, at in refit.cutoffs.items()]
+        score = repr(ours.dataset.score) if ours.dataset.score else "score before correction"
+        body += [
+            Heading(
+                f"The least {score} that gets {ours.dataset.outcomes[1]!r} from the saved model"
+            ),
+            Grid(["group", "cut-off"], lines, range(1, 2)),
+        ]
+    finding = list(map(Paragraph, _finding(plain, ours, refit)))
+    return Document(f"{ours.name} on {table}", finding, [], body)
+
+
+def _finding(plain: Assessment, ours: Assessment, refit: Refit) -> Iterator[str]:
+    yield f"On the hold-out, {ours.name} {words.performance(ours)}."
+    if ours.constant_splits:
+        yield "It is constant: it gave every hold-out row the same prediction."
+    elif ours.skill <= 0:
+        yield f"It does no better than {words.baseline_words(ours)}."
+    if refit.bound_met is not False or ours.verdict == "exceeds":
+        yield from words.verdict_sentences(ours)
+    yield from words.wider_gaps(ours)
+    if plain is not ours:
+        yield f"With nothing done for fairness, the model {words.performance(plain)}."
+    yield from words.side_effects(plain, ours)
+    yield f"Refitted on all {len(ours.dataset.labels):,} rows and saved as {refit.path}."
+    if refit.bound_met is False:
+        yield f"The saved model does not meet its bound. {refit.shortfall}"
+    elif not refit.passed(ours):
+        yield "The saved model should not be relied on to meet the bound: the hold-out exceeds it."

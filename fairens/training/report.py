@@ -1,0 +1,243 @@
+"""Assessments in words, tables and a figure, for the reports of `compare` and `fit`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import isnan
+from textwrap import fill
+
+import numpy as np
+
+from fairens.document.blocks import Block, Grid, Heading, Picture
+from fairens.document.wording import (
+    estimate,
+    figure,
+    fraction,
+    group_words,
+    interval,
+    pair_sentence,
+    percent,
+    points,
+    with_article,
+)
+from fairens.fairness import constraints as c
+from fairens.fairness.goal import Objective
+from fairens.fairness.judging import POOL, Judgement, Pair
+from fairens.spelling import option
+from fairens.training.assessment import Assessment, quoted
+lazy from fairens.document.canvas import COLOURS, GREY, canvas, caption, to_svg
+
+TOO_SMALL = "The table is too small"
+MIN_STEADY_SPLITS = 5  # with fewer, most rows are never tested on
+
+
+def performance(assessment: Assessment) -> str:
+    """Such as 'is right 84.8% of the time, with a selection-rate gap of 1.9 points…'."""
+    objective = Objective(assessment.goal)
+    value, outcome = objective.value(assessment.shares), assessment.dataset.outcomes[1]
+    merit = {
+        "accuracy": f"is right {percent(value)} of the time",
+        "cost": f"has a cost of {fraction(value)} for each row",
+        "precision": f"selects {percent(assessment.selected)} of the rows, and {percent(value)} "
+        f"of those are truly {outcome!r}",
+    }[objective.name]
+    *others, last = map(_surest, assessment.judgements)
+    return f"{merit}, with {', '.join(others)}{' and ' if others else ''}{last}"
+
+
+def baseline_words(assessment: Assessment) -> str:
+    """The rule that reads nothing, and how well it does."""
+    objective = assessment.yardstick
+    shares = objective.baseline(assessment.shares)
+    value, outcome = objective.value(shares), assessment.dataset.outcomes[shares.sum(0).argmax()]
+    return {
+        "accuracy": f"always answering {outcome!r} ({percent(value)} right)",
+        "cost": f"always answering {outcome!r} (a cost of {fraction(value)})",
+        "precision": f"selecting as many by lot (a precision of {percent(value)})",
+    }[objective.name]
+
+
+def verdict_sentences(assessment: Assessment) -> Iterator[str]:
+    """What the test rows show about each bound."""
+    for judgement in assessment.judgements:
+        constraint, pair, widest = judgement.constraint, quoted(judgement), judgement.widest
+        if pair and pair.verdict != judgement.verdict:
+            pair = judgement.worst
+        bound = f"the bound on the {constraint.name} by {constraint.groups.attribute}"
+        bound += f" ({constraint.bound})"
+        if judgement.verdict == "exceeds" and pair:
+            words = pair_sentence(judgement, pair, assessment.dataset.outcomes)
+            yield f"The test rows show that it exceeds {bound}. {words}{_unreached(judgement)}"
+        elif judgement.verdict == "within":
+            yield f"The test rows confirm that it is within {bound}."
+        elif pair is None or widest is None:
+            yield f"{TOO_SMALL} to confirm {bound}: a group's rate is undefined."
+        else:
+            low, high = getattr(pair, f"{constraint.bound.measure}_interval")
+            room = abs(constraint.bound.excess(float(constraint.bound.measure == "ratio")))
+            opening = f"The test rows neither confirm nor rule out {bound}"
+            if high - low > 2 * room:
+                few = 1 < len(assessment.records) < MIN_STEADY_SPLITS
+                cause = "The table is too small, or the splits too few," if few else TOO_SMALL
+                opening = f"{cause} to confirm {bound}"
+            yield (
+                f"{opening}: for {group_words(pair.group)} against {group_words(pair.other)}, "
+                f"the 95% interval runs from {interval(pair, constraint.bound)}."
+            )
+
+
+def wider_gaps(assessment: Assessment) -> Iterator[str]:
+    """The counted groups that lie further apart than the quoted ones, and outside the bound."""
+    for judgement in assessment.judgements:
+        constraint, widest = judgement.constraint, judgement.widest
+        if widest and widest != quoted(judgement) and not judgement.observed_within:
+            yield (
+                f"Between {_between(widest)} the {constraint.name} is "
+                f"{figure(judgement.observed, constraint.bound)}, but that figure is less sure "
+                f"(95% interval {interval(widest, constraint.bound)})."
+            )
+
+
+def side_effects(before: Assessment, after: Assessment) -> Iterator[str]:
+    """The gaps that no bound holds and that grew, and a failed four-fifths rule."""
+    goal, dataset = after.goal, after.dataset
+    others = {rates[0]: name for name, rates in c.CRITERIA.items() if len(rates) == 1}
+    bounded = {each.constraint.rate for each in after.judgements}
+    for groups in dataset.all_groups.compared(goal.separately):
+        for rate in (rate for rate in others if rate not in bounded):
+            constraint = c.Constraint(rate, groups, c.MaxGap(0), dataset.favourable)
+            [old], [new] = before.judge([constraint]), after.judge([constraint])
+            if new.surest and old.surest and new.surest.gap_interval[0] > old.surest.gap:
+                yield (
+                    f"Closing this gap widens another: the {rate.gap_words} by {groups.attribute} "
+                    f"goes from {points(old.surest.gap)} to {points(new.surest.gap)}. To bound "
+                    f"it too, use {option('criterion', [*goal.criterion, others[rate]])}."
+                )
+        rule = c.Constraint(c.SELECTION_RATE, groups, c.FOUR_FIFTHS, dataset.favourable)
+        [found] = after.judge([rule])
+        if goal.min_ratio is None and (pair := quoted(found)) and pair.ratio < rule.bound.value:
+            doubt = "" if pair.verdict == "exceeds" else ", though within chance of it"
+            yield (
+                f"With {after.name} there is {_surest(found)}, which is below the four-fifths "
+                f"rule{doubt}. To bound that, use {option('min_ratio', rule.bound.value)}."
+            )
+
+
+def methods_table(
+    assessments: Sequence[Assessment], notes: Mapping[Assessment, str] | None = None
+) -> Grid:
+    """A line for each method: its objective, each bounded figure, and the verdict."""
+    objective = Objective(assessments[0].goal)
+    merits = list(dict.fromkeys([objective.name, "accuracy"]))
+    bounded = [
+        f"{each.name}{f' by {each.groups.attribute}' if assessments[0].goal.separately else ''}"
+        + (", points" if each.bound.measure == "gap" else "")
+        for each in (judgement.constraint for judgement in assessments[0].judgements)
+    ]
+    lines = [
+        [
+            each.name,
+            (fraction if objective.name == "cost" else percent)(objective.value(each.shares)),
+            *[percent(each.accuracy)][: len(merits) - 1],
+            percent(each.selected),
+            *(estimate(quoted(found), found.constraint.bound) for found in each.judgements),
+            each.verdict,
+            *([notes[each]] if notes else []),
+        ]
+        for each in assessments
+    ]
+    header = ["method", *merits, "selected", *bounded, "verdict", *(["notes"] if notes else [])]
+    return Grid(header, lines, range(1, 2 + len(merits) + len(bounded)), notes=bool(notes))
+
+
+def groups_tables(before: Assessment, after: Assessment) -> Iterator[Block]:
+    """Each group's bounded rates and its selection rate, before and after."""
+    dataset = after.dataset
+    rates = dict.fromkeys([*(each.constraint.rate for each in after.judgements), c.SELECTION_RATE])
+    for groups in dataset.all_groups.compared(after.goal.separately):
+        for rate in rates:
+            constraint = c.Constraint(rate, groups, c.MaxGap(0), dataset.favourable)
+            [old], [new] = before.judge([constraint]), after.judge([constraint])
+            lines = []
+            for at, name in enumerate(new.rates.names):
+                was, now = old.rates.rates[at], new.rates.rates[at]
+                aside = "" if new.counted[at] or name == POOL else f" ({_why_aside(new, name)})"
+                sizes = f"{new.rates.members[at]:,.0f}"
+                effect = _effect(now - was, dataset.favourable)
+                lines.append([name + aside, sizes, percent(was), percent(now), effect])
+            header = [
+                groups.attribute,
+                "rows in all",
+                f"before: {before.name}",
+                f"after: {after.name}",
+            ]
+            yield Heading(
+                f"Who gains and who loses, if people want {dataset.outcomes[dataset.favourable]!r}"
+                f": the {rate.words} for {dataset.outcomes[1]!r}, by {groups.attribute}"
+            )
+            yield Grid([*header, "effect"], lines, range(1, 4))
+
+
+def _surest(judgement: Judgement) -> str:
+    constraint, pair = judgement.constraint, quoted(judgement)
+    name, bound = constraint.name, constraint.bound
+    if pair is None or isnan(value := getattr(pair, bound.measure)):
+        return f"an undefined {name} by {constraint.groups.attribute}"
+    return f"{with_article(name)} of {figure(value, bound)} between {_between(pair)}"
+
+
+def _between(pair: Pair) -> str:
+    return f"{group_words(pair.group)} and {group_words(pair.other)}"
+
+
+def _unreached(judgement: Judgement) -> str:
+    """Why no correction reached the worst pair, where one of its groups enters none."""
+    pair, names = judgement.surest, judgement.rates.names
+    for name in (pair.group, pair.other) if pair else ():
+        if name in judgement.constraint.groups.unknown:
+            return f" No correction is made for {name!r}, which stands for no answer."
+        if not judgement.counted[names.index(name)]:
+            return f" No correction is made for groups smaller than {option('min_group')}."
+    return ""
+
+
+def _why_aside(judgement: Judgement, name: str) -> str:
+    return "unknown" if name in judgement.constraint.groups.unknown else "small"
+
+
+def _effect(change: float, favourable: bool) -> str:
+    if isnan(change) or abs(change) < 0.0005:
+        return "" if isnan(change) else "no change"
+    return f"{'gains' if (change > 0) == favourable else 'loses'} {points(abs(change))}"
+
+
+MAX_PANELS = 3
+
+
+def comparison_figure(assessments: Sequence[Assessment], chosen: Assessment | None) -> Picture:
+    first, places = assessments[0], np.arange(len(assessments))
+    objective, judged = Objective(first.goal), first.judgements[:MAX_PANELS]
+    colours = [COLOURS[0] if each is chosen else GREY for each in assessments]
+    with canvas(5 + 2.4 * len(judged), 1.1 + 0.3 * len(places)) as figure:
+        merit, *panels = figure.subplots(1, 1 + len(judged), sharey=True)
+        merit.scatter([objective.value(each.shares) for each in assessments], places, c=colours)
+        merit.axvline(objective.value(objective.baseline(first.shares)), color=GREY, linestyle=":")
+        merit.set_yticks(places, [caption(each.name) for each in assessments])
+        merit.set(xlabel=objective.name, ylim=(len(places) - 0.5, -0.5))
+        for at, (axes, judgement) in enumerate(zip(panels, judged, strict=True)):
+            constraint = judgement.constraint
+            measure = constraint.bound.measure
+            for place, each, colour in zip(places, assessments, colours, strict=True):
+                if pair := quoted(each.judgements[at]):
+                    ends = np.clip(getattr(pair, f"{measure}_interval"), -1, 1.5)
+                    axes.plot(ends, [place] * 2, color=colour)
+                    axes.plot(getattr(pair, measure), place, "o", color=colour)
+            axes.axvline(constraint.bound.value, color=COLOURS[1], linestyle="--")
+            axes.set_xlabel(
+                fill(caption(f"{constraint.name} by {constraint.groups.attribute}", 60), 30)
+            )
+        words = (
+            f"Each method's {objective.name} on test rows, and its surest gap with a 95% interval. "
+            "The dashed line is the bound, and the dotted line a rule that reads nothing."
+        )
+        if chosen:
+            words += " The recommended method is blue."
+        return Picture("comparison.svg", words, to_svg(figure))
