@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fairens.experiment.job import load_plan
+from fairens.experiment.job import load_study
 from fairens.tables.encoding import Encoder
 
 SIZES = (2_000, 50_000, 500_000)
@@ -23,7 +23,7 @@ class Sample(NamedTuple):
 
 
 def paper_splits(name: str, count: int) -> Iterator[Sample]:
-    plan = load_plan(name)
+    plan = load_study(name).plans[0]
     dataset = plan.dataset
     high = dataset.all_groups.pooled(dataset.positive).codes == 1
     for index in range(count):

@@ -197,15 +197,15 @@ def run(
 def carry_out(job: Job, workers: Workers) -> bool:
     """Run a job under a progress bar and show its results. False where a trial failed."""
 
-    for plan in job.plans:
+    for plan in job.study.plans:
         notify(f"Column {column.name!r}: {column.describe()}" for column in plan.columns)
         notify(plan.dataset.notices)
     with progress_bar() as progress:
         results, document = job.run(workers, progress)
-    computed = sum(each.outcome.computed for each in results.experiments)
-    reused = sum(len(plan.rows) * plan.splits for plan in job.plans) - computed
-    notify(sorted({line for each in results.experiments for line in each.outcome.warnings}))
-    notify([f"{job.plan.name}: {computed:,} trials computed, {reused:,} reused. See {job.page}"])
+    computed = sum(run.computed for run in results.runs)
+    reused = sum(len(plan.rows) * plan.splits for plan in job.study.plans) - computed
+    notify(sorted({line for run in results.runs for line in run.warnings}))
+    notify([f"{job.study.name}: {computed:,} trials computed, {reused:,} reused. See {job.page}"])
     show(document)
     notify(results.failures)
     return not results.failures

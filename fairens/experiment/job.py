@@ -12,11 +12,11 @@ from fairens.experiment.config.objects import with_names
 from fairens.experiment.config.plugin_files import plugin_files
 from fairens.experiment.config.schema import find_config, read_config_file
 from fairens.experiment.method_spec import Own
-from fairens.experiment.plan import Plan, Study, make_study
+from fairens.experiment.plan import Study, make_study
 from fairens.experiment.report.across_datasets import study_report
 from fairens.experiment.report.folder import OUTPUTS, stored_figures, write_folder
 from fairens.experiment.report.summary import run_report
-from fairens.experiment.results import ExperimentResults, Results, StudyResults
+from fairens.experiment.results import Results
 from fairens.experiment.run.runner import Progress, open_workers, run_plan
 from fairens.experiment.run.store import Store
 from fairens.experiment.run.workers import Workers
@@ -36,38 +36,32 @@ class Changes:
     skip_unavailable: bool = False
 
 
+def _report(results: Results, pictures: list[Picture]) -> Document:
+    return (study_report if results.study.across_datasets else run_report)(results, pictures)
+
+
 @dataclass(frozen=True)
 class Job:
-    """One experiment or several, and how the results are presented in `out / plan.name`."""
+    """One experiment or several, and how the results are presented in `out / study.name`."""
 
-    plan: Plan | Study
+    study: Study
     out: Path
-    report: Callable[[Any, list[Picture]], Document] = run_report
+    report: Callable[[Results, list[Picture]], Document] = _report
     figure_options: Mapping[str, Any] = field(default_factory=dict)
     extra_files: Mapping[str, str] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, study: Study, out: Path) -> Job:
-        return cls(study, out, study_report) if study.across_datasets else cls(study.plans[0], out)
-
-    @property
-    def plans(self) -> list[Plan]:
-        return self.plan.plans if isinstance(self.plan, Study) else [self.plan]
-
     @property
     def page(self) -> Path:
-        return self.out / self.plan.name / "report.html"
+        return self.out / self.study.name / "report.html"
 
     def compute(self, workers: Workers, store: Store, progress: Progress | None = None) -> Results:
-        found = [
-            ExperimentResults(plan, run_plan(plan, workers, store, progress)) for plan in self.plans
-        ]
-        return StudyResults(self.plan, found) if isinstance(self.plan, Study) else found[0]
+        runs = [run_plan(plan, workers, store, progress) for plan in self.study.plans]
+        return Results(self.study, runs)
 
     def run(self, workers: Workers, progress: Progress | None = None) -> tuple[Results, Document]:
         folder = self.page.parent
         outputs = [self.out, *(folder / name for name in (*OUTPUTS, *self.extra_files))]
-        refuse_overwriting(outputs, [path for plan in self.plans for path in plan.inputs])
+        refuse_overwriting(outputs, [path for plan in self.study.plans for path in plan.inputs])
         store = Store(self.out)
         results = self.compute(workers, store, progress)
         pictures = stored_figures(results, store, self.figure_options)
@@ -125,12 +119,13 @@ def run(
     with plugin_files([plugin] if isinstance(plugin, str | Path) else plugin) as own:
         more = with_names(method if isinstance(method, list | tuple) else [method], own, "methods")
         study = load_study(config, Changes(splits, own, tuple(more), pdf))
-        job = Job.of(study, Path(out or ""))
+        job = Job(study, Path(out or ""))
         with open_workers(jobs, scheduler) as workers:
             return job.compute(workers, Store(None)) if out is None else job.run(workers)[0]
 
 
-def load_study(config: ConfigSource, changes: Changes) -> Study:
+def load_study(config: ConfigSource, changes: Changes | None = None) -> Study:
+    changes = changes or Changes()
     if isinstance(config, Mapping):
         located, path = Located("the config", with_names(config, changes.own)), None
     else:
@@ -148,11 +143,6 @@ def load_study(config: ConfigSource, changes: Changes) -> Study:
     )
 
 
-def load_plan(config: ConfigSource, splits: int | None = None) -> Plan:
-    """The experiment of a config that has one dataset."""
-    return load_study(config, Changes(splits)).plans[0]
-
-
 def plan_jobs(configs: Sequence[str], out: Path, changes: Changes) -> tuple[list[Job], list[str]]:
     """Check every config before any runs. Return the jobs, and notices of what was left out."""
     studies: dict[str, Study] = {}
@@ -160,5 +150,5 @@ def plan_jobs(configs: Sequence[str], out: Path, changes: Changes) -> tuple[list
         study = load_study(config, changes)
         if studies.setdefault(study.name, study) is not study:
             raise InputError(f"two configs are named {study.name!r}, and would share a folder")
-    jobs = [Job.of(study, out) for study in studies.values() if study.plans]
+    jobs = [Job(study, out) for study in studies.values() if study.plans]
     return jobs, [notice for study in studies.values() for notice in study.left_out]

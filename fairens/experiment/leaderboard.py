@@ -5,21 +5,26 @@ models reaches any point on the line that joins them, so each method is read off
 gap. Its own rows are joined to each other, to its plain learner and to the constant.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import studentized_range
+lazy from scipy.stats import studentized_range
 
 from fairens.experiment.config.rows import Row, as_text
+from fairens.experiment.config.schema import Leaderboard
 from fairens.experiment.method_spec import LEARNER, Prototype, Setting
-from fairens.fairness.statistics import LEVEL
+from fairens.experiment.plan import Plan
+from fairens.fairness.statistics import LEVEL, holm, paired_test
 from fairens.parameters import parameters_of
 
 SHUFFLES = 20_000
+NOISE_FLOORS = {"sd": "noise_floor", "eo": "eo_noise_floor"}
+FIGURES = ["gap", "accuracy", "constant_share", "behind", "p_holm"]
+type ByRow = Mapping[Row, pd.DataFrame]  # each row's trials on one dataset, indexed by split
 
 
 class Ranking(NamedTuple):
@@ -50,9 +55,6 @@ def _friedman(ranks: np.ndarray) -> float:
     return (1 + as_large) / (1 + SHUFFLES)
 
 
-NOISE_FLOORS = {"sd": "noise_floor", "eo": "eo_noise_floor"}
-
-
 @dataclass(frozen=True, eq=False)
 class Entrant:
     """One entry of the config with one base learner: the rows of its trade-off curve."""
@@ -71,59 +73,87 @@ class Entrant:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Mixture:
     accuracies: pd.Series  # by split
-    constant_share: float  # how much of the mixture is the constant
+    constant_share: float  # how much of it is the constant
 
 
-def entrants(rows: Sequence[Row]) -> list[Entrant]:
-    curves: dict[tuple[str, str], list[Row]] = {}
+def families(rows: Sequence[Row]) -> dict[str, list[Entrant]]:
+    """The config's curves, by base learner."""
+    by_learner: dict[str, dict[str, list[Row]]] = {}
     for row in rows:
         if not row.is_reference:
             learner = row.setting if LEARNER in row.setting.tune else row.setting.learner()
-            curves.setdefault((row.label, _name(learner)), []).append(row)
-    return [Entrant(label, learner, own) for (label, learner), own in curves.items()]
+            by_learner.setdefault(_name(learner), {}).setdefault(row.label, []).append(row)
+    return {
+        learner: [Entrant(label, learner, points) for label, points in curves.items()]
+        for learner, curves in by_learner.items()
+    }
 
 
-def common_gap(results: Any, criterion: str, max_gap: float) -> float:
+def standings(trials: Mapping[Plan, ByRow], board: Leaderboard) -> pd.DataFrame:
+    """Each curve's accuracy on each dataset, tested against the best of its family."""
+    lines = [
+        line
+        for family in families(next(iter(trials)).rows).values()
+        for plan, by_row in trials.items()
+        for line in _contest(family, plan, by_row, board)
+    ]
+    table = pd.DataFrame(lines, columns=["learner", "method", "dataset", "best", *FIGURES])
+    return table.astype(dict.fromkeys(FIGURES, float))
+
+
+def common_gap(by_row: ByRow, board: Leaderboard) -> float:
     """The bound plus a noise floor, since even a fair rule shows a gap on a test set.
 
     The floor is the first method's, so that adding a method moves no other's figure.
     """
-    floors = (results.summaries[row][f"{NOISE_FLOORS[criterion]}_mean"] for row in results.methods)
-    return max_gap + next(floors, np.nan)
+    methods = (trials for row, trials in by_row.items() if not row.is_reference)
+    floors = (trials[NOISE_FLOORS[board.criterion]].mean() for trials in methods)
+    return board.max_gap + next(floors, np.nan)
 
 
-def read_at(
-    results: Any,
-    rows: Sequence[Row],
-    partners: Sequence[Row],
-    criterion: str,
-    gap: float,
-) -> Reading | None:
+def best_mixture(
+    by_row: ByRow, rows: Sequence[Row], partners: Sequence[Row], criterion: str, gap: float
+) -> Mixture | None:
     """The most accurate of the rows within the gap, and of their mixtures that lie on it."""
-
-    def mean(row: Row, metric: str) -> float:
-        return results.summaries[row][f"{metric}_mean"]
-
-    def whole(row: Row) -> bool:
-        return len(results.by_row.get(row, ())) == results.plan.splits
-
-    own = list(filter(whole, rows))
-    mixtures = [{row: 1.0} for row in own if mean(row, criterion) <= gap]
-    for row, other in product(own, [*own, *filter(whole, partners)]):
-        here, there = mean(row, criterion), mean(other, criterion)
+    means = {row: by_row[row].mean() for row in (*rows, *partners) if row in by_row}
+    rows = [row for row in rows if row in means]
+    mixtures = [{row: 1.0} for row in rows if means[row][criterion] <= gap]
+    for row, other in product(rows, means):
+        here, there = means[row][criterion], means[other][criterion]
         if (here - gap) * (there - gap) < 0:
             share = (there - gap) / (there - here)
             mixtures.append({row: share, other: 1 - share})
     if not mixtures:
         return None
-    best = mixtures[
-        np.argmax([sum(w * mean(r, "accuracy") for r, w in m.items()) for m in mixtures])
-    ]
-    parts = [share * results.by_row[row]["accuracy"] for row, share in best.items()]
+    best = max(mixtures, key=lambda mix: sum(mix[row] * means[row]["accuracy"] for row in mix))
+    parts = [share * by_row[row]["accuracy"] for row, share in best.items()]
     constant_share = sum(share for row, share in best.items() if row.is_baseline)
-    return Reading(pd.concat(parts, axis=1).sum(axis=1), constant_share)
+    return Mixture(pd.concat(parts, axis=1).sum(axis=1), constant_share)
+
+
+def _contest(
+    family: list[Entrant], plan: Plan, by_row: ByRow, board: Leaderboard
+) -> Iterator[tuple[object, ...]]:
+    gap = common_gap(by_row, board)
+    complete = {row: trials for row, trials in by_row.items() if len(trials) == plan.splits}
+    partners = [row for row in plan.rows if row.is_baseline]
+    partners += [row for curve in family if curve.is_plain for row in curve.rows]
+    mixtures = {
+        curve: mixture
+        for curve in family
+        if (mixture := best_mixture(complete, curve.rows, partners, board.criterion, gap))
+    }
+    if not mixtures:
+        return
+    best = max(mixtures, key=lambda curve: mixtures[curve].accuracies.mean())
+    behind = {c: mixtures[best].accuracies - mixtures[c].accuracies for c in mixtures}
+    tests = [np.nan if c is best else paired_test(behind[c], plan.overlap) for c in mixtures]
+    for (curve, mixture), p in zip(mixtures.items(), holm(tests), strict=True):
+        where = curve.learner, curve.label, plan.name, best.label
+        figures = mixture.accuracies.mean(), mixture.constant_share, behind[curve].mean()
+        yield *where, gap, *figures, p
 
 
 def _name(setting: Setting) -> str:

@@ -60,21 +60,7 @@ class Study:
     config: Config
     plans: list[Plan]
     left_out: list[str]  # why, for each dataset that could not be had
-
-    @property
-    def across_datasets(self) -> bool:
-        return bool(self.config.datasets or self.config.leaderboard)
-
-
-def make_plan(
-    located: Located,
-    name: str,
-    file: Path | None,
-    splits: int | None = None,
-    loaded: tuple[Dataset, tuple[Column, ...]] | None = None,
-) -> Plan:
-    """The experiment of a config with one dataset, which is read unless it is `loaded`."""
-    return make_study(located, name, file, splits, loaded=loaded and Loaded(*loaded)).plans[0]
+    across_datasets: bool  # whether the tables have a `dataset` column
 
 
 def make_study(
@@ -94,7 +80,7 @@ def make_study(
     if splits is not None and not 1 <= splits <= MAX_SPLITS:
         raise InputError(f"{option('splits')} takes a number from 1 to {MAX_SPLITS:,}")
 
-    study = Study(name, config, [], [])
+    study = Study(name, config, [], [], bool(config.datasets or config.leaderboard))
     for title, entry, place in list(dataset_entries(config, located)):
         try:
             data = loaded or load_entry(entry, located, place, file.parent if file else Path(), own)

@@ -8,9 +8,10 @@ from typing import Any
 from fairens.datasets.dataset import Dataset
 from fairens.datasets.user_table import load_table
 from fairens.experiment.config.located_yaml import read_yaml, to_yaml
+from fairens.experiment.config.sources import Loaded
 from fairens.experiment.job import Job
 from fairens.experiment.method_spec import Setting
-from fairens.experiment.plan import make_plan
+from fairens.experiment.plan import make_study
 from fairens.fairness.goal import DEFAULT_GAP, Bounds, Goal
 from fairens.files import refuse_overwriting, table_name
 from fairens.spelling import as_flag, quote
@@ -54,10 +55,10 @@ def plan_comparison(
         {"dataset": table, "splits": {"count": splits}, "methods": plain + fair}
     )
     name = table_name(source.path)
-    plan = make_plan(read_yaml(text, "compare"), name, None, loaded=(dataset, columns))
+    study = make_study(read_yaml(text, "compare"), name, None, loaded=Loaded(dataset, columns))
     labels = [entry["label"] for entry in plain]
     return Job(
-        plan,
+        study,
         out / "compare",
         report=partial(comparison_report, goal=goal, plain=labels, command=command),
         figure_options={"gap": goal.criterion[0], "sweeps": False},

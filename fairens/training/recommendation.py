@@ -8,7 +8,7 @@ from fairens.document.wording import bound_words
 from fairens.errors import counted
 from fairens.experiment.method_spec import Setting
 from fairens.experiment.report.summary import data_account
-from fairens.experiment.results import ExperimentResults
+from fairens.experiment.results import Results
 from fairens.fairness.goal import Goal, Objective
 from fairens.fairness.statistics import LEVEL
 from fairens.spelling import option
@@ -108,7 +108,7 @@ BEST = {
 
 
 def comparison_report(
-    results: ExperimentResults,
+    results: Results,
     pictures: Sequence[Picture],
     goal: Goal,
     plain: Collection[str],
@@ -144,9 +144,7 @@ def comparison_report(
     return Document(title, finding, [figure], body, details)
 
 
-def _candidates(
-    results: ExperimentResults, goal: Goal, plain: Collection[str]
-) -> Iterator[Candidate]:
+def _candidates(results: Results, goal: Goal, plain: Collection[str]) -> Iterator[Candidate]:
     plan = results.plan
     for row in results.methods:
         records = list(results.records[row].values())

@@ -9,11 +9,11 @@ from fairens import InputError
 from fairens.experiment.config.located_yaml import read_yaml, to_yaml
 from fairens.experiment.config.schema import bundled_configs, read_config, read_config_file
 from fairens.experiment.method_spec import Setting, combinations
-from fairens.experiment.plan import make_plan
+from fairens.experiment.plan import make_study
 
 
 def plan(text):
-    return make_plan(read_yaml(text, "study.yaml"), "study", None)
+    return make_study(read_yaml(text, "study.yaml"), "study", None).plans[0]
 
 
 @pytest.mark.parametrize(

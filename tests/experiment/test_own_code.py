@@ -235,7 +235,7 @@ def test_objects_take_grids_and_seeds_and_are_never_served_from_the_store(loans,
     first, second = (fairens.run(config, out=tmp_path, jobs=1) for _ in range(2))
     assert first.trials.equals(second.trials)
     assert first.trials["max_depth"].dropna().tolist() == [1, 2]
-    assert (first.outcome.computed, second.outcome.computed) == (3, 2)
+    assert (first.run.computed, second.run.computed) == (3, 2)
 
 
 def test_kept_predictions_and_own_metrics_agree_with_scikit_learn(loans, tmp_path):

@@ -62,7 +62,7 @@ def test_folds_set_the_number_of_splits():
         {"dataset": synthetic(), "method": "logistic", "splits": {"folds": 3}}, jobs=1
     )
     assert results.summary["splits"].tolist() == [3, 3]
-    assert results.overlap == pytest.approx(0.5)
+    assert results.plan.overlap == pytest.approx(0.5)
 
 
 def test_a_test_file_is_the_test_set_and_gets_no_interval_over_splits(cli, loans):
@@ -130,7 +130,7 @@ def test_a_stored_shortfall_names_options_in_the_words_of_whoever_reads_it(loans
 
     def run():
         results = fairens.run(config | {"params": {"estimator": "score"}}, splits=1, out=tmp_path)
-        return results.outcome.computed, results.records[results.methods[0]][0]["shortfall"]
+        return results.run.computed, results.records[results.methods[0]][0]["shortfall"]
 
     with spelled_by(as_flag):
         assert run()[1].startswith("--max-gap 0 ")

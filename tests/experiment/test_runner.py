@@ -10,9 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fairens
-from fairens.experiment.job import load_plan
+from fairens.experiment.job import Changes, load_study
 from fairens.experiment.method_spec import Setting
-from fairens.experiment.results import ExperimentResults
+from fairens.experiment.results import Results
 from fairens.experiment.run.fitting import Bench
 from fairens.experiment.run.runner import Trials
 from fairens.experiment.run.trial import run_split
@@ -159,19 +159,22 @@ def test_splits_partition_the_rows_and_stratify_rare_labels():
 
 def test_users_splits_are_stratified_and_the_papers_plain(cli, loans):
     Path("study.yaml").write_text(STUDY)
-    assert (load_plan("study.yaml").protocol.stratify, load_plan("crime").protocol.stratify) == (
+    assert (
+        load_study("study.yaml").plans[0].protocol.stratify,
+        load_study("crime").plans[0].protocol.stratify,
+    ) == (
         1,
         0,
     )
 
 
 def test_gaps_that_cancel_and_gaps_that_are_undefined():
-    plan = load_plan({"dataset": "crime", "method": "knn"}, splits=2)
+    plan = load_study({"dataset": "crime", "method": "knn"}, Changes(splits=2)).plans[0]
     base = {"tuned": {}, "flips": None, "bound_met": None, "variant": "", "uses_group": False}
     scores = [{"sd": 0.2, "sd_signed": 0.2, "eo": 0.3}, {"sd": 0.2, "sd_signed": -0.2}]
     records = {
         (plan.rows[1], split): base | {"metrics": dict.fromkeys(METRICS, np.nan) | own}
         for split, own in enumerate(scores)
     }
-    line = ExperimentResults(plan, Trials(records)).summary.squeeze()
+    line = Results(plan, Trials(records)).summary.squeeze()
     assert line[["sd_mean", "sd_signed_mean", "eo_mean", "eo_count"]].tolist() == [0.2, 0, 0.3, 1]

@@ -20,9 +20,9 @@ from fairens.document.blocks import (
 )
 from fairens.document.wording import fraction, p_value, points
 from fairens.experiment.config.rows import Row
-from fairens.experiment.leaderboard import Entrant, Ranking, rank
+from fairens.experiment.leaderboard import Entrant, Ranking, families, rank
 from fairens.experiment.report.summary import LEGEND, SPREAD, USES_GROUP, cautions, marks
-from fairens.experiment.results import StudyResults
+from fairens.experiment.results import Results, by_dataset
 from fairens.fairness.constraints import CRITERIA
 from fairens.fairness.statistics import LEVEL
 
@@ -33,7 +33,7 @@ TITLES = {
 }
 
 
-def study_report(results: StudyResults, pictures: Sequence[Picture]) -> Document:
+def study_report(results: Results, pictures: Sequence[Picture]) -> Document:
     config, experiments = results.study.config, results.experiments
     titles = TITLES | {name: name for name in experiments[0].plan.metrics}
     tables = [block for each in titles.items() for block in _metric_table(results, *each)]
@@ -69,8 +69,8 @@ def study_report(results: StudyResults, pictures: Sequence[Picture]) -> Document
     return replace(document, finding=finding, body=body, details=[*tables, *document.details])
 
 
-def _metric_table(results: StudyResults, metric: str, title: str) -> list[Block]:
-    means, spreads = results.figures(f"{metric}_mean"), results.figures(f"{metric}_std")
+def _metric_table(results: Results, metric: str, title: str) -> list[Block]:
+    means, spreads = by_dataset(results, f"{metric}_mean"), by_dataset(results, f"{metric}_std")
     ranking = results.rankings.get(metric)  # nothing says which way the user's metrics point
     places = ranking.ranks if ranking else means.iloc[:0]
     best = (places == places.min()).reindex(means.index, fill_value=False)
@@ -85,7 +85,7 @@ def _metric_table(results: StudyResults, metric: str, title: str) -> list[Block]
     return [Heading(title), grid, *([Paragraph(words)] if words else [])]
 
 
-def _finding(results: StudyResults) -> list[Block]:
+def _finding(results: Results) -> list[Block]:
     words = []
     for metric, aim in (("accuracy", "accuracy"), ("sd", "a small selection-rate gap")):
         ranks = results.rankings[metric].mean_ranks
@@ -104,17 +104,19 @@ KEY = (
 )
 
 
-def leaderboard(results: StudyResults) -> tuple[list[Block], list[Block]]:
+def leaderboard(results: Results) -> tuple[list[Block], list[Block]]:
     """The finding, and a table for each base learner."""
-    board, families = results.study.config.leaderboard, results.families
+    board, by_learner = results.study.config.leaderboard, families(results.plan.rows)
     assert board
-    contests = {f"Base learner: {name}": each for name, each in families.items() if len(each) > 1}
-    if len(families) > 1 or not contests:
-        contests["Any base learner"] = [each for family in families.values() for each in family]
+    contests = {f"Base learner: {name}": each for name, each in by_learner.items() if len(each) > 1}
+    if len(by_learner) > 1 or not contests:
+        contests["Any base learner"] = [each for family in by_learner.values() for each in family]
     body = [block for each in contests.items() for block in _table(results, *each)]
     gap = CRITERIA[board.criterion][0].gap_words
     words = f"Accuracy at an equal {gap}: {board.max_gap:g}, plus each dataset's noise floor."
-    lines = [line for each in families.values() if len(each) > 1 for line in _record(results, each)]
+    lines = [
+        line for each in by_learner.values() if len(each) > 1 for line in _record(results, each)
+    ]
     best = results.leaderboard.groupby("dataset")["accuracy"].max()  # type: ignore[union-attr]
     for each in results.experiments:
         if (lead := best.get(each.plan.name, nan) - each.constant_accuracy) < NO_CONTEST:
@@ -125,7 +127,7 @@ def leaderboard(results: StudyResults) -> tuple[list[Block], list[Block]]:
     return [Paragraph(words), *([Bullets(lines)] if lines else [])], [*body, Paragraph(KEY)]
 
 
-def marks_of(results: StudyResults, rows: Sequence[Row]) -> str:
+def marks_of(results: Results, rows: Sequence[Row]) -> str:
     found = [
         mark
         for each in results.experiments
@@ -145,14 +147,14 @@ def ranking_words(ranking: Ranking) -> str:
     return f"{test}. Mean ranks more than {ranking.critical_difference:.1f} apart differ (Nemenyi)."
 
 
-def _lines(results: StudyResults, entrant: Entrant) -> pd.DataFrame:
+def _lines(results: Results, entrant: Entrant) -> pd.DataFrame:
     """One entrant's lines of the leaderboard, by dataset."""
     table: Any = results.leaderboard
     own = table[(table["learner"] == entrant.learner) & (table["method"] == entrant.label)]
     return own.set_index("dataset").reindex([each.plan.name for each in results.experiments])
 
 
-def _table(results: StudyResults, title: str, entrants: list[Entrant]) -> list[Block]:
+def _table(results: Results, title: str, entrants: list[Entrant]) -> list[Block]:
     own = {each: _lines(results, each) for each in entrants}
     ranking = rank(pd.DataFrame({each: lines["accuracy"] for each, lines in own.items()}).T)
     labels = [each.label for each in entrants]
@@ -173,7 +175,7 @@ def _table(results: StudyResults, title: str, entrants: list[Entrant]) -> list[B
     return [Heading(title), grid, *([Paragraph(words)] if words else [])]
 
 
-def _record(results: StudyResults, family: list[Entrant]) -> Iterator[str]:
+def _record(results: Results, family: list[Entrant]) -> Iterator[str]:
     """The wins and losses of the config's own methods, or else of the one that ranks best."""
     own = {each: _lines(results, each) for each in family}
     places = rank(pd.DataFrame({each: lines["accuracy"] for each, lines in own.items()}).T)
@@ -196,5 +198,5 @@ def _record(results: StudyResults, family: list[Entrant]) -> Iterator[str]:
         yield words
 
 
-def _uses_group(results: StudyResults, entrant: Entrant) -> bool:
+def _uses_group(results: Results, entrant: Entrant) -> bool:
     return USES_GROUP in marks_of(results, entrant.rows)

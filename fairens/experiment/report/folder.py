@@ -58,7 +58,7 @@ def write_folder(
 
 def stored_figures(results: Results, store: Store, options: Mapping[str, Any]) -> list[Picture]:
     """Drawing is most of a rerun's time, so figures are stored as trials are."""
-    plan = results.experiments[0].plan
+    plan = results.plan
     code = source_digest(PACKAGE), version("matplotlib")
     traits = [asdict(row.setting.traits) for row in plan.rows]
     key = digest(results.trials.to_csv(), _stated(results), traits, plan.splits, options, code)
@@ -81,12 +81,12 @@ def _written_before(folder: Path) -> set[str]:
 
 def _stated(results: Results) -> Any:
     """The config as JSON, in which an object from Python is only named."""
-    config = results.experiments[0].plan.config.model_dump(exclude_defaults=True)
+    config = results.plan.config.model_dump(exclude_defaults=True)
     return json.loads(json.dumps(config, default=lambda value: f"<{type(value).__name__}>"))
 
 
 def _manifest(results: Results, files: list[str]) -> str:
-    plans = [each.plan for each in results.experiments]
+    plans = results.study.plans
     described = {
         plan.name: {
             "protocol": {"splits": plan.splits, **asdict(plan.protocol)},
@@ -99,7 +99,7 @@ def _manifest(results: Results, files: list[str]) -> str:
     for setting in settings:
         for method in setting.own.values():
             versions |= method.code or {}
-    data = described[plans[0].name] if results.ranks is None else {"datasets": described}
+    data = {"datasets": described} if results.study.across_datasets else described[plans[0].name]
     manifest = {"config": _stated(results), **data, "versions": versions, "files": files}
     return json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
 

@@ -13,9 +13,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from fairens.document.blocks import Picture
 from fairens.document.canvas import COLOURS, GREY, canvas, caption, looks, to_svg
 from fairens.experiment.config.rows import Row, as_text
-from fairens.experiment.leaderboard import common_gap
+from fairens.experiment.leaderboard import common_gap, families
 from fairens.experiment.report.tradeoff import CAPTION, draw_tradeoff, place_labels
-from fairens.experiment.results import ExperimentResults, StudyResults
+from fairens.experiment.results import Results
 
 MAX_SPREADS = 16
 MAX_IN_LEGEND = 16
@@ -27,8 +27,8 @@ GAP_NAMES = {
 }
 
 
-def draw_figures(results: Any, gap: str = "sd", *, sweeps: bool = True) -> list[Picture]:
-    if isinstance(results, StudyResults):
+def draw_figures(results: Results, gap: str = "sd", *, sweeps: bool = True) -> list[Picture]:
+    if results.study.across_datasets:
         return _across_datasets(results)
     rows = results.methods
     if not rows:
@@ -42,22 +42,21 @@ def draw_figures(results: Any, gap: str = "sd", *, sweeps: bool = True) -> list[
     return pictures
 
 
-def _across_datasets(results: StudyResults) -> list[Picture]:
+def _across_datasets(results: Results) -> list[Picture]:
     """A panel for each dataset, and on a leaderboard a figure for each base learner."""
     board, experiments = results.study.config.leaderboard, results.experiments
     if not board:
-        series = _series([row for row in results.study.plans[0].rows if not row.is_reference])
+        series = _series([row for row in results.plan.rows if not row.is_reference])
         return [_tradeoff("tradeoff", "Accuracy against the gap.", experiments, series, "sd")]
     figures: dict[str, dict[str, list[Row]]] = {}
-    for learner, family in results.families.items():
+    for learner, family in families(results.plan.rows).items():
         title = f"Base learner: {learner}." if len(family) > 1 else "Other base learners."
         for each in family:
             series = figures.setdefault(title, {})
             series[f"{each.label}, {learner}" if each.label in series else each.label] = each.rows
     key = "The gap is on a square-root scale, and the leaderboard is read at the dotted line."
-    gap = board.criterion, board.max_gap
     return [
-        _tradeoff(f"tradeoff-{number}", f"{title} {key}", experiments, series, *gap)
+        _tradeoff(f"tradeoff-{number}", f"{title} {key}", experiments, series, board.criterion)
         for number, (title, series) in enumerate(figures.items(), 1)
     ]
 
@@ -65,10 +64,9 @@ def _across_datasets(results: StudyResults) -> list[Picture]:
 def _tradeoff(
     name: str,
     words: str,
-    panels: Sequence[ExperimentResults],
+    panels: Sequence[Results],
     series: dict[str, list[Row]],
     gap: str,
-    read_at: float | None = None,
 ) -> Picture:
     across, down = min(len(panels), 2), ceil(len(panels) / 2)
     with canvas(*((8, 4.4) if across == 1 else (10, 3.2 * down))) as figure:
@@ -80,8 +78,8 @@ def _tradeoff(
             entries, own = draw_tradeoff(axes, results, series, gap, small=across > 1)
             axes.set(xlabel=GAP_NAMES[gap], ylabel="accuracy")
             axes.set_title(caption(results.plan.name) if across > 1 else "", loc="left")
-            if read_at is not None:
-                _mark_gap(axes, common_gap(results, gap, read_at))
+            if board := results.study.config.leaderboard:
+                _mark_gap(axes, common_gap(results.by_row, board))
             drawn |= entries
             labels += own
         _legend(figure, drawn)
@@ -99,7 +97,7 @@ def _mark_gap(axes: Any, gap: float) -> None:
     axes.set_xlim(0, widest)
 
 
-def _picture(results: ExperimentResults, name: str, words: str, figure: Any) -> Picture:
+def _picture(results: Results, name: str, words: str, figure: Any) -> Picture:
     pdf = BytesIO()
     if results.plan.config.pdf:
         with rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3 fonts
@@ -107,7 +105,7 @@ def _picture(results: ExperimentResults, name: str, words: str, figure: Any) -> 
     return Picture(f"{name}.svg", words, to_svg(figure), pdf.getvalue() or None)
 
 
-def _sweep(results: ExperimentResults, rows: list[Row], parameter: str) -> Picture:
+def _sweep(results: Results, rows: list[Row], parameter: str) -> Picture:
     swept = [row for row in rows if parameter in row.point]
     numeric = all(_is_number(row.point[parameter]) for row in swept)
     with canvas(10.5, 3.4) as figure:
@@ -133,7 +131,7 @@ def _sweep(results: ExperimentResults, rows: list[Row], parameter: str) -> Pictu
         return _picture(results, f"sweep-{parameter}", words, figure)
 
 
-def _spread(results: ExperimentResults, rows: list[Row], gap: str) -> Picture:
+def _spread(results: Results, rows: list[Row], gap: str) -> Picture:
     with canvas(8, 1 + 0.32 * len(rows)) as figure:
         axes = figure.subplots()
         for place, row in enumerate(rows):
@@ -166,7 +164,7 @@ def _legend(figure: Any, drawn: dict[str, Any]) -> None:
     figure.legend([drawn[name] for name in names], map(caption, names), loc="outside right upper")
 
 
-def _means(results: ExperimentResults, rows: Sequence[Row], metric: str) -> list[float]:
+def _means(results: Results, rows: Sequence[Row], metric: str) -> list[float]:
     return [results.summaries[row][f"{metric}_mean"] for row in rows]
 
 

@@ -18,7 +18,7 @@ from fairens.document.blocks import (
 from fairens.document.wording import fraction, p_value, percent, points
 from fairens.errors import counted
 from fairens.experiment.config.rows import Row
-from fairens.experiment.results import COMPARED, ExperimentResults
+from fairens.experiment.results import COMPARED, Results
 from fairens.tables.column import Column, column_table
 
 USES_GROUP = "uses the group to predict"
@@ -31,7 +31,7 @@ LEGEND = (
 )
 
 
-def run_report(results: ExperimentResults, pictures: Sequence[Picture]) -> Document:
+def run_report(results: Results, pictures: Sequence[Picture]) -> Document:
     plan = results.plan
     sizes = f"{len(plan.dataset.labels):,} rows, {counted(plan.splits, 'split')}"
     return Document(
@@ -50,7 +50,7 @@ def run_report(results: ExperimentResults, pictures: Sequence[Picture]) -> Docum
     )
 
 
-def summary_tables(results: ExperimentResults) -> list[Block]:
+def summary_tables(results: Results) -> list[Block]:
     """The main table, with the config's own methods apart from the others."""
     own = list(results.plan.metrics)
     header = ["method", "SD", "EO", "accuracy", *own, "noise floor", "notes"]
@@ -71,25 +71,25 @@ def summary_tables(results: ExperimentResults) -> list[Block]:
     return blocks
 
 
-def marks(results: ExperimentResults, row: Row) -> list[str]:
+def marks(results: Results, row: Row) -> list[str]:
     """What ran under this row's name."""
     unweighted = any(each["ignores_weights"] for each in results.records[row].values())
     found = {
-        results.variant(row): True,
-        USES_GROUP: results.uses_group(row),
+        results.summaries[row]["variant"]: True,
+        USES_GROUP: results.summaries[row]["uses_group"],
         "fitted without the weights": unweighted,
     }
     return [words for words, holds in found.items() if words and holds]
 
 
-def cautions(results: ExperimentResults, row: Row) -> list[str]:
+def cautions(results: Results, row: Row) -> list[str]:
     """What a reader must know before trusting this row's figures."""
     trials, line, found = results.by_row[row], results.summaries[row], []
     of_all = f"of {counted(len(trials), 'split')}"
     if not row.is_reference:
-        if constant := results.constant_splits(row):
+        if constant := trials["selection_rate"].isin([0, 1]).sum():
             found.append(f"constant in {constant} {of_all}")
-        if not results.beats_constant(row):
+        if not _beats_constant(results, row):
             found.append("no more accurate than the constant")
         if line["balanced_accuracy_mean"] < 0.53:
             found.append(f"little skill (balanced accuracy {line['balanced_accuracy_mean']:.2f})")
@@ -122,7 +122,11 @@ def data_account(dataset: Dataset, columns: Sequence[Column]) -> list[Block]:
     return [*blocks, *section("What was left out or assumed", dataset.notices)]
 
 
-def _finding(results: ExperimentResults) -> list[Block]:
+def _beats_constant(results: Results, row: Row) -> bool:
+    return results.summaries[row]["accuracy_mean"] > results.constant_accuracy
+
+
+def _finding(results: Results) -> list[Block]:
     def describe(row: Row) -> str:
         line = results.summaries[row]
         return (
@@ -131,7 +135,9 @@ def _finding(results: ExperimentResults) -> list[Block]:
         )
 
     constant = f"always giving the commoner answer ({percent(results.constant_accuracy)} right)"
-    useful = {row: results.summaries[row] for row in results.methods if results.beats_constant(row)}
+    useful = {
+        row: results.summaries[row] for row in results.methods if _beats_constant(results, row)
+    }
     if not useful:
         return [Paragraph(f"No method here is more accurate than {constant}.")]
     fairest = min(useful, key=lambda row: np.nan_to_num(useful[row]["sd_mean"], nan=2))
@@ -146,7 +152,7 @@ def _finding(results: ExperimentResults) -> list[Block]:
     return list(map(Paragraph, words))
 
 
-def _intervals(results: ExperimentResults) -> list[Block]:
+def _intervals(results: Results) -> list[Block]:
     def estimate(line: dict[str, float], name: str) -> str:
         mean, low, high = (line[f"{name}_{part}"] for part in ("mean", "low", "high"))
         ends = [fraction(value, signed=name != "accuracy") for value in (mean, low, high)]
@@ -174,7 +180,7 @@ def _intervals(results: ExperimentResults) -> list[Block]:
     return [Heading("Intervals"), Paragraph(words), Grid(header, lines, range(1, len(header)))]
 
 
-def _tests(results: ExperimentResults) -> list[Block]:
+def _tests(results: Results) -> list[Block]:
     table = results.comparisons
     if table["p_holm"].isna().all():
         return []

@@ -10,7 +10,7 @@ from matplotlib.transforms import Bbox
 from fairens.document.canvas import COLOURS, GREY, caption, looks
 from fairens.experiment.config.rows import Row, as_text
 from fairens.experiment.leaderboard import NOISE_FLOORS
-from fairens.experiment.results import ExperimentResults
+from fairens.experiment.results import Results
 from fairens.fairness.groups import Floats, Indices
 from fairens.fairness.statistics import margin_of_error
 
@@ -35,7 +35,7 @@ class Label(NamedTuple):
 
 def draw_tradeoff(
     axes: Any,
-    results: ExperimentResults,
+    results: Results,
     series: dict[str, list[Row]],
     gap: str,
     *,
@@ -54,7 +54,7 @@ def draw_tradeoff(
             values = [as_text(v) for key, v in row.point.items() if _varies(key, all_rows)]
             text = caption(" ".join([name] * (not small and row is rows[-1]) + values), 30)
             trials = results.by_row[row][[gap, "accuracy"]]
-            reach = margin_of_error(trials, results.overlap)
+            reach = margin_of_error(trials, results.plan.overlap)
             labels.append(Label(axes, text, trials.mean().to_numpy(), reach, look["color"]))
         if rows:
             means = np.array([label.point for label in labels[-len(rows) :]])
@@ -80,7 +80,7 @@ def draw_tradeoff(
     return drawn, labels[: max(MAX_LABELS, len(front))]
 
 
-def _yardsticks(axes: Any, results: ExperimentResults, gap: str) -> dict[str, Any]:
+def _yardsticks(axes: Any, results: Results, gap: str) -> dict[str, Any]:
     drawn = {"constant": axes.axhline(results.constant_accuracy, color=GREY, linestyle="--", lw=1)}
     if gap in NOISE_FLOORS:
         floors = [results.summaries[row][f"{NOISE_FLOORS[gap]}_mean"] for row in results.methods]

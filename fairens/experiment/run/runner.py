@@ -25,7 +25,7 @@ Progress = Callable[[str, int, int], None]  # the experiment, trials done, trial
 
 
 @dataclass
-class Trials:
+class PlanRun:
     """What came of a plan, by row and split."""
 
     records: dict[tuple[Row, int], Record] = field(default_factory=dict)
@@ -44,11 +44,11 @@ def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Worke
     return Processes(jobs) if jobs > 1 else Workers()
 
 
-def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | None) -> Trials:
+def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | None) -> PlanRun:
     keys, keep = trial_keys(plan), plan.config.keep_predictions or bool(plan.metrics)
     stored = store.get(keys.values())
     records = {key: each for key, each in stored.items() if "predictions" in each or not keep}
-    trials, failures = Trials(), {}
+    trials, failures = PlanRun(), {}
 
     pending: dict[int, dict[str, Row]] = {}
     for (row, split), key in keys.items():
