@@ -29,6 +29,11 @@ def option(name: str, value: Any = None) -> str:
     return _SPELLER.get()(name, value)
 
 
+def current_speller() -> Speller:
+    """For handing to another process, which cannot know the interface."""
+    return _SPELLER.get()
+
+
 @contextmanager
 def spelled_by(speller: Speller) -> Iterator[None]:
     """Have `option` speak another interface's words inside this block."""

@@ -16,7 +16,7 @@ from fairens.auditing.sentences import (
     wrong_side,
 )
 from fairens.document.blocks import Block, Bullets, Paragraph
-from fairens.document.wording import bound_words, figure, group_words, p_words, percent
+from fairens.document.wording import figure, group_words, p_words, percent, with_article
 from fairens.fairness.constraints import FOUR_FIFTHS, SELECTION_RATE, Bound, Rate
 from fairens.fairness.judging import POOL, Judgement, overall_verdict
 from fairens.fairness.statistics import LEVEL
@@ -75,13 +75,11 @@ def _status(words: Wording) -> str:
         first += " in the table as a whole" * (words.decisions.parts is not None)
     else:
         first = f"the {measure} cannot be compared"
-    rule = _four_fifths(words)[1]
-    if case and case.behind:
-        rule = rule.replace(f"the impact ratio of {name} is", "its impact ratio is")
+    rule = _four_fifths(words, subject=name if case and case.behind else None)[1]
     return f"{opening(first)}. {opening(rule)}."
 
 
-def _four_fifths(words: Wording) -> tuple[bool, str]:
+def _four_fifths(words: Wording, subject: str | None = None) -> tuple[bool, str]:
     """Whether the selection rates give cause for concern under the rule, and a clause on it."""
     judgements = [each.four_fifths for each in words.gaps.comparisons(SELECTION_RATE)]
     widest, verdict = widest_case(judgements), overall_verdict(judgements)
@@ -90,8 +88,9 @@ def _four_fifths(words: Wording) -> tuple[bool, str]:
     if verdict != "exceeds":
         shown = widest if widest and not widest.judgement.observed_within else None
     if shown:
+        group = words.group(shown.pair.group, shown.judgement)
         below = (
-            f"the impact ratio of {words.group(shown.pair.group, shown.judgement)} is "
+            f"{'its impact ratio' if group == subject else f'the impact ratio of {group}'} is "
             f"{figure(shown.pair.ratio, FOUR_FIFTHS)}, below the four-fifths rule's 0.80"
         )
         return True, below + ("" if verdict == "exceeds" else " but within chance of it")
@@ -121,8 +120,7 @@ def _gate(words: Wording, hidden: Iterable[str]) -> str:
         return f"Failed: the {constraint.name}, {observed}, {beyond}, but within chance of it."
 
     tested = joined(
-        bound_words(each.constraint).removesuffix(f" by {each.constraint.groups.attribute}")
-        for each in gaps.gate
+        with_article(f"{each.constraint.name} of {each.constraint.bound}") for each in gaps.gate
     )
     groupings = joined(f"by {each.constraint.groups.attribute}" for each in gaps.gate)
     concern, rule = _four_fifths(words)

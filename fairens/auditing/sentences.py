@@ -24,7 +24,7 @@ def limit_words(constraint: Constraint) -> str:
     bound = constraint.bound
     if bound == FOUR_FIFTHS:
         return "the four-fifths rule's 0.80"
-    return f"the limit of {str(bound).split(maxsplit=2)[2]}"
+    return f"the limit of {bound.amount}"
 
 
 def wrong_side(constraint: Constraint) -> str:

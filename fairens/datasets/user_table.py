@@ -37,7 +37,7 @@ def load_table(
     source: TableSource,
     table: Table | None = None,
     *,
-    test: Path | None = None,
+    test: Table | None = None,
     separately: bool = False,
 ) -> tuple[Dataset, tuple[Column, ...]]:
     """The rows that have a label, and how each feature was read.
@@ -46,9 +46,8 @@ def load_table(
     `separately` makes the notices speak of each group column, not of their crossing.
     """
     table = read_table(source.path, source) if table is None else table
-    last_line = table.frame.index.max()
     if test is not None:
-        table = _appended(table, read_table(test, source), test)
+        table = _appended(table, test)
     _check_roles(table, source)
     table, outcome, left_out = _usable_rows(table, source)
     labels = outcome.values.loc[table.frame.index].astype(bool)
@@ -81,22 +80,26 @@ def load_table(
         ids=ids,
         score=table.find(source.score) if source.score else None,
         cutoff=source.cutoff,
-        held_out=None if test is None else table.frame.index.to_series() > last_line,
+        held_out=None if test is None else table.frame.index.to_series().isin(test.frame.index),
     )
     return dataset, columns
 
 
-def _appended(table: Table, test: Table, path: Path) -> Table:
+def read_test_table(path: Path, source: TableSource) -> Table:
+    """A file of test rows. Messages call its lines by its name, as in 'line 2 of test.csv'."""
+    table = read_table(path, source)
+    frame = table.frame.rename(index=lambda line: f"{line} of {path.name}")
+    return replace(table, frame=frame, notices=tuple(f"{path.name}: {n}" for n in table.notices))
+
+
+def _appended(table: Table, test: Table) -> Table:
     try:
         rows = test.frame[[test.find(name) for name in table.frame.columns]]
     except InputError as error:
-        raise InputError(f"{path} must have the training file's columns: {error}") from None
-    offset = 10 ** len(str(table.frame.index.max()))
-    rows = rows.set_axis(table.frame.columns, axis="columns").set_axis(rows.index + offset)
-    notice = f"Line {offset + 2} stands for line 2 of {path.name}, and so on."
-    notices = (*table.notices, *(f"{path.name}: {each}" for each in test.notices), notice)
-    faults = {**test.faults, **table.faults}
-    return replace(table, frame=pd.concat([table.frame, rows]), notices=notices, faults=faults)
+        raise InputError(f"the test file must have the training file's columns: {error}") from None
+    frame = pd.concat([table.frame, rows.set_axis(table.frame.columns, axis="columns")])
+    notices, faults = (*table.notices, *test.notices), {**test.faults, **table.faults}
+    return replace(table, frame=frame, notices=notices, faults=faults)
 
 
 def _check_roles(table: Table, source: TableSource) -> None:

@@ -53,6 +53,11 @@ class Bound:
     def slack(self) -> float:
         return 0.0
 
+    @property
+    def amount(self) -> str:
+        """The value in words."""
+        return f"{self.value:g}"
+
     def excess(self, measured: Any) -> Any:
         """How far a gap or ratio lies beyond the bound; zero or less where it is inside."""
         raise NotImplementedError
@@ -74,8 +79,12 @@ class MaxGap(Bound):
     def excess(self, measured: Any) -> Any:
         return measured - self.value
 
+    @property
+    def amount(self) -> str:
+        return f"{100 * self.value:g} point{'' if self.value == 0.01 else 's'}"
+
     def __str__(self) -> str:
-        return f"at most {100 * self.value:g} point{'' if self.value == 0.01 else 's'}"
+        return f"at most {self.amount}"
 
 
 class MinRatio(Bound):
@@ -91,7 +100,7 @@ class MinRatio(Bound):
         return self.value - measured
 
     def __str__(self) -> str:
-        return f"at least {self.value:g}"
+        return f"at least {self.amount}"
 
 
 FOUR_FIFTHS = MinRatio(0.8)

@@ -135,7 +135,8 @@ def test_a_stored_shortfall_names_options_in_the_words_of_whoever_reads_it(loans
     with spelled_by(as_flag):
         assert run()[1].startswith("--max-gap 0 ")
     computed, shortfall = run()
-    assert (computed, shortfall.split()[0]) == (0, "max_gap=0.0")
+    assert (computed, shortfall.split()[0]) == (1, "max_gap=0.0")
+    assert run()[0] == 0
 
 
 def test_a_group_among_the_features_marks_every_method():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import support
-from fairens.datasets.user_table import load_table
+from fairens.datasets.user_table import load_table, read_test_table
 from fairens.errors import InputError
 from fairens.tables.options import TableSource
 
@@ -19,7 +19,7 @@ def load(tmp_path):
     def load(frame, test=None, **options):
         frame.to_csv(path := tmp_path / "loans.csv", index=False)
         source = TableSource(path, label="decision", positive="approved", group="sex", **options)
-        dataset, columns = load_table(source, test=test)
+        dataset, columns = load_table(source, test=test and read_test_table(test, source))
         return dataset, {column.name: column for column in columns}, " ".join(dataset.notices)
 
     return load
@@ -106,6 +106,9 @@ def test_a_test_file_is_added_and_marked(load, tmp_path):
     dataset, _, _ = load(LOANS, test=test)
     assert dataset.held_out.tolist() == [False] * 600 + [True] * 50
     assert dataset.features["savings"][600:].tolist() == support.loans(50, 1)["savings"].tolist()
+    support.loans(3).assign(income=["1", "2", "x"]).to_csv(test, index=False)
+    with pytest.raises(InputError, match=r"'income', line 4 of test\.csv: 'x' is not a number"):
+        load(LOANS, test=test)
 
 
 def test_a_column_that_nearly_gives_the_label_away_is_named(load):

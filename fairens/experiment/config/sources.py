@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fairens.datasets.dataset import Dataset, call_loader
-from fairens.datasets.user_table import load_table
+from fairens.datasets.user_table import load_table, read_test_table
 from fairens.errors import DataUnavailableError, InputError
 from fairens.experiment.config.located_yaml import Located, Place
 from fairens.experiment.config.rows import as_text
@@ -66,11 +68,12 @@ def load_entry(entry: dict, located: Located, place: Place, folder: Path, own: O
         raise located.mistake(place, str(error)) from None
 
     table, test = read_table(train, source), test and folder / Path(test).expanduser()
-    dataset, columns = load_table(source, table, test=test)
-    positions = table.frame.index.get_indexer(lines := dataset.features.index)
-    if test:  # its lines were numbered on from the next power of ten
-        tested, offset = positions < 0, 10 ** len(str(table.frame.index.max()))
-        positions[tested] = read_table(test, source).frame.index.get_indexer(lines[tested] - offset)
+    test_table = read_test_table(test, source) if test else None
+    dataset, columns = load_table(source, table, test=test_table)
+    lines = dataset.features.index
+    positions = table.frame.index.get_indexer(lines)
+    if test_table is not None:
+        positions = np.maximum(positions, test_table.frame.index.get_indexer(lines))
     files = [each for each in (train, test) if isinstance(each, Path)]
     return Loaded(dataset, columns, files, positions)
 

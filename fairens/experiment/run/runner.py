@@ -11,7 +11,6 @@ from loky import cpu_count
 
 from fairens.errors import InputError
 from fairens.experiment.fingerprint import digest, environment
-from fairens.experiment.late_spelling import spelled
 from fairens.experiment.method_spec import Setting
 from fairens.experiment.plan import Plan, Row
 from fairens.experiment.run.cluster import Cluster
@@ -19,7 +18,7 @@ from fairens.experiment.run.store import Store
 from fairens.experiment.run.trial import Record, Task, describe, kept_predictions
 from fairens.experiment.run.workers import Processes, Workers
 from fairens.parameters import parameters_of, takes
-from fairens.spelling import option
+from fairens.spelling import current_speller, option
 
 Progress = Callable[[str, int, int], None]  # the experiment, trials done, trials to do
 
@@ -47,7 +46,7 @@ def open_workers(jobs: int | None = None, scheduler: str | None = None) -> Worke
 def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | None) -> PlanRun:
     keys, keep = trial_keys(plan), plan.config.keep_predictions or bool(plan.metrics)
     stored = store.get(keys.values())
-    records = {key: each for key, each in stored.items() if "predictions" in each or not keep}
+    records = {key: record for key, record in stored.items() if _suffices(record, keep)}
     trials, failures = PlanRun(), {}
 
     pending: dict[int, dict[str, Row]] = {}
@@ -69,8 +68,8 @@ def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | No
         store.put({key: each for key, each in passed.items() if _is_storable(rows[key].setting)})
         records |= passed
         for key, result in finished.items():
-            failures[key] = spelled(result.failure)
-            trials.warnings |= {f"{rows[key].label}: {spelled(w)}" for w in result.warnings}
+            failures[key] = result.failure
+            trials.warnings |= {f"{rows[key].label}: {line}" for line in result.warnings}
         trials.computed += len(results)
         if progress:
             progress(plan.name, trials.computed, total)
@@ -79,12 +78,17 @@ def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | No
         if key not in records:
             trials.failures[row, split] = failures[key]
             continue
-        record = records[key] | {"shortfall": spelled(records[key]["shortfall"])}
         try:
-            trials.records[row, split] = measure_extra(plan, split, record)
+            trials.records[row, split] = measure_extra(plan, split, records[key])
         except ValueError as error:
             trials.failures[row, split] = str(error)
     return trials
+
+
+def _suffices(stored: Record, keep_predictions: bool) -> bool:
+    """A shortfall names options, so one in another interface's words is computed again."""
+    readable = not stored["shortfall"] or stored["speller"] == current_speller().__name__
+    return readable and ("predictions" in stored or not keep_predictions)
 
 
 def _shared_out(

@@ -23,6 +23,7 @@ from fairens.fairness.judging import largest_violation
 from fairens.fairness.rates import Sample
 from fairens.metrics import measure
 from fairens.parameters import takes
+from fairens.spelling import Speller, current_speller
 
 Record = dict[str, Any]  # what one trial found, as JSON
 
@@ -36,6 +37,7 @@ class Task:
     index: int
     settings: Sequence[Setting]
     keep_predictions: bool = False
+    speller: Speller = field(default_factory=current_speller)
 
 
 @dataclass
@@ -121,6 +123,7 @@ class _Trials:
             "flips": None if flips is None else int(flips),
             "bound_met": None if met is None else bool(met),
             "shortfall": str(getattr(estimator, "shortfall_", "")),
+            "speller": current_speller().__name__,
             "variant": str(traits.variant),
             "uses_group": not traits.yardstick and (asks or self._group_is_feature),
             "ignores_weights": self.dataset.weights is not None and not weighted,

@@ -16,7 +16,6 @@ from loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
 from fairens.errors import InputError
-from fairens.experiment.late_spelling import unspelled
 from fairens.experiment.run.trial import Task, TrialResult, run_split
 from fairens.spelling import option, spelled_by
 
@@ -108,7 +107,7 @@ def run_task(task: Task) -> list[TrialResult]:
     for setting in task.settings:  # building may import a library with threads of its own
         with suppress(Exception):
             setting.build()
-    with threadpool_limits(1), spelled_by(unspelled):
+    with threadpool_limits(1), spelled_by(task.speller):
         return run_split(
             task.dataset, task.protocol, task.index, task.settings, task.keep_predictions
         )

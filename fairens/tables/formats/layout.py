@@ -103,8 +103,11 @@ class Layout:
             place = filled[row].argmax()
             words = max((len(text.split()) for text in texts[:rest, place]), default=np.inf)
             prose = len(texts[row, place].split()) > words + 1 or ": " in texts[row, place]
-            short = widths[row] < self.least
-            if (short and (apart or widths[row] == 1)) or (prose and (short or rest > 0)):
+            if widths[row] < self.least:  # too few cells: a note, or a record with a slip in it
+                is_note = prose or apart or widths[row] == 1
+            else:  # one filled cell: a note, or a record that is otherwise blank
+                is_note = prose and rest > 0
+            if is_note:
                 end = first + row
                 break
         last = end - 1 - first
