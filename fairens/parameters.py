@@ -3,14 +3,54 @@
 import sys
 from annotationlib import Format, get_annotations
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from inspect import Parameter, isclass, isfunction, signature
-from typing import Any
+from math import inf
+from typing import Annotated, Any, get_args
 
-import numpy as np
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+lazy import numpy as np
+lazy from pydantic import ConfigDict, TypeAdapter, ValidationError
+lazy from pydantic_core import core_schema
 
 from fairens.errors import unknown
+
+
+@dataclass(frozen=True)
+class Range:
+    """The numbers that an annotation allows, and the words for them."""
+
+    words: str
+    allows: Callable[[float], bool]
+
+    @classmethod
+    def within(cls, annotation: Any) -> Range | None:
+        """The range that an annotation holds at any depth."""
+        if isinstance(annotation, cls):
+            return annotation
+        return next(filter(None, map(cls.within, get_args(annotation))), None)
+
+    def __contains__(self, number: Any) -> bool:
+        return self.allows(number)
+
+    def __get_pydantic_core_schema__(self, kind: Any, schema_of: Any) -> Any:
+        def check(number: float) -> float:
+            if number not in self:
+                raise ValueError(f"it should be {self.words}")
+            return number
+
+        return core_schema.no_info_after_validator_function(check, schema_of(kind))
+
+
+# A constructor's annotations are its rules: `fit`, the config reader and `Goal` check against them.
+Count = Annotated[int, Range("a whole number from 1 up", lambda x: x >= 1)]
+Share = Annotated[float, Range("a fraction from 0 to 1", lambda x: 0 <= x <= 1)]
+Fraction = Annotated[float, Range("a fraction between 0 and 1", lambda x: 0 < x < 1)]
+Ratio = Annotated[float, Range("a fraction above 0 and up to 1", lambda x: 0 < x <= 1)]
+Confidence = Annotated[float, Range("a probability from 0.5 to under 1", lambda x: 0.5 <= x < 1)]
+Positive = Annotated[float, Range("a number above 0", lambda x: x > 0)]
+Cost = Annotated[float, Range("a number above 0", lambda x: 0 < x < inf)]
+Strength = Annotated[float, Range("a number from 0 up", lambda x: 0 <= x < inf)]
 
 
 def parameters_of(function: Callable[..., Any]) -> dict[str, Parameter]:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from fairens.errors import InputError, unknown
-lazy from fairens.parameters import quote_unresolved_annotations
+from fairens.parameters import quote_unresolved_annotations
 
 
 @dataclass

@@ -36,7 +36,7 @@ def _show_version(wanted: bool) -> None:
 @app.callback()
 def _root(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+        bool, typer.Option("--version", callback=_show_version, description="Show the version.")
     ] = False,
 ) -> None:
     """Find and close the gap between groups in yes-or-no decisions.

@@ -6,7 +6,7 @@ from dataclasses import MISSING, Field, fields, is_dataclass
 from functools import wraps
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from typer import Argument, Option
 from typer.core import TyperCommand
@@ -47,7 +47,8 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
     parameters: list[Parameter] = []
     for name, each in own.items():
         if name in bundles:
-            parameters += map(_parameter, fields(bundles[name]))
+            kinds = get_type_hints(bundles[name])  # bare, since the dataclass checks ranges itself
+            parameters += (_parameter(field, kinds[field.name]) for field in fields(bundles[name]))
         else:
             parameters.append(each.replace(kind=Parameter.KEYWORD_ONLY))
     # Help lists what is required, then the options of a command, then those of the file.
@@ -58,8 +59,8 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
     return expanded
 
 
-def _parameter(field: Field) -> Parameter:
-    kind, *metavar, words = get_args(field.type)
+def _parameter(field: Field, kind: Any) -> Parameter:
+    *metavar, words = [note for note in get_args(field.type) if isinstance(note, str)]
     required = field.default is MISSING and field.default_factory is MISSING
     default: Any = Parameter.empty if required else field.default
     if get_origin(kind) in (tuple, Mapping):
@@ -67,7 +68,7 @@ def _parameter(field: Field) -> Parameter:
         default = default if required else list(() if default is MISSING else default) or None
     elif kind == int | str:
         kind = str
-    described = {"metavar": "".join(metavar) or None, "help": words}
+    described: dict[str, Any] = {"metavar": "".join(metavar) or None, "description": words}
     if required and not field.kw_only:
         info = Argument(**described)
     else:
@@ -89,12 +90,12 @@ def _parsed(field: Field, value: Any) -> tuple[str, Any]:
 
 
 def _text(name: str, metavar: str, words: str) -> object:
-    return Option(name, metavar=metavar, help=words, show_default=False)
+    return Option(name, metavar=metavar, description=words, show_default=False)
 
 
-Data = Annotated[Path, Argument(metavar="DATA", help=get_args(TableFile)[-1])]
-Folder = Annotated[Path, Option("--out", metavar="DIR", help="Where results go.")]
-Splits = Annotated[int | None, Option(min=1, metavar="N", help="How many random splits.")]
+Data = Annotated[Path, Argument(metavar="DATA", description=get_args(TableFile)[-1])]
+Folder = Annotated[Path, Option("--out", metavar="DIR", description="Where results go.")]
+Splits = Annotated[int | None, Option(ge=1, metavar="N", description="How many random splits.")]
 Jobs = Annotated[int | None, _text("--jobs", "N", "Worker processes; all cores by default.")]
 Scheduler = Annotated[str | None, _text("--scheduler", "ADDRESS", "Run on this Dask cluster.")]
 

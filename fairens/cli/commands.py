@@ -36,11 +36,15 @@ lazy from fairens.training.fit import fit_table
 
 @expand
 def audit(
-    data: Annotated[Path, Argument(metavar="DATA", help="A table of decisions or scores.")],
+    data: Annotated[Path, Argument(metavar="DATA", description="A table of decisions or scores.")],
     options: AuditOptions,
     bounds: Bounds,
-    as_json: Annotated[bool, Option("--json", help="Print JSON in place of tables.")] = False,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Also write a page to sign.")] = None,
+    as_json: Annotated[
+        bool, Option("--json", description="Print JSON in place of tables.")
+    ] = False,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", description="Also write a page to sign.")
+    ] = None,
 ) -> None:
     """Measure and judge the gaps between groups in decisions from any source.
 
@@ -89,10 +93,10 @@ def compare(
 def fit(
     source: TableSource,
     goal: Goal,
-    out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
-    method: Annotated[str, Option(metavar="NAME", help="See `fairens list`.")] = "parity",
+    out: Annotated[Path, Option(metavar="MODEL", description="The model file to write.")],
+    method: Annotated[str, Option(metavar="NAME", description="See `fairens list`.")] = "parity",
     param: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="A method's parameter. Repeats.")
+        list[str] | None, Option(metavar="NAME=VALUE", description="A method's parameter. Repeats.")
     ] = None,
 ) -> None:
     """Fit one method, report it on a hold-out, and save it.
@@ -118,10 +122,12 @@ def fit(
 
 @expand
 def predict(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A file from `fairens fit`.")],
+    model: Annotated[Path, Argument(metavar="MODEL", description="A file from `fairens fit`.")],
     data: Data,
-    out: Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet file.")],
-    explain: Annotated[bool, Option("--explain", help="Add what lies behind each.")] = False,
+    out: Annotated[
+        Path, Option(metavar="FILE", description="A .csv, .tsv, .xlsx or .parquet file.")
+    ],
+    explain: Annotated[bool, Option("--explain", description="Add what lies behind each.")] = False,
     *,
     options: FileOptions,
 ) -> None:
@@ -138,8 +144,8 @@ def predict(
 
 
 def describe(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A file from `fairens fit`.")],
-    as_json: Annotated[bool, Option("--json", help="Print JSON instead.")] = False,
+    model: Annotated[Path, Argument(metavar="MODEL", description="A file from `fairens fit`.")],
+    as_json: Annotated[bool, Option("--json", description="Print JSON instead.")] = False,
 ) -> None:
     """Show a saved model's method, columns, bounds, hold-out figures and training file.
 
@@ -157,7 +163,8 @@ def describe(
 
 def run(
     configs: Annotated[
-        list[str], Argument(metavar="CONFIG...", help="YAML files, or bundled configs' names.")
+        list[str],
+        Argument(metavar="CONFIG...", description="YAML files, or bundled configs' names."),
     ],
     out: Folder = Path("results"),
     splits: Splits = None,
@@ -165,15 +172,19 @@ def run(
     scheduler: Scheduler = None,
     plugin: Annotated[
         list[Path] | None,
-        Option(metavar="FILE.py", help="Your own methods, datasets and metrics. Repeats."),
+        Option(metavar="FILE.py", description="Your own methods, datasets and metrics. Repeats."),
     ] = None,
     method: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Add a method, or an entry in YAML, to each config. Repeats."),
+        Option(
+            metavar="NAME",
+            description="Add a method, or an entry in YAML, to each config. Repeats.",
+        ),
     ] = None,
-    pdf: Annotated[bool, Option("--pdf", help="Write each figure as PDF too.")] = False,
+    pdf: Annotated[bool, Option("--pdf", description="Write each figure as PDF too.")] = False,
     skip_unavailable: Annotated[
-        bool, Option("--skip-unavailable", help="Go on where a dataset cannot be downloaded.")
+        bool,
+        Option("--skip-unavailable", description="Go on where a dataset cannot be downloaded."),
     ] = False,
 ) -> None:
     """Run experiments. A second run does only what is left.
@@ -212,8 +223,10 @@ def carry_out(job: Job, workers: Workers) -> bool:
 
 
 def export(
-    dataset: Annotated[str, Argument(metavar="DATASET", help="See `fairens list`.")],
-    out: Annotated[Path, Option(metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet file.")],
+    dataset: Annotated[str, Argument(metavar="DATASET", description="See `fairens list`.")],
+    out: Annotated[
+        Path, Option(metavar="FILE", description="A .csv, .tsv, .xlsx or .parquet file.")
+    ],
 ) -> None:
     """Write a dataset out as a table, in its original words.
 
@@ -239,7 +252,9 @@ def list_everything() -> None:
 
 
 def verify(
-    folder: Annotated[Path, Argument(metavar="[DIR]", help="Results of `run`.")] = Path("results"),
+    folder: Annotated[Path, Argument(metavar="[DIR]", description="Results of `run`.")] = Path(
+        "results"
+    ),
 ) -> None:
     """Judge every published number and conclusion. Exits with 1 where a match is lost.
 
@@ -257,7 +272,9 @@ def verify(
 def readings(
     studies: Annotated[
         list[str] | None,
-        Argument(metavar="[STUDY]...", help="Such as compas_readings or crime_scores; else all."),
+        Argument(
+            metavar="[STUDY]...", description="Such as compas_readings or crime_scores; else all."
+        ),
     ] = None,
     out: Folder = Path("results"),
     splits: Splits = None,

@@ -3,9 +3,8 @@
 The command line takes its options from these classes, so NumPy loads lazily.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
-from math import inf
 from numbers import Real
 from typing import Annotated, Any, Self
 
@@ -14,19 +13,11 @@ lazy import numpy as np
 from fairens.errors import InputError, unknown
 from fairens.fairness import constraints as c
 from fairens.fairness.groups import Floats, Groups
+from fairens.parameters import Confidence, Cost, Fraction, Range, Ratio, Share
 from fairens.spelling import option
 lazy from fairens.fairness.confusion import divide
 
 DEFAULT_GAP = 0.02  # of the commands that train
-
-# For each number: whether a value is allowed, and what is.
-_RANGES: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "max_gap": (lambda x: 0 <= x <= 1, "a fraction from 0 to 1"),
-    "min_ratio": (lambda x: 0 < x <= 1, "a fraction above 0 and up to 1"),
-    "selection_rate": (lambda x: 0 < x < 1, "a fraction between 0 and 1"),
-    "confidence": (lambda x: 0.5 <= x < 1, "a probability from 0.5 to under 1"),
-    "false_negative_cost": (lambda x: 0 < x < inf, "a number above 0"),
-}
 
 
 @dataclass(frozen=True)
@@ -38,8 +29,8 @@ class Bounds:
         "|".join(c.CRITERIA),
         "The gap to bound: in selection rate, true- or false-positive rate, or both. Repeats.",
     ] = ("sd",)
-    max_gap: Annotated[float | None, "GAP", "The widest gap allowed, as a fraction."] = None
-    min_ratio: Annotated[float | None, "R", "The lowest impact ratio allowed, such as 0.8."] = None
+    max_gap: Annotated[Share | None, "GAP", "The widest gap allowed, as a fraction."] = None
+    min_ratio: Annotated[Ratio | None, "R", "The lowest impact ratio allowed, such as 0.8."] = None
     separately: Annotated[bool, "Bound each group column by itself, not their crossing."] = False
 
     def __post_init__(self) -> None:
@@ -48,10 +39,10 @@ class Bounds:
         for name in self.criterion:
             if name not in c.CRITERIA:
                 raise InputError(unknown(option("criterion"), name, c.CRITERIA))
-        for name, (allowed, words) in _RANGES.items():
-            value = getattr(self, name, None)
-            if value is not None and not (isinstance(value, Real) and allowed(value)):
-                raise InputError(f"{option(name)} takes {words}, not {value!r}")
+        for field in fields(self):
+            value, allowed = getattr(self, field.name), Range.within(field.type)
+            if allowed and value is not None and not (isinstance(value, Real) and value in allowed):
+                raise InputError(f"{option(field.name)} takes {allowed.words}, not {value!r}")
 
     @classmethod
     def of(cls, params: Mapping[str, Any]) -> Self:
@@ -95,12 +86,12 @@ class Bounds:
 class Goal(Bounds):
     """The bounds, and what a model should make the most of within them."""
 
-    selection_rate: Annotated[float | None, "SHARE", "Select this share of the rows."] = None
+    selection_rate: Annotated[Fraction | None, "SHARE", "Select this share of the rows."] = None
     confidence: Annotated[
-        float | None, "P", "Keep the true gap within the bound with this probability."
+        Confidence | None, "P", "Keep the true gap within the bound with this probability."
     ] = None
     false_negative_cost: Annotated[
-        float, "C", "The cost of a false negative, against a false positive's 1."
+        Cost, "C", "The cost of a false negative, against a false positive's 1."
     ] = 1.0
 
     def unbounded(self) -> dict[str, Any]:

@@ -1,12 +1,12 @@
 """What every fairens estimator shares: the checks, the labels' names and the public methods."""
 
 import warnings
-from typing import Annotated, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field, InstanceOf
+from pydantic import InstanceOf
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_array, get_tags
@@ -19,10 +19,6 @@ from fairens.fairness.groups import Floats, Groups, Mask, check_in_step
 from fairens.neighbors.search import NeighborSearch
 from fairens.parameters import check_argument
 
-# A constructor's annotations are its rules: `fit` and the config reader both check against them.
-Count = Annotated[int, Field(ge=1)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Strength = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Learner = InstanceOf[BaseEstimator]
 
 MAX_GROUPS = 200

@@ -1,17 +1,15 @@
 """The methods that know nothing of groups: scikit-learn's, with the papers' settings."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field
 from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
-from fairens.methods.base import Count, Learner
+from fairens.methods.base import Learner
 from fairens.methods.traits import declares
-
-Positive = Annotated[float, Field(gt=0)]
+from fairens.parameters import Count, Positive
 
 
 @declares(yardstick=True, feature_encoding="ordinal")

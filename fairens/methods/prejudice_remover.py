@@ -7,7 +7,8 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit, rel_entr
 
 from fairens.fairness.groups import Floats, Groups, Mask
-from fairens.methods.base import FairClassifier, Strength
+from fairens.methods.base import FairClassifier
+from fairens.parameters import Strength
 from fairens.predictors.base import Predictor
 from fairens.predictors.linear import Linear
 

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fairens.fairness.groups import Floats, Groups, Indices, Mask
-from fairens.methods.base import Count, Share
 from fairens.methods.case_based.base import CaseBase, NeighborClassifier
 from fairens.methods.case_based.weights import adaptation_weights, weigh_cases
 from fairens.neighbors.search import NeighborSearch
 from fairens.neighbors.voting import votes
+from fairens.parameters import Count, Share
 
 Weights = Literal[
     "cw",  # Equation 5

@@ -14,11 +14,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from fairens.fairness.groups import Floats, Groups, Mask
-from fairens.methods.base import Count, FairClassifier, Learner, Share
+from fairens.methods.base import FairClassifier, Learner
 from fairens.methods.baselines import or_logistic, seeded
 from fairens.methods.boosting.situation_test import SituationTest
 from fairens.methods.boosting.updates import RULES, Task
 from fairens.neighbors.search import NeighborSearch
+from fairens.parameters import Count, Share
 from fairens.predictors.base import Predictor
 from fairens.predictors.ensembles import Vote, weighted_vote
 from fairens.predictors.export import to_predictor

@@ -6,11 +6,11 @@ from typing import Any, Literal
 import numpy as np
 
 from fairens.fairness.groups import Floats, Groups, Mask
-from fairens.methods.base import Count, Share
 from fairens.methods.case_based.base import CaseBase, NeighborClassifier
 from fairens.methods.case_based.flipping import flip_labels
 from fairens.methods.case_based.weights import weigh_adaptation, weigh_cases
 from fairens.neighbors.search import NeighborSearch
+from fairens.parameters import Count, Share
 from fairens.predictors.base import Predictor
 
 Intervention = Literal["label_flipping", "case_weighting", "weighted_adaptation"]

@@ -7,11 +7,11 @@ import numpy as np
 
 from fairens.fairness.confusion import ConfusionCounts
 from fairens.fairness.groups import Floats, Groups, Mask
-from fairens.methods.base import Count
 from fairens.methods.case_based.base import NeighborClassifier
 from fairens.metrics import METRICS
 from fairens.neighbors.search import NeighborSearch
 from fairens.neighbors.voting import votes
+from fairens.parameters import Count
 from fairens.predictors.base import Predictor
 
 MAX_CASES, MAX_QUERIES = 5000, 2000

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field, WrapValidator
+from pydantic import WrapValidator
 from sklearn.utils.validation import check_is_fitted
 
 from fairens.errors import listing
@@ -34,10 +34,6 @@ if TYPE_CHECKING:
     Criterion = str | Sequence[str]
 else:
     Criterion = Annotated[Literal[*CRITERIA], WrapValidator(_one_or_several)]
-Fraction = Annotated[float, Field(gt=0, lt=1)]
-Ratio = Annotated[float, Field(gt=0, le=1)]
-Confidence = Annotated[float, Field(ge=0.5, lt=1)]
-Cost = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 CURVE_POINTS = 21
 ROWS = {None: "rows", True: "positive rows", False: "negative rows"}

@@ -8,14 +8,15 @@ import numpy as np
 from sklearn.utils import get_tags
 
 from fairens.fairness.copies import Units
-from fairens.methods.base import Learner, Share
-from fairens.methods.parity.base import BaseParity, Confidence, Cost, Criterion, Fraction, Ratio
+from fairens.methods.base import Learner
+from fairens.methods.parity.base import BaseParity, Criterion
 from fairens.methods.parity.cross_fitting import FOLDS, Splitter
 from fairens.methods.parity.held_out import HeldOut, Truth
 from fairens.methods.parity.lookup import GroupLookup
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.methods.parity.score import ExistingScore
 from fairens.methods.parity.score_models import Training
+from fairens.parameters import Confidence, Cost, Fraction, Ratio, Share
 from fairens.predictors.corrected import Correction
 
 

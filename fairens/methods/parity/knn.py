@@ -7,12 +7,12 @@ import numpy as np
 
 from fairens.fairness.copies import Units
 from fairens.fairness.groups import Floats, Indices
-from fairens.methods.base import Count, Share
 from fairens.methods.case_based.base import NeighborClassifier
-from fairens.methods.parity.base import BaseParity, Confidence, Cost, Criterion, Fraction, Ratio
+from fairens.methods.parity.base import BaseParity, Criterion
 from fairens.methods.parity.held_out import HeldOut, Truth
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.neighbors.search import NeighborSearch, neighbor_graph
+from fairens.parameters import Confidence, Cost, Count, Fraction, Ratio, Share
 from fairens.predictors.cases import CaseMean, rank_weights
 
 

@@ -4,18 +4,18 @@ Each keeps its library's defaults, and gets a seed for whatever that leaves to c
 """
 
 from copy import copy
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.model_selection import train_test_split
 lazy from fairlearn import reductions
 lazy from fairlearn.postprocessing import ThresholdOptimizer
 lazy from oxonfair import DataDict, FairPredictor, group_metrics
 
-from fairens.methods.base import Learner, Share
+from fairens.methods.base import Learner
 from fairens.methods.baselines import or_logistic
+from fairens.parameters import Fraction, Share
 
 Criterion = Literal["sd", "eo", "fpr", "equalized_odds"]
 
@@ -116,7 +116,7 @@ class OxonFair(Peer):
         estimator: Learner | None = None,
         criterion: Criterion = "sd",
         max_gap: Share = 0.02,
-        validation: Annotated[float, Field(gt=0, lt=1)] = 0.3,
+        validation: Fraction = 0.3,
         random_state: int | None = 0,
     ) -> None:
         self.estimator = estimator

@@ -8,9 +8,8 @@ from sklearn.neural_network import MLPClassifier
 lazy from lightgbm import LGBMClassifier
 lazy from xgboost import XGBClassifier
 
-from fairens.methods.base import Count, Strength
-from fairens.methods.baselines import Positive
 from fairens.methods.traits import declares
+from fairens.parameters import Count, Positive, Strength
 
 
 @declares(feature_encoding="ordinal")
