@@ -1,6 +1,6 @@
 """What fairens raises and warns, and the wording that its messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
 
@@ -50,11 +50,13 @@ class FairnessWarning(UserWarning):
     """
 
 
-def listing(values: Iterable[object], most: int = 12) -> str:
-    """Quote the values for a message, cutting a long list short."""
-    shown = [repr(str(value)) for value in values]
+def listing(
+    values: Iterable[object], most: int = 12, *, quoted: bool = True, separator: str = ", "
+) -> str:
+    """The values for a message, with a long list cut short."""
+    shown = [repr(str(value)) if quoted else str(value) for value in values]
     rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + rest
+    return separator.join(shown[:most]) + rest
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
@@ -69,3 +71,9 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def sized(sizes: Mapping[str, float]) -> str:
+    """Groups with their sizes, such as "'a' (3 rows), 'b' (1 row)"."""
+    named = (f"{name!r} ({counted(int(size), 'row')})" for name, size in sizes.items())
+    return listing(named, 8, quoted=False)

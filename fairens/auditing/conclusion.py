@@ -11,12 +11,11 @@ from fairens.auditing.sentences import (
     joined,
     limit_words,
     opening,
-    points,
     widest_case,
     wrong_side,
 )
 from fairens.document.blocks import Block, Bullets, Paragraph
-from fairens.document.wording import figure, group_words, p_words, percent, with_article
+from fairens.document.wording import figure, group_words, p_words, percent, points, with_article
 from fairens.fairness.constraints import FOUR_FIFTHS, SELECTION_RATE, Bound, Rate
 from fairens.fairness.judging import POOL, Judgement, overall_verdict
 from fairens.fairness.statistics import LEVEL

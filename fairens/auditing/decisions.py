@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairens.auditing.audit_options import AuditOptions
-from fairens.auditing.groupings import check_groups, find_references, present, read_parts
+from fairens.auditing.groupings import blank_groups, find_references, present, read_parts
 from fairens.errors import InputError, counted
 from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.fairness.rates import Sample
@@ -17,15 +17,11 @@ from fairens.tables.formats.reading import read_table
 from fairens.tables.roles import (
     Outcome,
     ValueNotFoundError,
-    check_direction,
-    complete_rows,
+    check_groups,
     favourable_outcome,
-    read_counts,
-    read_groups,
     read_ids,
     read_outcome,
-    read_scores,
-    read_weights,
+    read_roles,
 )
 from fairens.tables.table import Table
 
@@ -71,32 +67,19 @@ def read_decisions(data: Path | pd.DataFrame, options: AuditOptions) -> Decision
     columns = dict.fromkeys(map(table.find, options.prediction))
     decided = [_outcome(table, column, options, "prediction", truth) for column in columns]
     outcomes = [*decided, *filter(None, [truth])]
-    attributes = read_groups(table, options.group, options.bands, options.types)
-    scores, weights, counts, ids = (
-        read(table, column) if column else None
-        for read, column in [
-            (read_scores, options.score),
-            (read_weights, options.weight),
-            (read_counts, options.count),
-            (read_ids, options.id),
-        ]
-    )
-    if truth and scores is not None:
-        check_direction(scores, truth, counts)
-    needed = {each.column: each.values for each in outcomes}
-    if shared := next((name for name in needed if name in attributes), None):
-        raise InputError(f"column {shared!r} cannot be both an outcome and {option('group')}")
-    needed |= {each.name: each for each in (scores, weights, counts) if each is not None}
+    roles = read_roles(table, options, truth, decided, options.count)
+    scores, weights, counts, complete = roles.scores, roles.weights, roles.counts, roles.complete
+    ids, notices = read_ids(table, options.id) if options.id else None, roles.notices
 
-    complete, notices = complete_rows(table, needed)
-    everyone = Groups.of(attributes, allow_blank=True)
+    everyone = Groups.of(roles.groups, allow_blank=True)
     left_out = Sample(~complete, ids=ids, counts=None if counts is None else counts.fillna(0))
     kept = complete & (counts is None or counts.to_numpy() > 0)
     if weights is not None and (weightless := kept & (weights.to_numpy() == 0)).any():
         kept &= ~weightless
         notices.append(f"Left out {counted(weightless.sum(), 'row')} with a weight of 0.")
     groups = present(everyone[kept])
-    notices += check_groups(groups, table.frame.index[kept])
+    check_groups(groups)
+    notices += blank_groups(groups, table.frame.index[kept])
 
     def sample(decisions: Any) -> Sample:
         labels = _mask(truth) if truth else None

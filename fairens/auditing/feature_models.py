@@ -8,6 +8,7 @@ import pandas as pd
 lazy from sklearn.ensemble import HistGradientBoostingClassifier
 
 from fairens.auditing.decisions import people
+from fairens.fairness.folds import deal
 from fairens.fairness.groups import Floats, Indices, Mask
 from fairens.fairness.rates import Sample
 
@@ -46,10 +47,11 @@ def written_out(sample: Sample, among: Mask, most: int, random: np.random.Genera
 
 
 def folds(sample: Sample, rows: Indices) -> Iterator[tuple[Mask, Mask]]:
-    """Training and test places among `rows`, which are shuffled. A person stays on one side."""
+    """Training and test places among `rows`. A person stays on one side."""
     persons = np.arange(len(rows)) if sample.ids is None else pd.factorize(sample.ids[rows])[0]
+    dealt = deal(np.zeros_like(rows), persons, FOLDS, np.random.default_rng(0))
     for fold in range(FOLDS):
-        test = persons % FOLDS == fold
+        test = dealt == fold
         if test.any() and not test.all():
             yield ~test, test
 

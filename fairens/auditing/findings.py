@@ -13,14 +13,12 @@ from fairens.auditing.gaps import Gaps, Rules, is_reliable, judge_gaps
 from fairens.auditing.proxies import Proxies, find_proxies
 from fairens.auditing.scores import ScoreFindings, examine_scores
 from fairens.auditing.within import Within, judge_within
-from fairens.errors import InputError, counted, listing
+from fairens.errors import InputError, listing, sized
 from fairens.fairness.constraints import SELECTION_RATE
 from fairens.fairness.goal import Bounds
 from fairens.spelling import option
 lazy from fairens.auditing.situation import unlike_rows
 lazy from fairens.tables.features import infer_features, read_features
-
-MAX_NAMED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,11 +119,9 @@ def _small_groups(gaps: Gaps) -> list[str]:
                 "every group counts, however small, and the observed gap is unreliable."
             )
         elif each.small:
-            named = [f"{name!r} ({counted(sizes[name], 'row')})" for name in each.small[:MAX_NAMED]]
-            rest = f" and {len(each.small) - MAX_NAMED:,} more" if each.small[MAX_NAMED:] else ""
             notices.append(
                 f"Groups with fewer than {least} are tested, but stay out of the observed gap and "
-                f"ratio: {', '.join(named)}{rest}."
+                f"ratio: {sized({name: sizes[name] for name in each.small})}."
             )
     for groups in gaps.groups.compared(separately=True):
         if unknown := [name for name in groups.names if name in groups.unknown]:

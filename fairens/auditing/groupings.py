@@ -29,15 +29,8 @@ def present(groups: Groups) -> Groups:
     return Groups(kept.codes, kept.names, groups.attribute, attributes, groups.unknown)
 
 
-def check_groups(groups: Groups, lines: pd.Index) -> list[str]:
-    """Refuse a single group, and say which rows are in none."""
-    if groups.count < 2:
-        one = f"only one group ({listing(groups.names)})"
-        found = one if groups.counted.any() else "no group"
-        raise InputError(
-            f"there is {found} in {groups.attribute!r}; "
-            f"a gap needs at least two, so choose another {option('group')}"
-        )
+def blank_groups(groups: Groups, lines: pd.Index) -> list[str]:
+    """Say which rows are in no group."""
     return [
         f"Left {len(blank):,} of {len(lines):,} rows out of the groups by {each.attribute!r}, "
         f"because it is blank ({name_lines(blank)})."

@@ -15,7 +15,8 @@ from fairens.auditing.feature_models import (
     survey_weights,
     written_out,
 )
-from fairens.auditing.scores import auc, auc_interval
+from fairens.auditing.scores import auc_interval
+from fairens.fairness.confusion import auc
 from fairens.fairness.constraints import SELECTION_RATE
 from fairens.fairness.groups import Floats, Groups, Indices, Mask
 from fairens.fairness.rates import Sample

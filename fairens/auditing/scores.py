@@ -9,9 +9,9 @@ import pandas as pd
 
 from fairens.auditing.decisions import Model, mass
 from fairens.auditing.gaps import Gaps
-from fairens.fairness.confusion import divide
+from fairens.fairness.confusion import auc, divide
 from fairens.fairness.constraints import FALSE_POSITIVE_RATE, SELECTION_RATE, TRUE_POSITIVE_RATE
-from fairens.fairness.groups import Floats, Groups, Mask
+from fairens.fairness.groups import Floats, Groups
 from fairens.fairness.proportions import rate_interval
 from fairens.fairness.rates import Sample
 
@@ -36,14 +36,6 @@ def examine_scores(model: Model, gaps: Gaps) -> ScoreFindings:
         pd.DataFrame([row for each in attributes for row in _ranking(scores, sample, each)]),
         pd.DataFrame([row for each in attributes for row in _calibration(scores, sample, each)]),
     )
-
-
-def auc(scores: Floats, labels: Mask, weights: Floats) -> float:
-    """The chance that a positive row outscores a negative one, with a tie counted as half."""
-    places = np.unique(scores, return_inverse=True)[1]
-    negative, positive = (np.bincount(places, weights * (labels == each)) for each in (0, 1))
-    beaten = negative.cumsum() - negative / 2
-    return float(np.clip(divide(positive @ beaten, positive.sum() * negative.sum()), 0, 1))
 
 
 def auc_interval(area: Any, positives: Any, negatives: Any, level: float = 0.05) -> Any:

@@ -10,10 +10,18 @@ from fairens.auditing.drivers import Drivers
 from fairens.auditing.group_tables import NONE, badge, p_cell
 from fairens.auditing.proxies import Proxies, Proxy
 from fairens.auditing.scores import ScoreFindings
-from fairens.auditing.sentences import Wording, points
+from fairens.auditing.sentences import Wording
 from fairens.auditing.within import MIN_PEOPLE, Within
 from fairens.document.blocks import Block, Grid, Paragraph
-from fairens.document.wording import UNDEFINED, estimate, figure, group_words, p_words, percent
+from fairens.document.wording import (
+    UNDEFINED,
+    estimate,
+    figure,
+    group_words,
+    p_words,
+    percent,
+    points,
+)
 from fairens.errors import counted
 from fairens.fairness.constraints import FOUR_FIFTHS, MaxGap
 from fairens.fairness.statistics import LEVEL

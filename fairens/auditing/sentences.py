@@ -10,7 +10,7 @@ import numpy as np
 from fairens.auditing.comparison import Case, Comparison, case_of, gravest
 from fairens.auditing.decisions import Decisions, Model
 from fairens.auditing.gaps import Gaps
-from fairens.document.wording import beside_limit, figure, group_words, interval, percent
+from fairens.document.wording import figure, group_words, interval, percent
 from fairens.errors import listing
 from fairens.fairness.constraints import FOUR_FIFTHS, Constraint, Rate
 from fairens.fairness.judging import ROUNDING, Judgement, overall_verdict
@@ -35,7 +35,7 @@ def joined(items: Iterable[str]) -> str:
     """'a, b and c', with a long list cut short."""
     words = list(dict.fromkeys(items))
     if len(words) > MAX_NAMED + 1:
-        words[MAX_NAMED:] = [f"{len(words) - MAX_NAMED:,} more"]
+        return listing(words, MAX_NAMED, quoted=False)
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
@@ -183,8 +183,3 @@ class Wording:
         bound = case.judgement.constraint.bound
         value = figure(getattr(case.pair, bound.measure), bound)
         return f"{value}, with an interval of {interval(case.pair, bound)}"
-
-
-def points(gap: float) -> str:
-    """A gap that is not zero never prints as zero."""
-    return f"{beside_limit(100 * gap, 0, 1)} points"

@@ -3,10 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from fairens.datasets.dataset import Dataset
-from fairens.errors import InputError, counted
+from fairens.errors import InputError, counted, sized
 from fairens.fairness.groups import Groups
 from fairens.spelling import option
 from fairens.tables import sensitive
@@ -16,16 +17,11 @@ from fairens.tables.formats.reading import read_table
 from fairens.tables.identifiers import person_key
 from fairens.tables.options import TableSource, as_texts
 from fairens.tables.roles import (
-    Outcome,
-    check_direction,
     check_groups,
-    complete_rows,
     favourable_outcome,
-    read_groups,
     read_ids,
     read_outcome,
-    read_scores,
-    read_weights,
+    read_roles,
 )
 from fairens.tables.table import Table, name_lines
 lazy from fairens.fairness.copies import find_units
@@ -49,18 +45,25 @@ def load_table(
     if test is not None:
         table = _appended(table, test)
     _check_roles(table, source)
-    table, outcome, left_out = _usable_rows(table, source)
+    outcome = read_outcome(
+        table, source.label, source.positive, negative=source.negative, bands=source.bands
+    )
+    roles = read_roles(table, source, outcome)
+    table = table if roles.complete.all() else table.rows(roles.complete)
     labels = outcome.values.loc[table.frame.index].astype(bool)
     if labels.nunique() < 2:
         raise InputError(
             f"column {outcome.column!r} is {outcome.words[int(labels.iloc[0])]!r} in every usable "
             "row; a model needs examples of both outcomes"
         )
-    groups = read_groups(table, source.group, source.bands, source.types)
+    groups = roles.groups[roles.complete].apply(
+        lambda column: column.cat.remove_unused_categories()
+    )
     min_group = source.min_group_rows(len(table))
     on_groups = _blank_groups(groups)
-    for compared in [groups[[name]] for name in groups] if separately else [groups]:
-        on_groups += check_groups(compared, min_group)
+    for compared in Groups.of(groups, allow_blank=True).compared(separately):
+        check_groups(compared)
+        on_groups += _set_aside(compared, min_group)
     if len(table) < MIN_ROWS:
         raise InputError(
             f"{source.path} has {len(table)} usable rows; training and testing a model "
@@ -73,10 +76,10 @@ def load_table(
     hidden_groups = groups[[] if source.keep_group else groups.columns]
     leaks = sensitive.leaks(features, labels, hidden_groups)
     favourable, wanted = favourable_outcome(source.favourable, outcome)
-    notices = (*table.notices, *left_out, *on_groups, *on_columns, *on_copies, *blanks, *leaks)
+    notices = [*table.notices, *roles.notices, *on_groups, *on_columns, *on_copies, *blanks, *leaks]
     dataset = Dataset(
         *(features, labels, groups, outcome.words, favourable, min_group, (*notices, wanted)),
-        weights=read_weights(table, source.weight) if source.weight else None,
+        weights=None if roles.weights is None else roles.weights[roles.complete],
         ids=ids,
         score=table.find(source.score) if source.score else None,
         cutoff=source.cutoff,
@@ -120,17 +123,26 @@ def _check_roles(table: Table, source: TableSource) -> None:
         )
 
 
-def _usable_rows(table: Table, source: TableSource) -> tuple[Table, Outcome, list[str]]:
-    outcome = read_outcome(
-        table, source.label, source.positive, negative=source.negative, bands=source.bands
-    )
-    needed = [outcome.values]
-    if source.score:
-        needed.append(read_scores(table, source.score))
-        check_direction(needed[-1], outcome)
-    needed += [read_weights(table, source.weight)] if source.weight else []
-    complete, notices = complete_rows(table, {str(each.name): each for each in needed})
-    return table if complete.all() else table.rows(complete), outcome, notices
+def _set_aside(groups: Groups, min_group: int) -> list[str]:
+    """Say what becomes of the small groups and the unknown ones."""
+    kept, notices = groups.reliable(min_group), []
+    limit = f"{min_group:,} rows ({option('min_group')})"
+    if (groups.sizes[kept] < min_group).any():
+        notices.append(
+            f"Fewer than two groups have at least {limit}, so every "
+            "group counts, however small, and the result is unreliable."
+        )
+    unknown = np.isin(groups.names, [*groups.unknown])
+    for left_out, why in [
+        (~kept & ~unknown, f"with fewer than {limit}"),
+        (~kept & unknown, "that stand for no answer"),
+    ]:
+        if sizes := {groups.names[code]: groups.sizes[code] for code in np.flatnonzero(left_out)}:
+            notices.append(
+                f"Groups {why} enter no correction, and stay out of the observed gap: "
+                f"{sized(sizes)}."
+            )
+    return notices
 
 
 def _blank_groups(groups: pd.DataFrame) -> list[str]:

@@ -21,14 +21,6 @@ def percent(value: float) -> str:
     return UNDEFINED if isnan(value) else f"{value:z.1%}"
 
 
-def points(value: float) -> str:
-    return UNDEFINED if isnan(value) else f"{100 * value:z.1f} points"
-
-
-def p_value(value: float) -> str:
-    return "no test" if isnan(value) else "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
-
-
 def beside_limit(value: float, limit: float, decimals: int) -> str:
     """A number with enough decimals to show which side of the limit it is on."""
     if not isfinite(value):
@@ -36,6 +28,11 @@ def beside_limit(value: float, limit: float, decimals: int) -> str:
     side = _side(round(value, MAX_DECIMALS), limit)
     places = range(decimals, MAX_DECIMALS + 1)
     return next(f"{value:z.{n}f}" for n in places if _side(round(value, n), limit) == side)
+
+
+def points(gap: float) -> str:
+    """A gap that is not zero never prints as zero."""
+    return UNDEFINED if isnan(gap) else f"{beside_limit(100 * gap, 0, 1)} points"
 
 
 def figure(value: float, bound: Bound, *, unit: bool = True) -> str:

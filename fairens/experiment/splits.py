@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairens.datasets.dataset import Dataset
+from fairens.fairness.folds import line_up
 from fairens.fairness.groups import Indices
 
 
@@ -61,7 +62,8 @@ def draw_split(
 ) -> Split:
     """Give each part its share of every stratum; one stratum makes a plain random split."""
     rows = len(strata)
-    shuffled, places = _line_up(strata, np.random.default_rng([seed, index]), ids)
+    ids = np.arange(rows) if ids is None else ids
+    shuffled, places = line_up(strata, ids, np.random.default_rng([seed, index]))
     return _cut(shuffled, places, round(rows * validation), round(rows * test))
 
 
@@ -70,33 +72,9 @@ def draw_fold(
 ) -> Split:
     """One fold of a cross-validation, which is shuffled afresh after every `folds` splits."""
     rows, (repeat, fold) = len(strata), divmod(index, folds)
-    shuffled, places = _line_up(strata, np.random.default_rng([seed, repeat]), ids)
+    shuffled, places = line_up(strata, ids, np.random.default_rng([seed, repeat]))
     start, end = rows * fold // folds, rows * (fold + 1) // folds
     return _cut(shuffled, (places - end) % rows, round(rows * validation), end - start)
-
-
-def _line_up(
-    strata: Indices, random: np.random.Generator, ids: Indices | None
-) -> tuple[Indices, Indices]:
-    """The rows shuffled, and each one's place in a line of which any stretch is a fair sample.
-
-    Rows that share an id stand together, and all take their middle one's place, so no cut parts
-    them. Unlike scikit-learn's stratified splits, this accepts a stratum of one row.
-    """
-    ids = np.arange(len(strata)) if ids is None else ids
-    _, first, person, lengths = np.unique(
-        ids, return_index=True, return_inverse=True, return_counts=True
-    )
-    order = random.permutation(len(first))
-    _, strata, sizes = np.unique(strata[first[order]], return_inverse=True, return_counts=True)
-
-    # Spread each stratum's people evenly over [0, 1).
-    rank = np.argsort(np.argsort(strata, kind="stable")) - (np.cumsum(sizes) - sizes)[strata]
-    line = order[np.argsort((rank + random.random(len(sizes))[strata]) / sizes[strata])]
-    places = np.empty_like(line)
-    places[line] = np.cumsum(lengths[line]) - (lengths[line] + 1) // 2
-    shuffled = np.argsort(np.argsort(order)[person], kind="stable")
-    return shuffled, places[person[shuffled]]
 
 
 def _cut(shuffled: Indices, places: Indices, validated: int, tested: int) -> Split:

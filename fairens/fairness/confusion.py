@@ -64,6 +64,14 @@ def counts_by_attribute(
     }
 
 
+def auc(scores: Floats, labels: Mask, weights: Floats) -> float:
+    """The chance that a positive row outscores a negative one, with a tie counted as half."""
+    places = np.unique(scores, return_inverse=True)[1]
+    negative, positive = (np.bincount(places, weights * (labels == each)) for each in (0, 1))
+    beaten = negative.cumsum() - negative / 2
+    return float(np.clip(divide(positive @ beaten, positive.sum() * negative.sum()), 0, 1))
+
+
 def share(pairs: Any) -> Floats:
     """The second count's share of each pair, along the last axis."""
     return divide(pairs[..., 1], pairs.sum(axis=-1))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fairens.document.wording import p_value
+from fairens.document.wording import p_words
 from fairens.fairness.groups import Floats
 from fairens.fairness.statistics import LEVEL, holm, paired_test
 from fairens.reproduction.choices import CHOICES
@@ -118,7 +118,7 @@ def weigh(differences: dict[str, Floats], needs: str, overlap: float) -> Weighed
     words = (
         f"{backing.sum()} of {len(means)} for, {against.sum()} against"
         f"{f', {absent.sum()} exactly zero' if absent.any() else ''}; least favourable: "
-        f"{list(differences)[weakest]} ({means[weakest]:+z.3f}, {p_value(p_values[weakest])})"
+        f"{list(differences)[weakest]} ({means[weakest]:+z.3f}, {p_words(p_values[weakest])})"
     )
     if absent.all():
         words = "no difference at all, in any split"

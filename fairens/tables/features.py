@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairens.errors import InputError, counted, unknown
+from fairens.errors import InputError, counted, listing, unknown
 from fairens.spelling import option
 from fairens.tables.column import Column
 from fairens.tables.identifiers import holds_codes, is_place, numbers_the_rows, rarely_repeats
@@ -154,9 +154,7 @@ def read_features(table: Table, columns: Sequence[Column]) -> tuple[pd.DataFrame
 
 def _refusal(errors: Sequence[CellError], *remedies: str) -> InputError:
     """One error for all the troubled columns, with the options that settle them."""
-    faults = "; ".join(map(str, errors[:20]))
-    if len(errors) > 20:
-        faults += f"; and {len(errors) - 20:,} more columns"
+    faults = listing(errors, 20, quoted=False, separator="; ")
     if all(0 < len(error.words) <= MAX_BLANK_WORDS for error in errors):
         words = list(dict.fromkeys(word for error in errors for word in error.words))
         remedies = (f"{option('blank', words)} if that means a blank", *remedies)

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairens.errors import InputError, counted, listing
+from fairens.errors import InputError, listing
+from fairens.fairness.confusion import auc
 from fairens.fairness.groups import Groups, Mask
 from fairens.spelling import option
 from fairens.tables.column import plain_number
 from fairens.tables.identifiers import rarely_repeats
-from fairens.tables.options import Texts, as_texts
+from fairens.tables.options import ColumnOptions, Texts, as_texts
 from fairens.tables.table import Table, name_lines
 from fairens.tables.values.cells import category_key
 from fairens.tables.values.quantities import Quantities
@@ -44,6 +45,41 @@ class Outcome:
         if not self.knows(value):
             raise _not_found(value, self.column, [*self.members[0], *self.members[1]])
         return bool(_among([*self.members[1], self.words[1]], [value]))
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    """The columns that an audit and a model read alike, for every row of the table.
+
+    `complete` marks the rows that have their outcomes and numbers. `notices` tell of the others.
+    """
+
+    groups: pd.DataFrame
+    scores: pd.Series | None
+    weights: pd.Series | None
+    counts: pd.Series | None
+    complete: Mask
+    notices: list[str]
+
+
+def read_roles(
+    table: Table,
+    options: ColumnOptions,
+    label: Outcome | None,
+    decisions: Sequence[Outcome] = (),
+    count: str | None = None,
+) -> Roles:
+    groups = read_groups(table, options.group, options.bands, options.types)
+    scores = read_scores(table, options.score) if options.score else None
+    weights = read_weights(table, options.weight) if options.weight else None
+    counts = read_counts(table, count) if count else None
+    if label and scores is not None:
+        check_direction(scores, label, counts)
+    needed = {outcome.column: outcome.values for outcome in (*decisions, label) if outcome}
+    if shared := next((name for name in needed if name in groups), None):
+        raise InputError(f"column {shared!r} cannot be both an outcome and {option('group')}")
+    needed |= {column.name: column for column in (scores, weights, counts) if column is not None}
+    return Roles(groups, scores, weights, counts, *complete_rows(table, needed))
 
 
 def read_outcome(
@@ -114,16 +150,15 @@ def check_direction(scores: pd.Series, outcome: Outcome, counts: pd.Series | Non
     """Refuse a score that clearly falls as yes grows likelier: every finding would be reversed."""
     rows = pd.DataFrame({"yes": outcome.values, "score": scores}).dropna()
     people = np.ones(len(rows)) if counts is None else counts.loc[rows.index].fillna(0).to_numpy()
-    places, positive = pd.factorize(rows["score"], sort=True)[0], rows["yes"].to_numpy(bool)
-    no, yes = (np.bincount(places, people * side) for side in (~positive, positive))
-    if not (pairs := no.sum() * yes.sum()):
+    positive = rows["yes"].to_numpy(bool)
+    if not (pairs := people[positive].sum() * people[~positive].sum()):
         return
-    auc = yes @ (no.cumsum() - no / 2) / pairs
+    area = auc(rows["score"].to_numpy(), positive, people)
     error = np.sqrt((people.sum() + 1) / (12 * pairs))  # of a score that says nothing
-    if auc < min(MAX_REVERSED_AUC, 0.5 - 3 * error):
+    if area < min(MAX_REVERSED_AUC, 0.5 - 3 * error):
         raise InputError(
             f"a high {scores.name!r} goes with {outcome.words[0]!r} in column {outcome.column!r}, "
-            f"but is taken to mean {outcome.words[1]!r} (its AUC is {auc:.2f}); use "
+            f"but is taken to mean {outcome.words[1]!r} (its AUC is {area:.2f}); use "
             f"{option('positive', list(outcome.members[0]))}, and name the outcome that people "
             f"want with {option('favourable')}"
         )
@@ -199,37 +234,14 @@ def complete_rows(table: Table, columns: Mapping[str, pd.Series]) -> tuple[Mask,
     return complete, notices
 
 
-def check_groups(groups: pd.DataFrame, min_group: int) -> list[str]:
-    """Refuse a single group, and say what becomes of the small and the unknown ones."""
-    everyone = Groups.of(groups, allow_blank=True)
-    if everyone.count < 2:
-        found = f"only one group in {listing(groups.columns)} ({listing(everyone.names)})"
+def check_groups(groups: Groups) -> None:
+    """Refuse a single group."""
+    if groups.count < 2:
+        one = f"only one group ({listing(groups.names)})"
         raise InputError(
-            f"there is {found if everyone.count else f'no group in {listing(groups.columns)}'}; "
+            f"there is {one if groups.counted.any() else 'no group'} in {groups.attribute!r}; "
             f"a gap needs at least two, so choose another {option('group')}"
         )
-    kept, sizes = everyone.reliable(min_group), everyone.sizes
-    limit, notices = f"{min_group:,} rows ({option('min_group')})", []
-    if (sizes[kept] < min_group).any():
-        notices.append(
-            f"Fewer than two groups have at least {limit}, so every "
-            "group counts, however small, and the result is unreliable."
-        )
-    unknown = np.array([name in everyone.unknown for name in everyone.names])
-    for left_out, why in [
-        (~kept & ~unknown, f"with fewer than {limit}"),
-        (~kept & unknown, "that stand for no answer"),
-    ]:
-        named = [
-            f"{everyone.names[at]!r} ({counted(sizes[at], 'row')})" for at in left_out.nonzero()[0]
-        ]
-        rest = f" and {len(named) - 8:,} more" if len(named) > 8 else ""
-        if named:
-            notices.append(
-                f"Groups {why} enter no correction, and stay out of the observed gap: "
-                f"{', '.join(named[:8])}{rest}."
-            )
-    return notices
 
 
 def read_scores(table: Table, column: str) -> pd.Series:

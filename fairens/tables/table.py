@@ -151,5 +151,4 @@ def places_of(wanted: Collection[str] | None, names: Sequence[str]) -> list[int]
 
 def name_lines(lines: Sequence[int], most: int = 5) -> str:
     """'line 4', or 'lines 4, 9, 12' with a long list cut short."""
-    rest = f" and {len(lines) - most:,} more" if len(lines) > most else ""
-    return f"line{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines[:most]))}{rest}"
+    return f"line{'s' if len(lines) > 1 else ''} {listing(lines, most, quoted=False)}"

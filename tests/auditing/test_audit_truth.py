@@ -9,8 +9,9 @@ from scipy import stats
 
 import fairens
 from fairens.auditing.gaps import Rules, judge_gaps
-from fairens.auditing.scores import auc, auc_interval
+from fairens.auditing.scores import auc_interval
 from fairens.auditing.within import homogeneity, judge_within
+from fairens.fairness.confusion import auc
 from fairens.fairness.constraints import FALSE_POSITIVE_RATE, TRUE_POSITIVE_RATE
 from fairens.fairness.goal import Bounds
 from fairens.fairness.groups import Groups

@@ -9,7 +9,6 @@ from fairens.errors import InputError
 from fairens.fairness.groups import Groups
 from fairens.tables.options import TableSource
 from fairens.tables.roles import (
-    check_groups,
     complete_rows,
     read_counts,
     read_groups,
@@ -110,12 +109,17 @@ def test_groups_cross():
 
 
 def test_small_groups_get_a_notice_and_one_group_a_refusal():
-    groups = pd.DataFrame({"g": list("aaabbbc")})
-    assert check_groups(groups, 1) == []
-    assert "stay out of the observed gap: 'c' (1 row)." in check_groups(groups, 3)[0]
-    assert "unreliable" in check_groups(groups, 30)[0]
+    rows = table(g=list("aaaaabbbbbc"), x=range(11), y=[0, 1] * 5 + [0])
+
+    def notices(min_group, rows=rows):
+        options = {"label": "y", "positive": 1, "group": "g", "use": "x", "min_group": min_group}
+        return " ".join(load_table(TableSource("t.csv", **options), rows)[0].notices)
+
+    assert "fewer than" not in notices(1).lower()
+    assert "stay out of the observed gap: 'c' (1 row)." in notices(3)
+    assert "unreliable" in notices(30)
     with pytest.raises(InputError, match="only one group"):
-        check_groups(groups[:3], 1)
+        notices(1, rows.rows(rows.frame["g"] == "a"))
 
 
 @pytest.fixture

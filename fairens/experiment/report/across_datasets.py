@@ -18,7 +18,7 @@ from fairens.document.blocks import (
     Picture,
     section,
 )
-from fairens.document.wording import fraction, p_value, points
+from fairens.document.wording import fraction, p_words, points
 from fairens.experiment.config.rows import Row
 from fairens.experiment.leaderboard import Entrant, Ranking, families, rank
 from fairens.experiment.report.summary import LEGEND, SPREAD, USES_GROUP, cautions, marks
@@ -141,7 +141,7 @@ def marks_of(results: Results, rows: Sequence[Row]) -> str:
 def ranking_words(ranking: Ranking) -> str:
     if isnan(ranking.p_value):
         return ""
-    test = f"Friedman's test across datasets: {p_value(ranking.p_value)}"
+    test = f"Friedman's test across datasets: {p_words(ranking.p_value)}"
     if ranking.p_value >= LEVEL:
         return f"{test}, so these ranks could be chance."
     return f"{test}. Mean ranks more than {ranking.critical_difference:.1f} apart differ (Nemenyi)."
@@ -186,7 +186,7 @@ def _record(results: Results, family: list[Entrant]) -> Iterator[str]:
         wins = lines.index[lines["behind"] < 1e-6]
         losses = [
             f"{name} to {line['best']} by {100 * line['behind']:.2f} points "
-            f"({p_value(line['p_holm'])})"
+            f"({p_words(line['p_holm'])})"
             for name, line in lines.drop(wins).iterrows()
         ]
         learner = each.learner.partition("(")[0].strip()

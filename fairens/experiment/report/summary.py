@@ -15,7 +15,7 @@ from fairens.document.blocks import (
     Picture,
     section,
 )
-from fairens.document.wording import fraction, p_value, percent, points
+from fairens.document.wording import fraction, p_words, percent, points
 from fairens.errors import counted
 from fairens.experiment.config.rows import Row
 from fairens.experiment.results import COMPARED, Results
@@ -185,7 +185,7 @@ def _tests(results: Results) -> list[Block]:
     if table["p_holm"].isna().all():
         return []
     cells = [
-        f"{fraction(change, signed=True)} ({p_value(p)})"
+        f"{fraction(change, signed=True)} ({p_words(p)})"
         for change, p in zip(table["difference"], table["p_holm"], strict=True)
     ]
     first, *others = results.methods

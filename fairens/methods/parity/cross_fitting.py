@@ -10,6 +10,7 @@ from pydantic import Field, WrapValidator
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import _safe_indexing
 
+from fairens.fairness.folds import deal
 from fairens.fairness.groups import UNCOUNTED, Floats, Indices
 from fairens.predictors.base import Predictor
 from fairens.predictors.ensembles import Mean, View
@@ -93,22 +94,13 @@ def assign_folds(
     cv: Any, X: Any, y: Any, strata: Indices, together: Indices, seed: int | None
 ) -> Indices:
     """Each row's fold. Rows with the same number in `together` go where the first of them goes."""
-    first_rows = np.full(together.max() + 1, len(together))
-    np.minimum.at(first_rows, together, np.arange(len(together)))
     if isinstance(cv, int | np.integer):
-        folds = _deal(strata[first_rows], int(cv), seed)[together]
+        folds = deal(strata, together, int(cv), np.random.default_rng(seed))
     else:
+        first_rows = np.unique(together, return_index=True)[1]
         folds = _by_splitter(cv, X, y, together)[first_rows][together]
     if np.ptp(folds) == 0:
         raise ValueError("the rows make only one fold: they are all copies, or share one id")
-    return folds
-
-
-def _deal(strata: Indices, count: int, seed: int | None) -> Indices:
-    """Deal out each stratum in turn, in random order."""
-    shuffled = np.random.default_rng(seed).permutation(len(strata))
-    folds = np.empty(len(strata), np.intp)
-    folds[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % count
     return folds
 
 
