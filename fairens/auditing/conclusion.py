@@ -5,7 +5,7 @@ from math import isnan
 
 from fairens.auditing.comparison import Case, case_of, gravest
 from fairens.auditing.findings import Findings, ModelFindings
-from fairens.auditing.gaps import Gaps, fails, is_reliable
+from fairens.auditing.gaps import Gaps, is_reliable
 from fairens.auditing.sentences import (
     Wording,
     joined,
@@ -18,6 +18,7 @@ from fairens.document.blocks import Block, Bullets, Paragraph
 from fairens.document.wording import figure, group_words, p_words, percent, points, with_article
 from fairens.fairness.constraints import FOUR_FIFTHS, SELECTION_RATE, Bound, Rate
 from fairens.fairness.judging import POOL, Judgement, overall_verdict
+from fairens.fairness.policies import met_as_observed
 from fairens.fairness.statistics import LEVEL
 from fairens.spelling import option
 
@@ -106,7 +107,7 @@ def _four_fifths(words: Wording, subject: str | None = None) -> tuple[bool, str]
 
 def _gate(words: Wording, hidden: Iterable[str]) -> str:
     gaps = words.gaps
-    if failed := [each for each in gaps.gate if fails(each)]:
+    if failed := [each for each in gaps.gate if not met_as_observed(each)]:
         first = max(failed, key=lambda each: (each.verdict == "exceeds", not isnan(each.observed)))
         constraint = first.constraint
         beyond = f"is {wrong_side(constraint)} {limit_words(constraint)}"
@@ -124,7 +125,7 @@ def _gate(words: Wording, hidden: Iterable[str]) -> str:
     groupings = joined(f"by {each.constraint.groups.attribute}" for each in gaps.gate)
     concern, rule = _four_fifths(words)
     reservations = [rule] if concern else []
-    if broken := [each for each in gaps.stated if fails(each)]:
+    if broken := [each for each in gaps.stated if not met_as_observed(each)]:
         where = joined(f"by {each.constraint.groups.attribute}" for each in broken)
         reservations.append(f"the same test would fail {where}")
     reservations += hidden
@@ -176,7 +177,9 @@ def limit_sentences(words: Wording) -> Iterator[str]:
     gaps = words.gaps
     for same in _by_bound(gaps.gate):
         yield words.against_limit(same)
-    for same in _by_bound(each for each in gaps.stated if each not in gaps.gate and fails(each)):
+    for same in _by_bound(
+        each for each in gaps.stated if each not in gaps.gate and not met_as_observed(each)
+    ):
         other = "without" if gaps.bounds.separately else "with"
         yield f"Outside the test, which covers it only {other} {option('separately')}: " + (
             words.against_limit(same)

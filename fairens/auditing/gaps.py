@@ -13,6 +13,7 @@ from fairens.fairness.constraints import FOUR_FIFTHS, SELECTION_RATE, Constraint
 from fairens.fairness.goal import Bounds
 from fairens.fairness.groups import Groups
 from fairens.fairness.judging import Judgement, Verdict, judge_rates, overall_verdict
+from fairens.fairness.policies import met_as_observed
 from fairens.fairness.rates import Sample
 from fairens.metrics import METRICS
 
@@ -90,7 +91,7 @@ class Gaps:
 
     @property
     def passed(self) -> bool:
-        return not any(map(fails, self.gate))
+        return all(map(met_as_observed, self.gate))
 
     @property
     def rows(self) -> int:
@@ -119,11 +120,6 @@ class Gaps:
             name: METRICS[name](counts) if name in known and groups.count else np.nan
             for name in NEED_NO_LABELS + NEED_LABELS
         }
-
-
-def fails(judgement: Judgement) -> bool:
-    """Whether the observed figure breaks the bound or is undefined, or any pair exceeds it."""
-    return not judgement.observed_within or judgement.verdict == "exceeds"
 
 
 def is_reliable(comparison: Comparison, min_group: int) -> bool:

@@ -1,4 +1,4 @@
-"""The one judge of gaps, for audits, comparisons, hold-outs and the estimators.
+"""The judge of gaps, for audits, comparisons, hold-outs and the estimators.
 
 The range of the groups' rates is set by the smallest group, and so says nothing about the large
 ones. Each pair of groups is therefore judged by its own interval and test.
@@ -121,6 +121,15 @@ class Judgement:
         bound, rates = self.constraint.bound, self._wanted.rates
         at_least = np.nan_to_num(bound.excess(self._intervals[bound.measure]).min(axis=0))
         return self._first(self._tested & (rates >= rates[:, None]), [at_least])
+
+    @property
+    def quoted(self) -> Pair | None:
+        """The pair that reports give: the surest, unless it is a set-aside group's chance gap."""
+        pair, names = self.surest, self.rates.names
+        if pair is None or pair.disadvantaged:
+            return pair
+        counted = all(self.counted[names.index(name)] for name in (pair.group, pair.other))
+        return pair if counted else self.widest or pair
 
     def of_group(self, group: str, against: str | None = None) -> Pair | None:
         """The strongest case that this group is behind: `against` one group, or any other."""

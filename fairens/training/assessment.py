@@ -12,7 +12,7 @@ from fairens.datasets.dataset import Dataset
 from fairens.fairness.constraints import SELECTION_RATE, Constraint, Rate
 from fairens.fairness.goal import Goal, Objective
 from fairens.fairness.groups import Floats, Groups
-from fairens.fairness.judging import Judgement, Pair, Verdict, judge_rates, overall_verdict
+from fairens.fairness.judging import Judgement, Verdict, judge_rates, overall_verdict
 from fairens.fairness.rates import GroupRates, Sample, rates_over_splits
 
 
@@ -125,12 +125,3 @@ class Assessment:
     @property
     def _overlap(self) -> float:
         return self.test / (1 - self.test)
-
-
-def quoted(judgement: Judgement) -> Pair | None:
-    """The pair that reports give: the surest, unless that is a chance gap of a group set aside."""
-    pair, names = judgement.surest, judgement.rates.names
-    if pair is None or pair.disadvantaged:
-        return pair
-    counted = all(judgement.counted[names.index(name)] for name in (pair.group, pair.other))
-    return pair if counted else judgement.widest or pair

@@ -21,6 +21,7 @@ from fairens.experiment.run.trial import run_split
 from fairens.experiment.splits import Protocol
 from fairens.fairness.goal import DEFAULT_GAP, Bounds, Goal
 from fairens.fairness.groups import Floats, Mask
+from fairens.fairness.policies import unrefuted
 from fairens.files import checksum, refuse_overwriting
 from fairens.parameters import parameters_of
 from fairens.predictors.export import check_savable, export
@@ -246,7 +247,8 @@ class Refit:
         return cls(path, binding, None if met is None else bool(met), shortfall, cutoffs)
 
     def passed(self, hold_out: Assessment) -> bool:
-        return self.bound_met is not False and not (self.binding and hold_out.verdict == "exceeds")
+        held = not self.binding or all(map(unrefuted, hold_out.judgements))
+        return held and self.bound_met is not False
 
 
 def fit_report(

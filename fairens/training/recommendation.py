@@ -10,6 +10,7 @@ from fairens.experiment.method_spec import Setting
 from fairens.experiment.report.summary import data_account
 from fairens.experiment.results import Results
 from fairens.fairness.goal import Goal, Objective
+from fairens.fairness.policies import confirmed, unrefuted
 from fairens.fairness.statistics import LEVEL
 from fairens.spelling import option
 from fairens.training import report as words
@@ -79,10 +80,11 @@ def _objection(candidate: Candidate) -> str:
         return "does not keep to the fixed number of places"
     if assessment.constant_splits:
         return f"constant in {assessment.constant_splits} of {splits} splits"
-    if assessment.verdict == "exceeds":
+    if not all(map(unrefuted, assessment.judgements)):
         return "exceeds the bound"
     if not candidate.fitted_to_bound:
-        return "" if assessment.verdict == "within" else "not shown to be within the bound"
+        shown = all(map(confirmed, assessment.judgements))
+        return "" if shown else "not shown to be within the bound"
     if 2 * candidate.unmet_splits > splits:
         return f"bound not met in {candidate.unmet_splits} of {splits} splits"
     return ""

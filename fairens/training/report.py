@@ -22,7 +22,7 @@ from fairens.fairness import constraints as c
 from fairens.fairness.goal import Objective
 from fairens.fairness.judging import POOL, Judgement, Pair
 from fairens.spelling import option
-from fairens.training.assessment import Assessment, quoted
+from fairens.training.assessment import Assessment
 lazy from fairens.document.canvas import COLOURS, GREY, canvas, caption, to_svg
 
 TOO_SMALL = "The table is too small"
@@ -58,7 +58,7 @@ def baseline_words(assessment: Assessment) -> str:
 def verdict_sentences(assessment: Assessment) -> Iterator[str]:
     """What the test rows show about each bound."""
     for judgement in assessment.judgements:
-        constraint, pair, widest = judgement.constraint, quoted(judgement), judgement.widest
+        constraint, pair, widest = judgement.constraint, judgement.quoted, judgement.widest
         if pair and pair.verdict != judgement.verdict:
             pair = judgement.worst
         bound = f"the bound on the {constraint.name} by {constraint.groups.attribute}"
@@ -88,7 +88,7 @@ def wider_gaps(assessment: Assessment) -> Iterator[str]:
     """The counted groups that lie further apart than the quoted ones, and outside the bound."""
     for judgement in assessment.judgements:
         constraint, widest = judgement.constraint, judgement.widest
-        if widest and widest != quoted(judgement) and not judgement.observed_within:
+        if widest and widest != judgement.quoted and not judgement.observed_within:
             yield (
                 f"Between {_between(widest)} the {constraint.name} is "
                 f"{figure(judgement.observed, constraint.bound)}, but that figure is less sure "
@@ -113,7 +113,7 @@ def side_effects(before: Assessment, after: Assessment) -> Iterator[str]:
                 )
         rule = c.Constraint(c.SELECTION_RATE, groups, c.FOUR_FIFTHS, dataset.favourable)
         [found] = after.judge([rule])
-        if goal.min_ratio is None and (pair := quoted(found)) and pair.ratio < rule.bound.value:
+        if goal.min_ratio is None and (pair := found.quoted) and pair.ratio < rule.bound.value:
             doubt = "" if pair.verdict == "exceeds" else ", though within chance of it"
             yield (
                 f"With {after.name} there is {_surest(found)}, which is below the four-fifths "
@@ -138,7 +138,7 @@ def methods_table(
             (fraction if objective.name == "cost" else percent)(objective.value(each.shares)),
             *[percent(each.accuracy)][: len(merits) - 1],
             percent(each.selected),
-            *(estimate(quoted(found), found.constraint.bound) for found in each.judgements),
+            *(estimate(found.quoted, found.constraint.bound) for found in each.judgements),
             each.verdict,
             *([notes[each]] if notes else []),
         ]
@@ -177,7 +177,7 @@ def groups_tables(before: Assessment, after: Assessment) -> Iterator[Block]:
 
 
 def _surest(judgement: Judgement) -> str:
-    constraint, pair = judgement.constraint, quoted(judgement)
+    constraint, pair = judgement.constraint, judgement.quoted
     name, bound = constraint.name, constraint.bound
     if pair is None or isnan(value := getattr(pair, bound.measure)):
         return f"an undefined {name} by {constraint.groups.attribute}"
@@ -226,7 +226,7 @@ def comparison_figure(assessments: Sequence[Assessment], chosen: Assessment | No
             constraint = judgement.constraint
             measure = constraint.bound.measure
             for place, each, colour in zip(places, assessments, colours, strict=True):
-                if pair := quoted(each.judgements[at]):
+                if pair := each.judgements[at].quoted:
                     ends = np.clip(getattr(pair, f"{measure}_interval"), -1, 1.5)
                     axes.plot(ends, [place] * 2, color=colour)
                     axes.plot(getattr(pair, measure), place, "o", color=colour)

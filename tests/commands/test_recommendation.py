@@ -10,7 +10,7 @@ from fairens import Dataset
 from fairens.experiment.method_spec import Setting
 from fairens.fairness.confusion import counts_by_attribute
 from fairens.fairness.goal import Goal, Objective
-from fairens.training.assessment import Assessment, quoted
+from fairens.training.assessment import Assessment
 from fairens.training.recommendation import Candidate, objections, recommend
 
 GOAL = Goal(max_gap=0.02)
@@ -100,7 +100,7 @@ def test_a_chance_gap_of_a_tiny_group_is_never_the_one_quoted():
         world = World(seed, [60, 60, 4, 6])
         records = world.method(0.3).assessment.records[:1]
         [judgement] = Assessment("", records, world.dataset, GOAL, 0.2).judgements
-        pair = quoted(judgement)
+        pair = judgement.quoted
         assert pair.disadvantaged or {pair.group, pair.other} == {"0", "1"}
 
 

@@ -10,12 +10,9 @@ from fairens.fairness.constraints import Constraint
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Indices
 from fairens.fairness.judging import ROUNDING, Judgement, judge_rates
+from fairens.fairness.policies import confirmed, met_up_to_noise
 from fairens.fairness.rates import GroupRates
 from fairens.methods.parity.held_out import Truth
-
-# Two groups that hold most of the rows must keep the bound to a quarter of a standard error.
-MOST = 0.75
-STRICT_LEVEL = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,19 +76,9 @@ class Evidence:
         return keys.index(max(keys))
 
     def _kept(self, judgement: Judgement) -> bool:
-        if self.goal.confidence is not None:
-            return replace(judgement, level=self.level).verdict == "within"
-        if judgement.observed_within:
-            return True
-        # Chance spreads the rates of small groups and of many, and the solver leaves that alone.
-        if judgement.verdict == "exceeds" or np.isnan(judgement.observed):
-            return False
-        members, strict = judgement.rates.members, replace(judgement, level=STRICT_LEVEL)
-        largest = np.argsort(members)[-2:]
-        names = [judgement.rates.names[each] for each in largest]
-        pairs = (strict.of_group(*each) for each in (names, names[::-1]))
-        over = any(pair is not None and pair.verdict == "exceeds" for pair in pairs)
-        return not over or bool(members[largest].sum() < MOST * members.sum())
+        if self.goal.confidence is None:
+            return met_up_to_noise(judgement)
+        return confirmed(replace(judgement, level=self.level))
 
 
 def confidence_level(truth: Truth, goal: Goal) -> float:

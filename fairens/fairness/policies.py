@@ -1,0 +1,40 @@
+"""Whether a judged bound counts as kept. The burden of proof differs with who is asking."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fairens.fairness.judging import Judgement
+
+# Two groups that hold most of the rows must keep the bound to a quarter of a standard error.
+MOST = 0.75
+STRICT_LEVEL = 0.8
+
+
+def confirmed(judgement: Judgement) -> bool:
+    """Every pair's interval is inside the bound: for a model that was not fitted to it."""
+    return judgement.verdict == "within"
+
+
+def unrefuted(judgement: Judgement) -> bool:
+    """No pair exceeds the bound by more than chance: for a model that was, on its test rows."""
+    return judgement.verdict != "exceeds"
+
+
+def met_as_observed(judgement: Judgement) -> bool:
+    """The observed figure keeps the bound too: for decisions that were really made."""
+    return judgement.observed_within and unrefuted(judgement)
+
+
+def met_up_to_noise(judgement: Judgement) -> bool:
+    """For a correction on its held-out rows, where it leaves alone what chance has spread."""
+    if judgement.observed_within:
+        return True
+    if not unrefuted(judgement) or np.isnan(judgement.observed):
+        return False
+    members, strict = judgement.rates.members, replace(judgement, level=STRICT_LEVEL)
+    largest = np.argsort(members)[-2:]
+    names = [judgement.rates.names[code] for code in largest]
+    pairs = (strict.of_group(*order) for order in (names, names[::-1]))
+    over = any(pair is not None and pair.verdict == "exceeds" for pair in pairs)
+    return not over or bool(members[largest].sum() < MOST * members.sum())
