@@ -20,7 +20,8 @@ class Lookup(Predictor):
         check_numbers(self.patterns, None, len(self.features))
 
     def probabilities(self, X: Floats) -> Floats:
-        return (X[:, None, self.features] == self.patterns).all(axis=2).astype(float)
+        values = X[:, self.features]
+        return np.array([(values == pattern).all(axis=1) for pattern in self.patterns], float).T
 
     @property
     def class_count(self) -> int:

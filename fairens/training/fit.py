@@ -20,10 +20,9 @@ from fairens.experiment.run.fitting import Bench, Fitted
 from fairens.experiment.run.trial import run_split
 from fairens.experiment.splits import Protocol
 from fairens.fairness.goal import DEFAULT_GAP, Bounds, Goal
-from fairens.fairness.groups import Floats, Mask
 from fairens.fairness.policies import unrefuted
 from fairens.files import checksum, refuse_overwriting
-from fairens.parameters import parameters_of
+from fairens.parameters import takes
 from fairens.predictors.export import check_savable, export
 from fairens.serving.description import Description
 from fairens.serving.model import Model
@@ -35,7 +34,6 @@ from fairens.training import report as words
 from fairens.training.assessment import Assessment
 
 HOLD_OUT = Protocol(test=0.2)
-HALVINGS = 52  # to the last bit of a float
 SAMPLE_ROWS = 2_000  # on which the saved form is checked, and from which reasons are measured
 
 
@@ -57,7 +55,7 @@ def fit_table(
     """Save a model in `out`, even one that misses its bound."""
     refuse_overwriting([out], [source.path])
     setting = _setting(method, params, goal, source)
-    takes_bound = _takes(setting, "max_gap")
+    takes_bound = takes(setting.factory, "max_gap")
     stated = goal.max_gap is not None or goal.min_ratio is not None
     goal = Goal.of(setting.params) if takes_bound else goal.with_default_gap(DEFAULT_GAP)
 
@@ -71,9 +69,7 @@ def fit_table(
     with warnings.catch_warnings(record=True, action="always", category=FairnessWarning) as caught:
         fitted = bench.train(setting)
 
-    refit = Refit.of(
-        fitted.estimator, out, _cutoffs(fitted, dataset), binding=takes_bound or stated
-    )
+    refit = Refit.of(fitted.estimator, out, dataset, binding=takes_bound or stated)
     model = _model(fitted, bench, columns, _description(source, setting, ours, refit))
     save(model, out)
     said = (
@@ -95,15 +91,15 @@ def fit_table(
 def _setting(method: str, params: Mapping[str, Any], goal: Goal, source: TableSource) -> Setting:
     try:
         bare = Setting(method)
-        if source.score and _takes(bare, "max_gap") and _takes(bare, LEARNER):
+        if source.score and takes(bare.factory, "max_gap") and takes(bare.factory, LEARNER):
             params = {LEARNER: "score", **params}
-        if _takes(bare, "max_gap"):
+        if takes(bare.factory, "max_gap"):
             Setting(method, params).build()  # a slip in a parameter is named as such
             aims = Goal.of(asdict(goal) | dict(params)).with_default_gap(DEFAULT_GAP)
             params = {**params, **aims.stated()}
         # Any method can be judged against a bound, but only some can be trained to these.
         for name in goal.stated().keys() - {each.name for each in fields(Bounds)}:
-            if not _takes(bare, name):
+            if not takes(bare.factory, name):
                 raise InputError(f"{option(name)} is for parity and parity_knn, not {method}")
         setting = Setting(method, params)
         if source.score and setting.learner().method != "score":
@@ -115,10 +111,6 @@ def _setting(method: str, params: Mapping[str, Any], goal: Goal, source: TableSo
     except ValueError as error:
         raise InputError(str(error)) from None
     return setting
-
-
-def _takes(setting: Setting, parameter: str) -> bool:
-    return parameter in parameters_of(setting.factory)
 
 
 def _check_both_outcomes(dataset: Dataset) -> None:
@@ -151,33 +143,6 @@ def _hold_out(dataset: Dataset, setting: Setting, goal: Goal) -> tuple[Assessmen
             raise InputError(f"{name} could not be fitted on this table: {trial.failure}")
         assessments.append(Assessment(name, [trial.record], dataset, goal, HOLD_OUT.test))
     return assessments[0], assessments[-1]
-
-
-def _cutoffs(fitted: Fitted, dataset: Dataset) -> dict[str, float]:
-    """The least of an existing score that gets a yes, in every group that the model tells apart.
-
-    Found by halving, so that it covers the small, unknown and blank groups too.
-    """
-    if not (score := dataset.score):
-        return {}
-    scores, groups = dataset.features[score], dataset.features.drop(columns=score)
-    rows = dataset.features[~groups.duplicated()] if groups.size else dataset.features[:1]
-
-    def accepted(at: Floats) -> Mask:
-        return fitted.estimator.predict(fitted.encoder.transform(rows.assign(**{score: at}))) == 1
-
-    ends = scores.min() - np.ptp(scores), scores.max() + np.ptp(scores)
-    low, high = (np.full(len(rows), end, float) for end in ends)
-    always, never = accepted(low), ~accepted(high)
-    for _ in range(HALVINGS):
-        yes = accepted(middle := (low + high) / 2)
-        low, high = np.where(yes, low, middle), np.where(yes, middle, high)
-    cells = (
-        dataset.groups.loc[rows.index, groups.columns].astype(object).fillna("(blank)").to_numpy()
-    )
-    names = (" & ".join(row) or "everyone" for row in cells)
-    found = np.select([always, never], [-np.inf, np.inf], high)
-    return dict(sorted(zip(names, found.tolist(), strict=True)))
 
 
 def _model(fitted: Fitted, bench: Bench, columns: Any, description: Description) -> Model:
@@ -238,12 +203,14 @@ class Refit:
     cutoffs: Mapping[str, float]
 
     @classmethod
-    def of(cls, estimator: Any, path: Path, cutoffs: Mapping[str, float], *, binding: bool) -> Self:
+    def of(cls, estimator: Any, path: Path, dataset: Dataset, *, binding: bool) -> Self:
         met, shortfall = (
             getattr(estimator, "bound_met_", None),
             getattr(estimator, "shortfall_", ""),
         )
-        cutoffs = cutoffs or getattr(estimator, "cutoffs_", None) or {}
+        cutoffs = getattr(estimator, "cutoffs_", None) or {}
+        if dataset.score and not cutoffs and estimator.cutoff_ is not None:
+            cutoffs = {"everyone": estimator.cutoff_}
         return cls(path, binding, None if met is None else bool(met), shortfall, cutoffs)
 
     def passed(self, hold_out: Assessment) -> bool:

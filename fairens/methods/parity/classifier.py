@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils import get_tags
 
 from fairens.fairness.copies import Units
+from fairens.fairness.groups import Floats
 from fairens.methods.base import Learner
 from fairens.methods.parity.base import BaseParity, Criterion
 from fairens.methods.parity.cross_fitting import FOLDS, Splitter
@@ -18,6 +19,8 @@ from fairens.methods.parity.score import ExistingScore
 from fairens.methods.parity.score_models import Training
 from fairens.parameters import Confidence, Cost, Fraction, Ratio, Share
 from fairens.predictors.corrected import Correction
+
+OTHER = "(other)"  # the groups that enter no bound: small, unknown or blank
 
 
 class ParityClassifier(BaseParity):
@@ -71,6 +74,9 @@ class ParityClassifier(BaseParity):
         Why they do not, and what would. Empty where the goal was reached.
     cutoffs_ : dict or None
         With the group among the features, the lowest score or probability that is a yes in each.
+        "(other)" stands for the groups that enter no bound.
+    cutoff_ : float or None
+        The same for everyone, where no correction was needed or possible.
     classes_ : ndarray
 
     References
@@ -170,15 +176,27 @@ class ParityClassifier(BaseParity):
         data = self.held_out_
         if len(self.classes_) > 2 or data.known != data.scores.memberships.keys():
             return None
-        groups = data.truth.groups
-        rows = np.flatnonzero(groups.counted)
-        rows = rows[np.unique(groups.codes[rows], return_index=True)[1]]
-        low, high = (each[rows] for each in self._outcome.rule.margin_ends(data.scores))
-        cutoffs = np.where(
-            high > low, low / np.minimum(low - high, -1e-300), np.where(low > 0, 0, 1)
+        attributes = data.truth.groups.compared(separately=True)
+        cells, rows = np.unique([a.codes for a in attributes], axis=1, return_index=True)
+        names = (
+            " & ".join((*a.names, OTHER)[code] for a, code in zip(attributes, cell, strict=True))
+            for cell in cells.T
         )
-        on_scale = self._score.scores_at(cutoffs) if self._score else cutoffs
-        return dict(sorted(zip(groups.names, on_scale.tolist(), strict=True)))
+        return dict(sorted(zip(names, self._cutoffs[rows].tolist(), strict=True)))
+
+    @property
+    def cutoff_(self) -> float | None:
+        """The one cut-off for everyone, where nothing was corrected and there are two classes."""
+        if len(self.classes_) > 2 or self._outcome.rule.terms:
+            return None
+        return float(self._cutoffs[0])
+
+    @property
+    def _cutoffs(self) -> Floats:
+        """For each training row, the probability or score at which its margin reaches zero."""
+        low, high = self._outcome.rule.margin_ends(self.held_out_.scores)
+        cutoffs = np.where(high > low, low / np.minimum(low - high, -1e-300), low <= 0)
+        return self._score.score._scores_at(cutoffs) if self._score else cutoffs
 
     @property
     def _score(self) -> ExistingScore | None:

@@ -48,7 +48,7 @@ class GroupLookup:
     def probabilities(self, X: Any) -> Floats:
         """One for a row's group. A row of no known group has none, and so is not corrected."""
         values = _values(X, slice(None), self.columns)
-        return np.array([_equal(values, each).all(axis=1) for each in self.patterns], dtype=float)
+        return Lookup(np.arange(len(self.columns)), self.patterns).probabilities(values).T
 
     def held_out(self, X: Any, turn: int = 0) -> Floats:
         return self.probabilities(X)

@@ -39,6 +39,8 @@ class ScoreClassifier(FairClassifier):
     ----------
     threshold_ : float
         The probability that the cut-off stands for.
+    cutoff_ : float
+        The least score that is a yes.
 
     Examples
     --------
@@ -116,11 +118,20 @@ class ScoreClassifier(FairClassifier):
             raise ValueError(unknown("score_column", self.score_column, names))
         return names.index(self.score_column)
 
-    def _probability(self, X: Any) -> Floats:
-        return np.interp(self._read(X), self.knots_, self.values_)
+    @property
+    def cutoff_(self) -> float:
+        """The least score that is a yes."""
+        return float(self._scores_at(self.threshold_))
+
+    def _probabilities(self, X: Any) -> Floats:
+        return Score(0, self.knots_, self.values_).probabilities(self._read(X)[:, None])
+
+    def _scores_at(self, probabilities: Any) -> Any:
+        """The scores that have these probabilities; infinite where none has."""
+        return np.interp(probabilities, self.values_, self.knots_, -np.inf, np.inf)
 
     def _margin(self, X: Any) -> Floats:
-        return 2 * (self._probability(X) - self.threshold_)
+        return 2 * (self._probabilities(X)[:, 1] - self.threshold_)
 
     def _read(self, X: Any) -> Floats:
         column = _safe_indexing(X, [self._column], axis=1)
@@ -137,18 +148,13 @@ class ExistingScore:
     score: ScoreClassifier
 
     def probabilities(self, X: Any) -> Floats:
-        positive = self.score._probability(X)
-        return np.array([1 - positive, positive])
+        return self.score._probabilities(X).T
 
     def held_out(self, X: Any, turn: int = 0) -> Floats:
         return self.probabilities(X)
 
     def to_predictor(self, width: int) -> Predictor:
         return self.score.to_predictor().label
-
-    def scores_at(self, probabilities: Floats) -> Floats:
-        """The scores that have these probabilities; infinite where none has."""
-        return np.interp(probabilities, self.score.values_, self.score.knots_, -np.inf, np.inf)
 
 
 def _rising(
