@@ -1,10 +1,13 @@
 """Digests of the code and libraries that a result depends on."""
 
 import json
-from collections.abc import Iterable
+import os
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
 from functools import cache
 from hashlib import sha256
-from importlib.metadata import PackageNotFoundError, requires, version
+from importlib.metadata import PackageNotFoundError, distributions, requires, version
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -12,11 +15,11 @@ from uuid import uuid4
 from packaging.requirements import Requirement
 
 import fairens
-from fairens.experiment.imports import reach_of
 from fairens.plugins import METHODS
 
 PACKAGE = Path(fairens.__file__).parent
 LIBRARIES = ("numba", "numpy", "pandas", "scikit-learn", "scipy")
+INSTALLED = {"site-packages", "dist-packages"}  # the folders that installers write to
 # These cannot change a trial. What a file's reader does shows in the data's checksum.
 NOT_IN_TRIALS = (
     *("auditing", "cli", "document", "experiment/report", "reproduction", "serving"),
@@ -39,23 +42,53 @@ def environment(methods: Iterable[str] = ()) -> dict[str, str]:
     return found
 
 
-def code_of(module: str) -> dict[str, str]:
-    """A digest of each of the user's modules that this one can import, and libraries' versions."""
-    files, libraries = reach_of(module)
-    found = {f"{name} code": _file_digest(files[name]) for name in sorted(files)}
-    return found | _versions(libraries)
+@cache
+def installed_versions() -> dict[str, str]:
+    """Every library's, since a plugin may import any."""
+    return dict(sorted((library.name, library.version) for library in distributions()))
+
+
+def user_modules() -> dict[str, Path]:
+    """The files of the loaded modules that neither Python, an installer nor fairens provides."""
+    provided = (PACKAGE, Path(sysconfig.get_path("stdlib")))
+    files = {
+        name: Path(file)
+        for name, module in list(sys.modules.items())
+        if (file := getattr(module, "__dict__", {}).get("__file__")) and "__main__" not in name
+    }
+    return {
+        name: path
+        for name, path in files.items()
+        if not (INSTALLED.intersection(path.parts) or any(map(path.is_relative_to, provided)))
+    }
+
+
+def modules_in(folder: Path) -> Iterator[Path]:
+    """The source files that could be imported from this folder."""
+    for parent, folders, files in folder.walk():
+        folders[:] = filter(str.isidentifier, folders)
+        yield from (parent / name for name in files if name.endswith(".py"))
+
+
+def files_digest(files: Iterable[Path], root: Path) -> str:
+    """The same for the same source, wherever it lies."""
+    return digest(
+        {Path(os.path.relpath(path, root)).as_posix(): _digest_of(path) for path in files}
+    )
 
 
 @cache
 def source_digest(root: Path, leaving_out: tuple[str, ...] = ()) -> str:
-    """The same for the same source, wherever it is installed."""
-    sources = {path.relative_to(root).as_posix(): path for path in root.rglob("*.py")}
-    kept = (name for name in sources if not name.startswith(leaving_out))
-    return digest({name: _file_digest(sources[name]) for name in kept})
+    """Of a package that this process has loaded."""
+    paths = {path.relative_to(root).as_posix(): path for path in modules_in(root)}
+    return files_digest((paths[name] for name in paths if not name.startswith(leaving_out)), root)
 
 
-def _file_digest(path: Path) -> str:
-    return sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+def _digest_of(path: Path) -> str:
+    try:
+        return sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+    except OSError:
+        return ""  # what cannot be read cannot be imported
 
 
 @cache  # as long as this process lives, it runs the code that it first imported
@@ -67,7 +100,11 @@ def _installed(method: str) -> dict[str, str]:
         if (package := entry.module.split(".")[1]) in NOT_IN_TRIALS:
             found[f"fairens.{package} code"] = source_digest(PACKAGE / package)
     else:
-        found |= {f"{method} entry": entry.value} | code_of(entry.module)
+        package = entry.module.partition(".")[0]
+        file = Path(str(sys.modules[package].__file__ or sys.modules[entry.module].__file__))
+        alone = file.parent.name in INSTALLED  # the modules beside it are other libraries
+        code = files_digest([file] if alone else modules_in(file.parent), file.parent)
+        found |= {f"{method} entry": entry.value, f"{package} code": code}
         found |= _versions([entry.dist.name] if entry.dist else [])
     return found
 

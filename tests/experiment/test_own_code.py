@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 import fairens
 import support
-from fairens.experiment.imports import reach_of
+from fairens.experiment.fingerprint import modules_in
 from support import ROOT, command
 
 MINE = """
@@ -59,7 +59,7 @@ def test_editing_a_module_that_a_plugin_imports_reruns_its_rows_alone(rerun):
     computed, summary = rerun()
     assert computed == 6
     assert summary.loc["mine", "accuracy_mean"] == summary.loc["logistic", "accuracy_mean"]
-    Path("unrelated.py").write_text("edited = True")
+    Path("unrelated.txt").write_text("edited = True")
     assert rerun()[0] == 0
     Path("parts/value.py").write_text("C = 1e-9")  # the same size, within the same second
     computed, summary = rerun()
@@ -86,21 +86,20 @@ def test_an_installed_plugin_is_stale_once_a_module_beside_it_changes(tmp_path):
     assert "1 trials computed, 1 reused" in result.stderr
 
 
-def test_imports_are_followed_in_every_form_and_stop_at_libraries(tmp_path, monkeypatch):
-    sources = {
-        "start.py": "import json, sklearn.svm, pack.a\ndef f():\n import_module('late')",
-        "late.py": "import start, absent",
-        "pack/__init__.py": "from .b import *",
-        "pack/a.py": "from . import c",
-        **dict.fromkeys(["pack/b.py", "pack/c.py", "pack/unused.py", "unused.py"], ""),
-    }
-    (tmp_path / "pack").mkdir()
-    for name, source in sources.items():
-        (tmp_path / name).write_text(source)
-    monkeypatch.syspath_prepend(tmp_path)
-    files, libraries = reach_of("start")
-    assert set(files) == {"start", "late", "pack", "pack.a", "pack.b", "pack.c"}
-    assert libraries == {"scikit-learn"}
+def test_a_file_of_metrics_that_a_method_imports_makes_it_stale(rerun):
+    Path("parts/value.py").write_text("from costs import C")
+    for C in (1, 2):
+        Path("costs.py").write_text(f"C = {C}\ndef slips(y_true, y_pred): return 0")
+        computed, _ = rerun("--jobs 1 --plugin costs.py")
+    assert computed == 2
+
+
+def test_only_what_python_could_import_is_watched(tmp_path):
+    names = ["a.py", "pack/deep/b.py", ".venv/c.py", "env/lib/python3.15/d.py", "pack/data.csv"]
+    for name in names:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert sorted(modules_in(tmp_path)) == [tmp_path / name for name in names[:2]]
 
 
 MODERN = """

@@ -1,10 +1,12 @@
 """Loading methods, datasets and metrics from local Python files."""
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from importlib import import_module, invalidate_caches
-from importlib.util import cache_from_source, find_spec
+from importlib.util import find_spec
 from inspect import isclass
 from pathlib import Path
 from traceback import extract_tb
@@ -13,8 +15,12 @@ from types import ModuleType
 import psutil
 
 from fairens.errors import InputError
-from fairens.experiment.fingerprint import code_of
-from fairens.experiment.imports import reach_of
+from fairens.experiment.fingerprint import (
+    files_digest,
+    installed_versions,
+    modules_in,
+    user_modules,
+)
 from fairens.experiment.method_spec import Own, OwnMethod, as_factory, is_estimator
 from fairens.parameters import parameters_of, quote_unresolved_annotations
 
@@ -22,34 +28,62 @@ from fairens.parameters import parameters_of, quote_unresolved_annotations
 @contextmanager
 def plugin_files(paths: Sequence[str | Path]) -> Iterator[Own]:
     """What the files define. Inside the block, they and the modules beside them can be imported."""
-    own = Own()
-    with ExitStack() as stack:
-        for path in dict.fromkeys(map(Path, paths)):
-            _register(stack.enter_context(_imported(path)), path, own)
+    own, files = Own(), list(dict.fromkeys(map(Path, paths)))
+    if not files:
+        yield own
+        return
+    with _importable([path.absolute().parent for path in files]):
+        modules = {path: _import(path) for path in files}
+        for path, module in modules.items():
+            _register(module, path, own)
+        if own.methods:
+            code = _code(modules, {method.module for method in own.methods.values()})
+            own.methods = {name: replace(method, code=code) for name, method in own.methods.items()}
         yield own
 
 
+def _code(modules: dict[Path, ModuleType], with_methods: set[str]) -> dict[str, str]:
+    """All that the files' methods could depend on: the user's own source, and every library."""
+    folders = [path.absolute().parent for path in modules]
+    files = {*modules_in(folder) for folder in folders}
+    loaded = set(user_modules().values()) - files
+    # A file of metrics alone can be edited freely, unless another file may import it.
+    for path in (path.absolute() for path in modules if path.stem not in with_methods):
+        name = re.compile(rb"\b%b\b" % re.escape(path.stem.encode()))
+        if not any(name.search(other.read_bytes()) for other in files - {path} if other.is_file()):
+            files.discard(path)
+    return {"plugin code": files_digest(files | loaded, folders[0])} | installed_versions()
+
+
 @contextmanager
-def _imported(path: Path) -> Iterator[ModuleType]:
-    if not path.is_file() or path.suffix != ".py" or "." in path.stem:
-        raise InputError(f"a plugin is a file named like mine.py, and {path} is not one")
-    folder, before = str(path.absolute().parent), set(sys.modules)
-    sys.path.insert(0, folder)  # as for a script; worker processes inherit it
+def _importable(folders: list[Path]) -> Iterator[None]:
+    """Run these folders' source as it is now, and not as a notebook imported it some time ago."""
+
+    def in_folders() -> dict[str, Path]:
+        return {n: f for n, f in user_modules().items() if any(map(f.is_relative_to, folders))}
+
+    started, loaded = psutil.Process().create_time(), user_modules()
+    if edited := {n: f for n, f in loaded.items() if f.exists() and f.stat().st_mtime > started}:
+        _forget(edited | in_folders())
+    before, no_bytecode = set(sys.modules), sys.dont_write_bytecode
+    sys.path[:0] = map(str, folders)  # as for a script; worker processes inherit it
+    sys.dont_write_bytecode = True  # Python trusts a compiled copy of the same size and second
     invalidate_caches()
-    files: dict[str, Path] = {}
     try:
-        spec = find_spec(path.stem)
-        if not (spec and spec.has_location and path.samefile(str(spec.origin))):
-            raise InputError(f"Python already has a module named {path.stem!r}; rename {path}")
-        files = reach_of(path.stem).files
-        _forget_if_edited(files)
-        yield _import(path)
+        yield
     finally:
-        sys.path.remove(folder)
-        _forget({n: files[n] for n in files.keys() - before if files[n].is_relative_to(folder)})
+        for folder in folders:
+            sys.path.remove(str(folder))
+        sys.dont_write_bytecode = no_bytecode
+        _forget({name: file for name, file in in_folders().items() if name not in before})
 
 
 def _import(path: Path) -> ModuleType:
+    if not path.is_file() or path.suffix != ".py" or "." in path.stem:
+        raise InputError(f"a plugin is a file named like mine.py, and {path} is not one")
+    spec = find_spec(path.stem)
+    if not (spec and spec.has_location and path.samefile(str(spec.origin))):
+        raise InputError(f"Python already has a module named {path.stem!r}; rename {path}")
     try:
         module = import_module(path.stem)
         # A lazy import becomes a plain one, so that its name can be a method, and can be pickled.
@@ -64,16 +98,6 @@ def _import(path: Path) -> ModuleType:
         raise InputError(f"{path}{line}: {type(error).__name__}: {error}") from error
 
 
-def _forget_if_edited(files: dict[str, Path]) -> None:
-    """Run the source as it is now, and not as a notebook imported it some time ago."""
-    for path in files.values():
-        with suppress(OSError):  # Python trusts a compiled copy of the same size and second
-            Path(cache_from_source(str(path))).unlink()
-    started = psutil.Process().create_time()
-    if any(path.stat().st_mtime > started for path in files.values()):
-        _forget(files)
-
-
 def _forget(files: dict[str, Path]) -> None:
     """Whole packages go, since each holds its modules. Compiled code cannot be imported twice."""
     packages = {name.partition(".")[0] for name in files}
@@ -84,12 +108,12 @@ def _forget(files: dict[str, Path]) -> None:
 
 def _register(module: ModuleType, path: Path, own: Own) -> None:
     """A function is a metric if it starts with `y_true`. Otherwise the config says what it is."""
-    code = code_of(module.__name__)
+    written = user_modules()
     for name, value in vars(module).items():
         home = getattr(value, "__module__", None)
         # A function or class counts if the user wrote it, here or in a module of their own.
         if name.startswith("_") or not (
-            is_estimator(value) or (callable(value) and f"{home} code" in code)
+            is_estimator(value) or (callable(value) and home in written)
         ):
             continue
         if isclass(value) and not hasattr(value, "fit"):
@@ -100,4 +124,4 @@ def _register(module: ModuleType, path: Path, own: Own) -> None:
         if list(parameters_of(factory))[:1] == ["y_true"]:
             own.metrics[name] = factory
         else:
-            own.methods[name], own.datasets[name] = OwnMethod(factory, code, path.stem), factory
+            own.methods[name], own.datasets[name] = OwnMethod(factory, module=path.stem), factory

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 from dataclasses import replace
-from importlib.util import find_spec
+from importlib import import_module
 from typing import Any
 
 import cloudpickle
@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 lazy from distributed import Client, KilledWorker, get_worker
 
 from fairens.errors import InputError
-from fairens.experiment.fingerprint import environment
+from fairens.experiment.fingerprint import environment, user_modules
 from fairens.experiment.run.trial import Task, TrialResult
 from fairens.experiment.run.workers import Workers, run_task
 from fairens.spelling import option
@@ -27,8 +27,11 @@ class Cluster(Workers):
     in_flight = sys.maxsize  # the scheduler does the queueing, and holds the data once
 
     def __init__(self, address: str) -> None:
-        if not find_spec("distributed"):
-            raise InputError(f"{option('scheduler')} needs Dask; install the extra fairens[dask]")
+        try:
+            import_module("distributed")
+        except ImportError:
+            extra = "install the extra fairens[dask]"
+            raise InputError(f"{option('scheduler')} needs Dask; {extra}") from None
         for name in ("distributed", "distributed.client"):  # Dask gives each a level of its own
             logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
@@ -99,9 +102,8 @@ class Cluster(Workers):
 
 def _packed(task: Task) -> bytes:
     """The task without its data, and with the code of plugin files, which no worker has."""
-    codes = (method.code or () for each in task.settings for method in each.own.values())
-    names = {name.removesuffix(" code") for code in codes for name in code if " " in name}
-    modules = [sys.modules[name] for name in names if name in sys.modules]
+    from_files = any(method.code for setting in task.settings for method in setting.own.values())
+    modules = [sys.modules[name] for name in user_modules()] if from_files else []
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:

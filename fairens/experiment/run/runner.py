@@ -10,7 +10,7 @@ import numpy as np
 from loky import cpu_count
 
 from fairens.errors import InputError
-from fairens.experiment.fingerprint import digest, environment
+from fairens.experiment.fingerprint import digest, environment, installed_versions
 from fairens.experiment.method_spec import Setting
 from fairens.experiment.plan import Plan, Row
 from fairens.experiment.run.cluster import Cluster
@@ -18,6 +18,7 @@ from fairens.experiment.run.store import Store
 from fairens.experiment.run.trial import Record, Task, describe, kept_predictions
 from fairens.experiment.run.workers import Processes, Workers
 from fairens.parameters import parameters_of, takes
+from fairens.plugins import METHODS
 from fairens.spelling import current_speller, option
 
 Progress = Callable[[str, int, int], None]  # the experiment, trials done, trials to do
@@ -119,7 +120,10 @@ def trial_keys(plan: Plan) -> dict[tuple[Row, int], str]:
 def _identity(setting: Setting) -> list[object]:
     tune = list(setting.tune.items())  # its order settles ties
     own = {name: method.code for name, method in setting.own.items()}
-    return [setting.method, setting.params, tune, own, environment(setting.installed_names())]
+    names = setting.installed_names()
+    built_in = all(METHODS.entries[name].module.startswith("fairens.") for name in names)
+    libraries = {} if built_in else installed_versions()
+    return [setting.method, setting.params, tune, own, environment(names), libraries]
 
 
 def _is_storable(setting: Setting) -> bool:
