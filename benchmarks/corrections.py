@@ -13,9 +13,9 @@ import pandas as pd
 
 import fairens
 from benchmarks.recommendations import applicants
-from fairens.document.blocks import Block, Grid, Paragraph
+from fairens.document.blocks import Grid, Paragraph, RateBlock
 from fairens.document.wording import fraction
-from fairens.experiment.splits import Protocol
+from fairens.experiment.splits import SplitSettings
 from fairens.tables.encoding import Encoder
 
 SPLITS, FITS, BOUND = 10, 100, 0.05
@@ -26,7 +26,7 @@ GOALS: dict[str, tuple[list[str], dict[str, Any]]] = {
 }
 
 
-def measure() -> list[Block]:
+def measure() -> list[RateBlock]:
     header = ["census by", "accuracy", "gaps", "approvals under .05", "splits reported as met"]
     with warnings.catch_warnings(action="ignore", category=fairens.FairnessWarning):
         lines = [[name, *_census(*goal)] for name, goal in GOALS.items()]
@@ -37,7 +37,7 @@ def _census(columns: list[str], goal: dict[str, Any]) -> list[str]:
     data = fairens.load_dataset("census", group=columns)
     groups, accuracies, rates, hopeless, met = pd.DataFrame(data.groups), [], [], 0, 0
     for index in range(SPLITS):
-        train, _, test = Protocol().split(data, index)
+        train, _, test = SplitSettings().split(data, index)
         X = Encoder.fit(data.features.iloc[train], onehot=False).transform(data.features)
         model = fairens.ParityClassifier(**goal)
         decisions = model.fit(X[train], data.positive[train], groups.iloc[train]).predict(X[test])

@@ -27,7 +27,7 @@ def paper_splits(name: str, count: int) -> Iterator[Sample]:
     dataset = plan.dataset
     high = dataset.all_groups.pooled(dataset.positive).codes == 1
     for index in range(count):
-        train, _, test = plan.protocol.split(dataset, index)
+        train, _, test = plan.splitting.split(dataset, index)
         X = Encoder.fit(dataset.features.iloc[train], onehot=False).transform(dataset.features)
         yield Sample(
             *(column[rows] for rows in (train, test) for column in (X, dataset.positive, high))

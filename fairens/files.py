@@ -76,8 +76,8 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 def encoding_of(content: bytes) -> str:
     """The encoding that a byte order mark names, or else the first under which all is valid."""
 
-    found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-    return found.original_encoding or "utf-8"
+    guess = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    return guess.original_encoding or "utf-8"
 
 
 def decode(content: bytes, path: Path) -> str:

@@ -27,8 +27,10 @@ METRICS: dict[str, Callable[[ConfusionCounts], float]] = {}
 
 # For more than two classes: the metric, from each class's counts against the rest.
 _OVER_CLASSES: dict[str, Callable[[list[ConfusionCounts]], Any]] = {
-    "sd": lambda classes: np.max([METRICS["sd"](each) for each in classes]),
-    "accuracy": lambda classes: sum(each.overall[1, 1] / each.overall.sum() for each in classes),
+    "sd": lambda classes: np.max([METRICS["sd"](counts) for counts in classes]),
+    "accuracy": lambda classes: sum(
+        counts.overall[1, 1] / counts.overall.sum() for counts in classes
+    ),
 }
 
 _SECTIONS = """
@@ -251,8 +253,8 @@ def _count_arrays(
         raise ValueError("sample_weight must hold finite numbers, none of them negative")
     positives = sorted(values) if multiclass else [max(values) if pos_label is None else pos_label]
     return [
-        ConfusionCounts.of(labels == each, predictions == each, groups, weights=weights)
-        for each in positives
+        ConfusionCounts.of(labels == positive, predictions == positive, groups, weights=weights)
+        for positive in positives
     ]
 
 

@@ -17,8 +17,8 @@ class Registry:
 
     @cached_property
     def entries(self) -> dict[str, EntryPoint]:
-        found = sorted(entry_points(group=f"fairens.{self.kind}s"), key=_precedence)
-        return dict(sorted({entry.name: entry for entry in found}.items()))
+        entries = sorted(entry_points(group=f"fairens.{self.kind}s"), key=_precedence)
+        return dict(sorted({entry.name: entry for entry in entries}.items()))
 
     def find(self, name: str, own: Mapping[str, Callable[..., Any]]) -> Callable[..., Any]:
         """What a config means by a name: one of the user's own, or an installed one."""

@@ -68,7 +68,7 @@ def quote(text: str) -> str:
 
 def _texts(value: Any) -> list[str]:
     if isinstance(value, Mapping):
-        return [f"{name}={','.join(_texts(each))}" for name, each in value.items()]
+        return [f"{name}={','.join(_texts(item))}" for name, item in value.items()]
     if isinstance(value, list | tuple):
-        return [text for each in value for text in _texts(each)]
+        return [text for item in value for text in _texts(item)]
     return [str(value).removesuffix(".0") if isinstance(value, float) else str(value)]

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from fairens.experiment.config.schema import bundled_configs
 from fairens.reproduction import trial_tables
-from fairens.reproduction.findings import Findings
 from fairens.reproduction.studies import STUDIES
+from fairens.reproduction.verification import Verification
 from fairens.reproduction.verify import verify_results
 
 ROOT = Path(__file__).parents[1]
@@ -40,7 +40,7 @@ def record_verdicts() -> None:
     # The second pass judges against the new record, so that the report lists no lost match.
     for _ in range(2):
         verify_results(REFERENCE)
-        for name in Findings.TABLES:
+        for name in Verification.TABLES:
             shutil.copy(REFERENCE / f"{name}.csv", trial_tables.RECORDED)
         trial_tables.recorded.cache_clear()
     (REFERENCE / "report.html").unlink()

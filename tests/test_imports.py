@@ -2,12 +2,16 @@
 
 import ast
 import re
+import subprocess
+import sys
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 import fairens
+from support import LOANS
 
 PACKAGE = Path(fairens.__file__).parent
 SHARED = {"errors", "fairness", "files", "metrics", "parameters", "plugins", "spelling"}
@@ -54,6 +58,37 @@ def test_imports_run_one_way():
         assert {each.partition(".")[0] for each in imported} <= {*SHARED, *below}, module
     order = list(TopologicalSorter(IMPORTS).static_order())  # raises on a cycle
     assert order.index("methods.base") < order.index("experiment.job")
+
+
+def test_no_two_files_or_classes_share_a_name_unless_they_share_a_job():
+    files = Counter(path.stem for path in SOURCES.values())
+    texts = "".join(path.read_text("utf-8") for path in SOURCES.values())
+    classes = Counter(re.findall(r"^class (\w+)", texts, re.MULTILINE))
+    shared = {name for name, times in (files + classes).items() if times > 1}
+    assert shared == {"__init__", "base", "classifier", "report"}
+
+
+@pytest.mark.parametrize(
+    ("line", "unwanted"),
+    [
+        ("--help", "numpy pandas rich"),
+        (
+            "audit loans.csv --prediction decision --positive approved --group sex",
+            "sklearn scipy.stats numba matplotlib jinja2",
+        ),
+        (f"fit {LOANS} --out m", "numba matplotlib"),
+        ("predict m loans.csv --out d.csv", "sklearn scipy numba"),
+    ],
+)
+def test_a_command_loads_no_slow_library_that_it_can_do_without(cli, loans, line, unwanted):
+    cli(f"fit {LOANS} --out m")
+    code = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import fairens.__main__"
+    )
+    result = subprocess.run([sys.executable, "-c", code, *line.split()], capture_output=True)
+    imported = set(result.stdout.decode().splitlines()[-1].split())
+    assert (result.returncode, "typer" in imported) == (0, True)
+    assert not imported & set(unwanted.split())
 
 
 def test_methods_know_nothing_of_files():

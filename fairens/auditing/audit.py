@@ -16,7 +16,7 @@ from fairens.auditing.conclusion import conclusion
 from fairens.auditing.decisions import read_decisions
 from fairens.auditing.findings import Findings, examine
 from fairens.auditing.records import REPORTED, Record, to_json
-from fairens.auditing.report import Source, page_report
+from fairens.auditing.report import Provenance, page_report
 from fairens.document.blocks import Bullets, Paragraph
 from fairens.document.page import to_html
 from fairens.errors import InputError, unknown
@@ -121,18 +121,18 @@ def write_audit(findings: Findings, data: Any, out: Path) -> Path:
     return page
 
 
-def _source(findings: Findings, data: Any) -> Source:
+def _source(findings: Findings, data: Any) -> Provenance:
     now = datetime.now().astimezone()
     if isinstance(data, Path):
         with data.open("rb") as file:
-            return Source(data.name, hashlib.file_digest(file, "sha256").hexdigest(), now)
+            return Provenance(data.name, hashlib.file_digest(file, "sha256").hexdigest(), now)
     table, used = findings.decisions.table, findings.options.columns
     frame = table.frame[list(dict.fromkeys(map(table.find, used)))] if used else table.frame
     # A cell may hold what cannot be hashed, such as a list.
     objects = {name: str for name, kind in frame.dtypes.items() if kind == "object"}
     cells = pd.util.hash_pandas_object(frame.astype(objects), index=False)
     digest = hashlib.sha256(cells.to_numpy().tobytes()).hexdigest()
-    return Source(f"a {FRAME_NAME} in Python", f"{digest} (of the audited cells)", now)
+    return Provenance(f"a {FRAME_NAME} in Python", f"{digest} (of the audited cells)", now)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -177,7 +177,7 @@ class Audit:
     """
 
     _findings: Findings
-    _source: Source
+    _source: Provenance
 
     @property
     def finding(self) -> str:

@@ -31,13 +31,13 @@ class Case(NamedTuple):
         return self.behind, self.pair.gap > 0, -self.pair.p_value, self.pair.gap_interval[0]
 
     @property
-    def gravity(self) -> tuple[float, ...]:
+    def severity(self) -> tuple[float, ...]:
         return VERDICTS.index(self.pair.verdict), *self.evidence
 
 
 def gravest(cases: Iterable[Case | None]) -> Case | None:
     """The case with the worst verdict, and among those the strongest evidence."""
-    return max(filter(None, cases), key=lambda case: case.gravity, default=None)
+    return max(filter(None, cases), key=lambda case: case.severity, default=None)
 
 
 def strongest(cases: Iterable[Case | None]) -> Case | None:

@@ -30,7 +30,7 @@ SCORE_SIDES = (("low", "no", "0"), ("high", "yes", "1"))
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class AuditedModel:
     """One column of decisions, or of scores with the cut-off that makes decisions of them.
 
     `words` are the values for negative and positive, and `outcomes` the same for a sentence.
@@ -49,7 +49,7 @@ class Decisions:
     """The rows that can be audited. `everyone` and `left_out` cover the others too."""
 
     table: Table
-    models: list[Model]
+    models: list[AuditedModel]
     groups: Groups
     parts: Groups | None
     label_words: tuple[str, str]
@@ -85,7 +85,9 @@ def read_decisions(data: Path | pd.DataFrame, options: AuditOptions) -> Decision
         labels = _mask(truth) if truth else None
         return Sample(decisions, labels, weights, ids, counts)[kept]
 
-    models = [Model(each.column, sample(_mask(each)), each.words, _words(each)) for each in decided]
+    models = [
+        AuditedModel(each.column, sample(_mask(each)), each.words, _words(each)) for each in decided
+    ]
     if scores is not None:
         models.append(_scored(scores[kept], sample(complete), options.cutoff))
         outcomes.append(Outcome(str(scores.name), scores, SCORE_SIDES))
@@ -141,7 +143,7 @@ def _words(outcome: Outcome) -> tuple[str, str]:
     return no or f"anything but {yes}", yes
 
 
-def _scored(scores: pd.Series, sample: Sample, cutoff: float | None) -> Model:
+def _scored(scores: pd.Series, sample: Sample, cutoff: float | None) -> AuditedModel:
     """Without a cut-off, a yes is a score above the whole sample's median."""
     values = scores.to_numpy()
     if cutoff is None:
@@ -155,4 +157,4 @@ def _scored(scores: pd.Series, sample: Sample, cutoff: float | None) -> Model:
         decisions, sides = values >= cutoff, (f"under {cutoff:.10g}", f"of {cutoff:.10g} or more")
     decided = Sample(decisions, sample.labels, sample.weights, sample.ids, sample.counts)
     outcomes = f"a score {sides[0]}", f"a score {sides[1]}"
-    return Model(str(scores.name), decided, ("low", "high"), outcomes, values, cutoff)
+    return AuditedModel(str(scores.name), decided, ("low", "high"), outcomes, values, cutoff)

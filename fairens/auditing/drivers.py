@@ -13,7 +13,7 @@ import pandas as pd
 from fairens.auditing.comparison import Case, Comparison
 from fairens.auditing.feature_models import (
     MIN_ROWS,
-    Trees,
+    BoostedGuess,
     as_matrix,
     draw,
     folds,
@@ -63,7 +63,7 @@ def find_drivers(comparison: Comparison, sample: Sample, features: pd.DataFrame)
     for train, test in folds(sample, rows):
         sides = [np.flatnonzero(test & (ahead == side)) for side in (False, True)]
         if all(map(len, sides)):
-            trees = Trees(X[train], wanted[train], weights[train], [False, *categorical], 2)
+            trees = BoostedGuess(X[train], wanted[train], weights[train], [False, *categorical], 2)
             own, other = (X[draw(each, weights[each], PAIRS_IN_A_FOLD, random)] for each in sides)
             found.append(_credits(trees, own, other, random))
     if not found:
@@ -72,7 +72,9 @@ def find_drivers(comparison: Comparison, sample: Sample, features: pd.DataFrame)
     return Drivers(Case(judged, pair), dict(sorted(parts, key=lambda part: -part[1])))
 
 
-def _credits(trees: Trees, own: Floats, other: Floats, random: np.random.Generator) -> Floats:
+def _credits(
+    trees: BoostedGuess, own: Floats, other: Floats, random: np.random.Generator
+) -> Floats:
     """Each column's mean credit, over a random order of the columns for each pair of rows."""
     pairs, width = np.arange(len(own)), own.shape[1]
     orders = random.permuted(np.tile(np.arange(1, width), (len(own), 1)), axis=1)

@@ -61,7 +61,7 @@ def survey_weights(sample: Sample, rows: Indices) -> Floats:
     return weights / weights.mean()
 
 
-class Trees:
+class BoostedGuess:
     """Boosted trees that give a probability for each of `classes`, also one that training lacks."""
 
     def __init__(self, X: Floats, y: Any, weights: Floats, categorical: list[bool], classes: int):

@@ -7,7 +7,7 @@ import pandas as pd
 from fairens.auditing.audit_options import AuditOptions
 from fairens.auditing.blanks import blank_behind, left_out_unevenly
 from fairens.auditing.comparison import Case
-from fairens.auditing.decisions import Decisions, Model
+from fairens.auditing.decisions import AuditedModel, Decisions
 from fairens.auditing.drivers import Drivers, find_drivers
 from fairens.auditing.gaps import Gaps, Rules, is_reliable, judge_gaps
 from fairens.auditing.proxies import Proxies, find_proxies
@@ -23,7 +23,7 @@ lazy from fairens.tables.features import infer_features, read_features
 
 @dataclass(frozen=True, eq=False)
 class ModelFindings:
-    model: Model
+    model: AuditedModel
     gaps: Gaps
     blank_behind: list[Case]
     within: Within | None
@@ -58,7 +58,7 @@ def examine(decisions: Decisions, options: AuditOptions, bounds: Bounds) -> Find
     return _with_features(findings) if options.needs_features else findings
 
 
-def _examine_model(model: Model, decisions: Decisions, bounds: Bounds) -> ModelFindings:
+def _examine_model(model: AuditedModel, decisions: Decisions, bounds: Bounds) -> ModelFindings:
     rules = Rules(bounds, decisions.favourable, decisions.min_group, decisions.references)
     [gaps] = judge_gaps([(model.sample, decisions.groups)], rules)
     return ModelFindings(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairens.auditing.feature_models import (
     MIN_ROWS,
-    Trees,
+    BoostedGuess,
     as_matrix,
     folds,
     survey_weights,
@@ -90,7 +90,9 @@ def find_proxies(groups: Groups, sample: Sample, features: pd.DataFrame) -> Prox
         return Proxy(groups.names[best], float(areas[best]), (float(low[best]), float(high[best])))
 
     def by_trees(train: Mask, test: Mask) -> Floats:
-        trees = Trees(X[train], groups.codes[train], weights[train], categorical, groups.count)
+        trees = BoostedGuess(
+            X[train], groups.codes[train], weights[train], categorical, groups.count
+        )
         return trees.probabilities(X[test])
 
     columns = {

@@ -38,7 +38,7 @@ SIGNATORIES = ("Prepared by", "Reviewed by", "Approved by")
 
 
 @dataclass(frozen=True)
-class Source:
+class Provenance:
     """What was audited, and when."""
 
     name: str
@@ -50,7 +50,7 @@ def terminal_report(findings: Findings, name: str) -> Document:
     return Document(f"Audit of {name}", conclusion(findings), [], list(_body(findings, None)))
 
 
-def page_report(findings: Findings, source: Source, *, signed: bool = True) -> Document:
+def page_report(findings: Findings, source: Provenance, *, signed: bool = True) -> Document:
 
     details = [
         *section("What was left out or assumed", findings.notices),
@@ -162,7 +162,7 @@ def _inquiries(found: ModelFindings, words: Wording, figures: ModuleType | None)
         yield from sections.situation_section(found.situation, words)
 
 
-def _facts(findings: Findings, source: Source) -> Iterator[tuple[str, str]]:
+def _facts(findings: Findings, source: Provenance) -> Iterator[tuple[str, str]]:
     options, decisions = findings.options, findings.decisions
     sample, read = decisions.models[0].sample, len(decisions.everyone)
     audited = len(sample.decisions)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairens.auditing.decisions import Model, mass
+from fairens.auditing.decisions import AuditedModel, mass
 from fairens.auditing.gaps import Gaps
 from fairens.fairness.confusion import auc, divide
 from fairens.fairness.constraints import FALSE_POSITIVE_RATE, SELECTION_RATE, TRUE_POSITIVE_RATE
@@ -28,7 +28,7 @@ class ScoreFindings:
     calibration: pd.DataFrame
 
 
-def examine_scores(model: Model, gaps: Gaps) -> ScoreFindings:
+def examine_scores(model: AuditedModel, gaps: Gaps) -> ScoreFindings:
     scores, sample = np.asarray(model.scores), model.sample
     attributes = () if sample.labels is None else gaps.groupings
     return ScoreFindings(

@@ -8,7 +8,7 @@ from math import isnan
 import numpy as np
 
 from fairens.auditing.comparison import Case, Comparison, case_of, gravest
-from fairens.auditing.decisions import Decisions, Model
+from fairens.auditing.decisions import AuditedModel, Decisions
 from fairens.auditing.gaps import Gaps
 from fairens.document.wording import figure, group_words, interval, percent
 from fairens.errors import listing
@@ -54,7 +54,7 @@ def widest_case(judgements: Sequence[Judgement]) -> Case | None:
 class Wording:
     """Remembers which pairs it has described, so that no pair's rates are given twice."""
 
-    model: Model
+    model: AuditedModel
     gaps: Gaps
     decisions: Decisions
     _described: set[tuple[Comparison, str, str]] = field(default_factory=set)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fairens.auditing.decisions import Decisions, Model
+from fairens.auditing.decisions import AuditedModel, Decisions
 from fairens.fairness.groups import HIGH, LOW
 from fairens.methods.boosting.situation_test import SituationTest, exceeds
 from fairens.neighbors.search import NeighborSearch
@@ -11,7 +11,7 @@ from fairens.tables.encoding import Encoder
 
 
 def unlike_rows(
-    model: Model, decisions: Decisions, features: pd.DataFrame, k: int, threshold: float
+    model: AuditedModel, decisions: Decisions, features: pd.DataFrame, k: int, threshold: float
 ) -> pd.DataFrame:
     """The rows, with the most unequal neighbourhood first.
 

@@ -21,9 +21,9 @@ class NoRepeats(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given: list[Any] = self.make_parser(ctx).parse_args(list(args))[2]
-        for each, times in Counter(given).items():
-            if times > 1 and not (each.multiple or each.is_flag):
-                raise InputError(f"{each.opts[0]} takes one value, but was given {times} times")
+        for option, times in Counter(given).items():
+            if times > 1 and not (option.multiple or option.is_flag):
+                raise InputError(f"{option.opts[0]} takes one value, but was given {times} times")
         return super().parse_args(ctx, args)
 
 
@@ -34,28 +34,37 @@ def expand(command: Callable[..., None]) -> Callable[..., None]:
     and a positional field with no default is an argument.
     """
     own = signature(command).parameters
-    bundles = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}
+    bundles = {
+        name: parameter.annotation
+        for name, parameter in own.items()
+        if is_dataclass(parameter.annotation)
+    }
 
     @wraps(command)
     def expanded(**given: Any) -> None:
         built = {
-            name: bundle(**dict(_parsed(each, given.pop(each.name)) for each in fields(bundle)))  # type: ignore[operator]
+            name: bundle(**dict(_parsed(field, given.pop(field.name)) for field in fields(bundle)))  # type: ignore[operator]
             for name, bundle in bundles.items()
         }
         command(**given, **built)
 
     parameters: list[Parameter] = []
-    for name, each in own.items():
+    for name, parameter in own.items():
         if name in bundles:
             kinds = get_type_hints(bundles[name])  # bare, since the dataclass checks ranges itself
             parameters += (_parameter(field, kinds[field.name]) for field in fields(bundles[name]))
         else:
-            parameters.append(each.replace(kind=Parameter.KEYWORD_ONLY))
+            parameters.append(parameter.replace(kind=Parameter.KEYWORD_ONLY))
     # Help lists what is required, then the options of a command, then those of the file.
-    file_options = {each.name for each in fields(FileOptions)}
-    parameters.sort(key=lambda each: (each.default is not each.empty, each.name in file_options))
+    file_options = {field.name for field in fields(FileOptions)}
+    parameters.sort(
+        key=lambda parameter: (
+            parameter.default is not parameter.empty,
+            parameter.name in file_options,
+        )
+    )
     expanded.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
-    expanded.__annotations__ = {each.name: each.annotation for each in parameters}
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return expanded
 
 
@@ -101,13 +110,13 @@ Scheduler = Annotated[str | None, _text("--scheduler", "ADDRESS", "Run on this D
 
 
 def pairs(option: str, texts: list[str] | None) -> dict[str, str]:
-    found = {}
+    named = {}
     for text in texts or ():
         name, equals, value = text.rpartition("=")
-        if not (name and equals) or name in found:
+        if not (name and equals) or name in named:
             raise InputError(f"{option} takes NAME=VALUE, once for each name, not {text!r}")
-        found[name] = value.strip()
-    return found
+        named[name] = value.strip()
+    return named
 
 
 def cuts(texts: list[str] | None) -> dict[str, tuple[float, ...]]:

@@ -195,9 +195,9 @@ def run(
       fairens run leaderboard --plugin mine.py --method MyClassifier
     """
 
-    entries = tuple(read_yaml(each, "--method").data for each in method or ())
-    with plugin_files(plugin or ()) as own:
-        changes = Changes(splits, own, entries, pdf, skip_unavailable)
+    entries = tuple(read_yaml(text, "--method").data for text in method or ())
+    with plugin_files(plugin or ()) as user_code:
+        changes = Changes(splits, user_code, entries, pdf, skip_unavailable)
         planned, left_out = plan_jobs(configs, out, changes)
         with open_workers(jobs, scheduler) as workers:
             passed = [carry_out(job, workers) for job in planned]

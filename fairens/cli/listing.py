@@ -37,9 +37,11 @@ def _plugins(registry: Registry) -> Grid:
             lines.append([name, str(error), ""])
             continue
         parameters = [
-            each.name if each.default is Parameter.empty else f"{each.name}={each.default}"
-            for each in parameters_of(plugin).values()
-            if each.name not in SET_BY_THE_RUNNER
+            parameter.name
+            if parameter.default is Parameter.empty
+            else f"{parameter.name}={parameter.default}"
+            for parameter in parameters_of(plugin).values()
+            if parameter.name not in SET_BY_THE_RUNNER
         ]
         lines.append([name, (getdoc(plugin) or "").partition("\n")[0], ", ".join(parameters)])
     return Grid(["name", "what it is", "parameters"], lines)

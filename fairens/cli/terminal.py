@@ -106,7 +106,7 @@ def _cut_up(grid: Grid, width: int) -> Iterator[Grid]:
         widths.append(2 + max([cells, *map(len, title.split())]))
     parts = [[0]]
     for at in range(1, len(widths)):
-        if len(parts[-1]) > 1 and sum(widths[each] for each in [*parts[-1], at]) > width + 2:
+        if len(parts[-1]) > 1 and sum(widths[column] for column in [*parts[-1], at]) > width + 2:
             parts.append([0])
         parts[-1].append(at)
     for part in parts:

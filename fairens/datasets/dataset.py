@@ -97,7 +97,7 @@ class Dataset:
             if (values := getattr(self, name)) is not None:
                 digest.update(name.encode() + pd.util.hash_array(np.asarray(values)).tobytes())
         rows = pd.util.hash_pandas_object(self.features, index=False).to_numpy()
-        groups = (each.codes for each in (self.all_groups, *self.all_groups.attributes))
+        groups = (grouping.codes for grouping in (self.all_groups, *self.all_groups.attributes))
         for column in (rows, self.positive, *groups):
             digest.update(column.tobytes())
         return digest.hexdigest()

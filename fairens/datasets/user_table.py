@@ -201,7 +201,8 @@ def _choose_features(
     notices += sensitive.protected_in_places([name for name in names if name in free])
     score = source.score and table.find(source.score)
     marked = (
-        replace(each, group=each.name in groups, required=each.name == score) for each in columns
+        replace(column, group=column.name in groups, required=column.name == score)
+        for column in columns
     )
     return tuple(marked), key, notices
 

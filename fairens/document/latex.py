@@ -81,7 +81,7 @@ def _cell(cell: str) -> str:
 
 
 def _escape(text: str) -> str:
-    words = "".join(each if each.isprintable() else " " for each in text).split()
+    words = "".join(character if character.isprintable() else " " for character in text).split()
     plain = "".join(map(_character, " ".join(words)))
     return re.sub(r"(?<=\w)\{-\}(?=\w)", "-", plain)
 

@@ -26,8 +26,8 @@ def beside_limit(value: float, limit: float, decimals: int) -> str:
     if not isfinite(value):
         return UNDEFINED if isnan(value) else "∞"
     side = _side(round(value, MAX_DECIMALS), limit)
-    places = range(decimals, MAX_DECIMALS + 1)
-    return next(f"{value:z.{n}f}" for n in places if _side(round(value, n), limit) == side)
+    choices = range(decimals, MAX_DECIMALS + 1)
+    return next(f"{value:z.{n}f}" for n in choices if _side(round(value, n), limit) == side)
 
 
 def points(gap: float) -> str:

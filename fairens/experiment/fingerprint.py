@@ -35,11 +35,14 @@ def digest(*parts: Any) -> str:
 
 def environment(methods: Iterable[str] = ()) -> dict[str, str]:
     """Everything but data and settings that decides the results of these installed methods."""
-    found = {"fairens": fairens.__version__, "fairens code": source_digest(PACKAGE, NOT_IN_TRIALS)}
-    found |= {library: _version(library) for library in LIBRARIES}
+    versions = {
+        "fairens": fairens.__version__,
+        "fairens code": source_digest(PACKAGE, NOT_IN_TRIALS),
+    }
+    versions |= {library: _version(library) for library in LIBRARIES}
     for method in sorted(methods):
-        found |= _installed(method)
-    return found
+        versions |= _installed(method)
+    return versions
 
 
 @cache
@@ -95,18 +98,18 @@ def _digest_of(path: Path) -> str:
 def _installed(method: str) -> dict[str, str]:
     """An installed method's source, which may be edited under one version, and its libraries."""
     factory, entry = METHODS.load(method), METHODS.entries[method]
-    found = _versions(getattr(factory, "requires", ()))
+    versions = _versions(getattr(factory, "requires", ()))
     if entry.module.startswith("fairens."):
         if (package := entry.module.split(".")[1]) in NOT_IN_TRIALS:
-            found[f"fairens.{package} code"] = source_digest(PACKAGE / package)
+            versions[f"fairens.{package} code"] = source_digest(PACKAGE / package)
     else:
         package = entry.module.partition(".")[0]
         file = Path(str(sys.modules[package].__file__ or sys.modules[entry.module].__file__))
         alone = file.parent.name in INSTALLED  # the modules beside it are other libraries
         code = files_digest([file] if alone else modules_in(file.parent), file.parent)
-        found |= {f"{method} entry": entry.value, f"{package} code": code}
-        found |= _versions([entry.dist.name] if entry.dist else [])
-    return found
+        versions |= {f"{method} entry": entry.value, f"{package} code": code}
+        versions |= _versions([entry.dist.name] if entry.dist else [])
+    return versions
 
 
 def _versions(libraries: Iterable[str]) -> dict[str, str]:

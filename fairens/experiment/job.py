@@ -11,7 +11,7 @@ from fairens.experiment.config.located_yaml import Located
 from fairens.experiment.config.objects import with_names
 from fairens.experiment.config.plugin_files import plugin_files
 from fairens.experiment.config.schema import find_config, read_config_file
-from fairens.experiment.method_spec import Own
+from fairens.experiment.method_spec import UserCode
 from fairens.experiment.plan import Study, make_study
 from fairens.experiment.report.across_datasets import study_report
 from fairens.experiment.report.folder import OUTPUTS, stored_figures, write_folder
@@ -30,7 +30,7 @@ class Changes:
     """What a caller may lay over a config."""
 
     splits: int | None = None
-    own: Own = field(default_factory=Own)
+    user_code: UserCode = field(default_factory=UserCode)
     methods: tuple[Any, ...] = ()
     pdf: bool = False
     skip_unavailable: bool = False
@@ -116,9 +116,11 @@ def run(
     >>> results.summary["method"].tolist()
     ['Constant', 'knn', 'GaussianNB']
     """
-    with plugin_files([plugin] if isinstance(plugin, str | Path) else plugin) as own:
-        more = with_names(method if isinstance(method, list | tuple) else [method], own, "methods")
-        study = load_study(config, Changes(splits, own, tuple(more), pdf))
+    with plugin_files([plugin] if isinstance(plugin, str | Path) else plugin) as user_code:
+        more = with_names(
+            method if isinstance(method, list | tuple) else [method], user_code, "methods"
+        )
+        study = load_study(config, Changes(splits, user_code, tuple(more), pdf))
         job = Job(study, Path(out or ""))
         with open_workers(jobs, scheduler) as workers:
             return job.compute(workers, Store(None)) if out is None else job.run(workers)[0]
@@ -127,7 +129,7 @@ def run(
 def load_study(config: ConfigSource, changes: Changes | None = None) -> Study:
     changes = changes or Changes()
     if isinstance(config, Mapping):
-        located, path = Located("the config", with_names(config, changes.own)), None
+        located, path = Located("the config", with_names(config, changes.user_code)), None
     else:
         located = read_config_file(path := find_config(config))
     if changes.pdf and isinstance(located.data, dict):
@@ -137,7 +139,7 @@ def load_study(config: ConfigSource, changes: Changes | None = None) -> Study:
         path.stem if path else "experiment",
         path,
         changes.splits,
-        own=changes.own,
+        user_code=changes.user_code,
         more_methods=changes.methods,
         skip_unavailable=changes.skip_unavailable,
     )

@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 lazy from scipy.stats import studentized_range
 
-from fairens.experiment.config.rows import Row, as_text
+from fairens.experiment.config.rows import SummaryRow, as_text
 from fairens.experiment.config.schema import Leaderboard
-from fairens.experiment.method_spec import LEARNER, Prototype, Setting
+from fairens.experiment.method_spec import LEARNER, MethodSpec, Prototype
 from fairens.experiment.plan import Plan
 from fairens.fairness.statistics import LEVEL, holm, paired_test
 from fairens.parameters import parameters_of
@@ -24,7 +24,7 @@ from fairens.parameters import parameters_of
 SHUFFLES = 20_000
 NOISE_FLOORS = {"sd": "noise_floor", "eo": "eo_noise_floor"}
 FIGURES = ["gap", "accuracy", "constant_share", "behind", "p_holm"]
-type ByRow = Mapping[Row, pd.DataFrame]  # each row's trials on one dataset, indexed by split
+type ByRow = Mapping[SummaryRow, pd.DataFrame]  # each row's trials on one dataset, indexed by split
 
 
 class Ranking(NamedTuple):
@@ -56,16 +56,16 @@ def _friedman(ranks: np.ndarray) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Entrant:
+class Curve:
     """One entry of the config with one base learner: the rows of its trade-off curve."""
 
     label: str
     learner: str
-    rows: list[Row]
+    rows: list[SummaryRow]
 
     @property
     def is_plain(self) -> bool:
-        return all(_name(row.setting) == self.learner for row in self.rows)
+        return all(_name(row.spec) == self.learner for row in self.rows)
 
     @property
     def ours(self) -> bool:
@@ -78,15 +78,15 @@ class Mixture:
     constant_share: float  # how much of it is the constant
 
 
-def families(rows: Sequence[Row]) -> dict[str, list[Entrant]]:
+def families(rows: Sequence[SummaryRow]) -> dict[str, list[Curve]]:
     """The config's curves, by base learner."""
-    by_learner: dict[str, dict[str, list[Row]]] = {}
+    by_learner: dict[str, dict[str, list[SummaryRow]]] = {}
     for row in rows:
         if not row.is_reference:
-            learner = row.setting if LEARNER in row.setting.tune else row.setting.learner()
+            learner = row.spec if LEARNER in row.spec.tune else row.spec.learner()
             by_learner.setdefault(_name(learner), {}).setdefault(row.label, []).append(row)
     return {
-        learner: [Entrant(label, learner, points) for label, points in curves.items()]
+        learner: [Curve(label, learner, points) for label, points in curves.items()]
         for learner, curves in by_learner.items()
     }
 
@@ -114,7 +114,11 @@ def common_gap(by_row: ByRow, board: Leaderboard) -> float:
 
 
 def best_mixture(
-    by_row: ByRow, rows: Sequence[Row], partners: Sequence[Row], criterion: str, gap: float
+    by_row: ByRow,
+    rows: Sequence[SummaryRow],
+    partners: Sequence[SummaryRow],
+    criterion: str,
+    gap: float,
 ) -> Mixture | None:
     """The most accurate of the rows within the gap, and of their mixtures that lie on it."""
     means = {row: by_row[row].mean() for row in (*rows, *partners) if row in by_row}
@@ -134,7 +138,7 @@ def best_mixture(
 
 
 def _contest(
-    family: list[Entrant], plan: Plan, by_row: ByRow, board: Leaderboard
+    family: list[Curve], plan: Plan, by_row: ByRow, board: Leaderboard
 ) -> Iterator[tuple[object, ...]]:
     gap = common_gap(by_row, board)
     complete = {row: trials for row, trials in by_row.items() if len(trials) == plan.splits}
@@ -156,13 +160,13 @@ def _contest(
         yield *where, gap, *figures, p
 
 
-def _name(setting: Setting) -> str:
+def _name(spec: MethodSpec) -> str:
     """A method with those of its parameters that are not the defaults."""
-    known = parameters_of(setting.factory)
+    known = parameters_of(spec.factory)
     stated = ", ".join(
         f"{name}={as_text(value)}"
-        for name, value in sorted(setting.params.items())
+        for name, value in sorted(spec.params.items())
         if value != known[name].default
     )
-    method = str(setting.factory) if isinstance(setting.factory, Prototype) else setting.method
+    method = str(spec.factory) if isinstance(spec.factory, Prototype) else spec.method
     return f"{method} ({stated})" if stated else method

@@ -19,7 +19,7 @@ from fairens.plugins import METHODS
 
 
 @dataclass(frozen=True)
-class OwnMethod:
+class UserMethod:
     """`code` has the digests that make a stored trial stale. With none, no trial is reused."""
 
     factory: Callable[..., Any]
@@ -32,10 +32,10 @@ class OwnMethod:
 
 
 @dataclass
-class Own:
+class UserCode:
     """What a config may name besides what is installed."""
 
-    methods: dict[str, OwnMethod] = field(default_factory=dict)
+    methods: dict[str, UserMethod] = field(default_factory=dict)
     datasets: dict[str, Callable[..., Any]] = field(default_factory=dict)
     metrics: dict[str, Callable[..., Any]] = field(default_factory=dict)
 
@@ -71,27 +71,31 @@ LEARNERS = (LEARNER, "group_estimator")
 
 
 @dataclass(frozen=True)
-class Setting:
-    """`own` holds the methods that are not installed: a plugin file's, and objects from Python."""
+class MethodSpec:
+    """`user_methods` are those that are not installed: a plugin file's, and objects from Python."""
 
     method: str
     params: Mapping[str, Any] = field(default_factory=dict)
     tune: Mapping[str, list[Any]] = field(default_factory=dict)
-    own: Mapping[str, OwnMethod] = field(default_factory=dict, repr=False, compare=False)
+    user_methods: Mapping[str, UserMethod] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
-    def of_learner(cls, entry: Any, own: Mapping[str, OwnMethod] | None = None) -> Setting:
+    def of_learner(
+        cls, entry: Any, user_methods: Mapping[str, UserMethod] | None = None
+    ) -> MethodSpec:
         entry = entry if isinstance(entry, dict) else {"method": entry}
         if strays := sorted(entry.keys() - {"method", "params"}):
             raise ValueError(unknown("key of a base learner", strays[0], ["method", "params"]))
         method, params = entry.get("method"), entry.get("params", {})
         if not isinstance(method, str) or not isinstance(params, dict):
             raise ValueError("a base learner is a method's name, or {method: ..., params: {...}}")
-        return cls(method, params, own=own or {})
+        return cls(method, params, user_methods=user_methods or {})
 
     @property
     def factory(self) -> Callable[..., Any]:
-        return METHODS.find(self.method, {name: each.factory for name, each in self.own.items()})
+        return METHODS.find(
+            self.method, {name: method.factory for name, method in self.user_methods.items()}
+        )
 
     @cached_property
     def traits(self) -> Traits:
@@ -104,17 +108,17 @@ class Setting:
             return learner.reads_codes
         return self.traits.feature_encoding == "ordinal"
 
-    def learner(self) -> Setting:
+    def learner(self) -> MethodSpec:
         """The plain method that this one corrects; itself if it corrects none."""
         if entry := self.params.get(LEARNER):
-            return Setting.of_learner(entry, self.own)
+            return MethodSpec.of_learner(entry, self.user_methods)
         if not self.traits.base_learner:
             return self
         if is_estimator(held := getattr(self.build(), LEARNER, None)):  # given in Python
-            return Setting(LEARNER, own={LEARNER: OwnMethod(Prototype(held))})
+            return MethodSpec(LEARNER, user_methods={LEARNER: UserMethod(Prototype(held))})
         # The plain model consults as many neighbours as this one.
         neighbors = self.traits.shared_neighbors
-        plain = Setting(self.traits.base_learner)
+        plain = MethodSpec(self.traits.base_learner)
         takes = "n_neighbors" in parameters_of(plain.factory)
         return replace(plain, params={"n_neighbors": neighbors}) if takes and neighbors else plain
 
@@ -140,7 +144,7 @@ class Setting:
         if name == "pos_label":
             raise ValueError("the positive label is the dataset's to state, not a method's")
         if name in LEARNERS and value is not None:
-            value = Setting.of_learner(value, self.own).build(seed, split)
+            value = MethodSpec.of_learner(value, self.user_methods).build(seed, split)
             if not hasattr(value, "predict") or getattr(value, "needs_groups", False):
                 raise ValueError("a base learner must be a classifier that needs no groups")
         check_argument(self.factory, name, value)
@@ -150,10 +154,10 @@ class Setting:
         """Whether the config gives this parameter, named as `get_params` does."""
         name, _, within = path.partition("__")
         if within and name in LEARNERS and self.params.get(name):
-            return Setting.of_learner(self.params[name]).states(within)
+            return MethodSpec.of_learner(self.params[name]).states(within)
         return path in self.params
 
-    def candidates(self) -> list[Setting]:
+    def candidates(self) -> list[MethodSpec]:
         """One setting for each combination under `tune`, in the order written."""
         return [
             replace(self, params={**self.params, **point}, tune={})
@@ -162,16 +166,25 @@ class Setting:
 
     def method_names(self) -> set[str]:
         """This method and its base learners."""
-        learners = [each for n in LEARNERS for each in (self.params.get(n), *self.tune.get(n, ()))]
-        nested = (Setting.of_learner(each).method_names() for each in learners if each is not None)
+        learners = [
+            entry for n in LEARNERS for entry in (self.params.get(n), *self.tune.get(n, ()))
+        ]
+        nested = (
+            MethodSpec.of_learner(entry).method_names() for entry in learners if entry is not None
+        )
         return {self.method}.union(*nested)
 
     def installed_names(self) -> set[str]:
-        return self.method_names() - self.own.keys()
+        return self.method_names() - self.user_methods.keys()
 
-    def trimmed(self) -> Setting:
-        """With only those of `own` that it uses, so that no others travel to a worker."""
-        return replace(self, own={n: self.own[n] for n in self.method_names() & self.own.keys()})
+    def trimmed(self) -> MethodSpec:
+        """With only those of `user_methods` that it uses, so that no others travel to a worker."""
+        return replace(
+            self,
+            user_methods={
+                n: self.user_methods[n] for n in self.method_names() & self.user_methods.keys()
+            },
+        )
 
 
 def combinations(choices: Mapping[str, list[Any]]) -> Iterator[dict[str, Any]]:

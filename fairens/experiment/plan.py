@@ -11,11 +11,11 @@ import numpy as np
 from fairens.datasets.dataset import Dataset
 from fairens.errors import DataUnavailableError, InputError
 from fairens.experiment.config.located_yaml import Located
-from fairens.experiment.config.rows import Row, rows_of
+from fairens.experiment.config.rows import SummaryRow, rows_of
 from fairens.experiment.config.schema import MAX_SPLITS, Config, read_config
 from fairens.experiment.config.sources import Loaded, dataset_entries, load_entry
-from fairens.experiment.method_spec import Own
-from fairens.experiment.splits import Protocol
+from fairens.experiment.method_spec import UserCode
+from fairens.experiment.splits import SplitSettings
 from fairens.fairness.groups import Indices
 from fairens.metrics import METRICS as BUILT_IN_METRICS
 from fairens.plugins import METRICS
@@ -31,9 +31,9 @@ class Plan:
     config: Config
     dataset: Dataset
     columns: tuple[Column, ...]  # how a user's table was read
-    protocol: Protocol
+    splitting: SplitSettings
     splits: int
-    rows: list[Row]
+    rows: list[SummaryRow]
     inputs: list[Path]
     positions: Indices  # each row's place in the table that it came from
     metrics: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # the user's own
@@ -49,7 +49,7 @@ class Plan:
 
     @cached_property
     def test_rows(self) -> list[Indices]:
-        return [self.protocol.split(self.dataset, index).test for index in range(self.splits)]
+        return [self.splitting.split(self.dataset, index).test for index in range(self.splits)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,38 +69,40 @@ def make_study(
     file: Path | None,
     splits: int | None = None,
     *,
-    own: Own | None = None,
+    user_code: UserCode | None = None,
     more_methods: tuple[Any, ...] = (),
     skip_unavailable: bool = False,
     loaded: Loaded | None = None,
 ) -> Study:
     """Check all that can be checked before training, and load the data."""
-    config, own = read_config(located, more_methods), own or Own()
-    rows, metrics = list(rows_of(config, located, own)), _metrics(config, located, own)
+    config, user_code = read_config(located, more_methods), user_code or UserCode()
+    rows, metrics = list(rows_of(config, located, user_code)), _metrics(config, located, user_code)
     if splits is not None and not 1 <= splits <= MAX_SPLITS:
         raise InputError(f"{option('splits')} takes a number from 1 to {MAX_SPLITS:,}")
 
     study = Study(name, config, [], [], bool(config.datasets or config.leaderboard))
     for title, entry, place in list(dataset_entries(config, located)):
         try:
-            data = loaded or load_entry(entry, located, place, file.parent if file else Path(), own)
+            data = loaded or load_entry(
+                entry, located, place, file.parent if file else Path(), user_code
+            )
         except DataUnavailableError as error:
             if not skip_unavailable:
                 raise
             what = f"{title} from {name}" if config.datasets else name
             study.left_out.append(f"Left out {what}: {error}")
             continue
-        protocol = _protocol(config, data, located, own_table="name" not in entry)
+        splitting = _splitting(config, data, located, own_table="name" not in entry)
         count = config.splits.count
         if "count" not in config.splits.model_fields_set:
-            count = (protocol.folds or count) if data.dataset.held_out is None else 1
+            count = (splitting.folds or count) if data.dataset.held_out is None else 1
         everyone = np.arange(len(data.dataset.labels))
         plan = Plan(
             name=title if study.across_datasets else name,
             config=config,
-            dataset=_checked(data.dataset, protocol, located),
+            dataset=_checked(data.dataset, splitting, located),
             columns=data.columns,
-            protocol=protocol,
+            splitting=splitting,
             splits=splits or count,
             rows=rows,
             inputs=[*([file] if file else []), *data.files],
@@ -111,11 +113,11 @@ def make_study(
     return study
 
 
-def _protocol(config: Config, data: Loaded, located: Located, own_table: bool) -> Protocol:
+def _splitting(config: Config, data: Loaded, located: Located, own_table: bool) -> SplitSettings:
     parts, fixed_test = config.splits, data.dataset.held_out is not None
     if fixed_test and not config.datasets and {"test", "folds"} & parts.model_fields_set:
         raise located.mistake(["splits"], "the dataset has a test table; drop `test` and `folds`")
-    return Protocol(
+    return SplitSettings(
         seed=config.seed,
         test=parts.test,
         validation=parts.validation,
@@ -126,10 +128,10 @@ def _protocol(config: Config, data: Loaded, located: Located, own_table: bool) -
     )
 
 
-def _checked(dataset: Dataset, protocol: Protocol, located: Located) -> Dataset:
+def _checked(dataset: Dataset, splitting: SplitSettings, located: Located) -> Dataset:
     """Refuse splits that leave a part empty, and tell of rows that no part can have."""
-    train, validation, test = map(len, protocol.split(dataset, 0))
-    if train < 2 or not test or (protocol.validation and not validation):
+    train, validation, test = map(len, splitting.split(dataset, 0))
+    if train < 2 or not test or (splitting.validation and not validation):
         sizes = f"{train} training, {validation} validation and {test} test rows"
         raise located.mistake(["splits"], f"these shares give {sizes}")
     if unused := len(dataset.labels) - train - validation - test:
@@ -138,13 +140,15 @@ def _checked(dataset: Dataset, protocol: Protocol, located: Located) -> Dataset:
     return dataset
 
 
-def _metrics(config: Config, located: Located, own: Own) -> dict[str, Callable[..., Any]]:
+def _metrics(
+    config: Config, located: Located, user_code: UserCode
+) -> dict[str, Callable[..., Any]]:
     """Those of the plugin files, and the installed ones that the config names."""
-    metrics = dict(own.metrics)
+    metrics = dict(user_code.metrics)
     for name in config.metrics:
         try:
-            if name in own.metrics or name not in BUILT_IN_METRICS:  # those are always there
-                metrics[name] = METRICS.find(name, own.metrics)
+            if name in user_code.metrics or name not in BUILT_IN_METRICS:  # those are always there
+                metrics[name] = METRICS.find(name, user_code.metrics)
         except InputError as error:
             raise located.mistake(["metrics"], str(error)) from None
     for name in metrics.keys() & {*BUILT_IN_METRICS, "method", "split", "dataset", "flips"}:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairens.experiment.config.rows import Row, as_text
+from fairens.experiment.config.rows import SummaryRow, as_text
 from fairens.experiment.leaderboard import Ranking, rank, standings
 from fairens.experiment.plan import Plan, Study
 from fairens.experiment.run.runner import PlanRun
@@ -109,8 +109,15 @@ class Results:
             changes = [self.by_row[row][metric] - self.by_row[rows[0]][metric] for row in rows[1:]]
             p_values = holm([paired_test(change, self.plan.overlap) for change in changes])
             lines += [
-                (row.name, rows[0].name, metric, each.mean(), *interval(each, self.plan.overlap), p)
-                for row, each, p in zip(rows[1:], changes, p_values, strict=True)
+                (
+                    row.name,
+                    rows[0].name,
+                    metric,
+                    change.mean(),
+                    *interval(change, self.plan.overlap),
+                    p,
+                )
+                for row, change, p in zip(rows[1:], changes, p_values, strict=True)
             ]
         columns = ["method", "against", "metric", "difference", "low", "high", "p_holm"]
         return pd.DataFrame(lines, columns=columns)
@@ -156,7 +163,7 @@ class Results:
     def failures(self) -> list[str]:
         if self.study.across_datasets:
             return [f"{one.plan.name}: {line}" for one in self.experiments for line in one.failures]
-        splits: dict[tuple[Row, str], list[str]] = {}
+        splits: dict[tuple[SummaryRow, str], list[str]] = {}
         for (row, split), failure in self.run.failures.items():
             splits.setdefault((row, failure), []).append(str(split))
         return [
@@ -166,7 +173,7 @@ class Results:
 
     @cached_property
     def parameters(self) -> list[str]:
-        names = (name for row in self.plan.rows for name in (*row.point, *row.setting.tune))
+        names = (name for row in self.plan.rows for name in (*row.point, *row.spec.tune))
         return list(map(self._column, dict.fromkeys(names)))
 
     @property
@@ -203,30 +210,30 @@ class Results:
         return self.runs[0]
 
     @cached_property
-    def records(self) -> dict[Row, dict[int, Record]]:
+    def records(self) -> dict[SummaryRow, dict[int, Record]]:
         """What each trial recorded, by row and split. A row whose every trial failed is absent."""
-        records: dict[Row, dict[int, Record]] = {}
+        records: dict[SummaryRow, dict[int, Record]] = {}
         for (row, split), record in self.run.records.items():
             records.setdefault(row, {})[split] = record
         return records
 
     @cached_property
-    def by_row(self) -> dict[Row, pd.DataFrame]:
+    def by_row(self) -> dict[SummaryRow, pd.DataFrame]:
         """Each row's trials, indexed by split."""
-        places: dict[Row, list[int]] = {}
+        positions: dict[SummaryRow, list[int]] = {}
         for place, (row, _) in enumerate(self.run.records):
-            places.setdefault(row, []).append(place)
+            positions.setdefault(row, []).append(place)
         numbers = self.trials.set_index("split")[[*self.metrics, "flips", "bound_met"]]
         numbers = numbers.astype(float)
-        return {row: numbers.iloc[lines] for row, lines in places.items()}
+        return {row: numbers.iloc[lines] for row, lines in positions.items()}
 
     @cached_property
-    def summaries(self) -> dict[Row, dict[str, Any]]:
+    def summaries(self) -> dict[SummaryRow, dict[str, Any]]:
         """Each row's means and spreads, over the splits where each is defined."""
         return {row: self._summarise(row) for row in self.by_row}
 
     @property
-    def methods(self) -> list[Row]:
+    def methods(self) -> list[SummaryRow]:
         return [row for row in self.by_row if not row.is_reference]
 
     @property
@@ -234,7 +241,7 @@ class Results:
         constants = (row for row in self.by_row if row.is_baseline)
         return next((self.summaries[row]["accuracy_mean"] for row in constants), np.nan)
 
-    def _summarise(self, row: Row) -> dict[str, Any]:
+    def _summarise(self, row: SummaryRow) -> dict[str, Any]:
         trials, records = self.by_row[row], self.records[row].values()
         means, spreads, counts = trials.mean(), trials.std(), trials.count()
         line: dict[str, Any] = {"splits": len(trials)}
@@ -249,9 +256,9 @@ class Results:
             "uses_group": any(record["uses_group"] for record in records),
         }
 
-    def _identity(self, row: Row, record: Record | None = None) -> dict[str, Any]:
+    def _identity(self, row: SummaryRow, record: Record | None = None) -> dict[str, Any]:
         chosen = record["tuned"] if record else {}
-        tuned = {name: row.setting.tune[name][place] for name, place in chosen.items()}
+        tuned = {name: row.spec.tune[name][place] for name, place in chosen.items()}
         return {"method": row.label} | {
             self._column(name): value if type(value) in (int, float) else as_text(value)
             for name, value in (row.point | tuned).items()

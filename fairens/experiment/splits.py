@@ -20,7 +20,7 @@ class Split(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Protocol:
+class SplitSettings:
     """How rows are split and encoded.
 
     With `folds`, every run of that many splits tests each row once. A dataset's `held_out` rows
@@ -63,8 +63,8 @@ def draw_split(
     """Give each part its share of every stratum; one stratum makes a plain random split."""
     rows = len(strata)
     ids = np.arange(rows) if ids is None else ids
-    shuffled, places = line_up(strata, ids, np.random.default_rng([seed, index]))
-    return _cut(shuffled, places, round(rows * validation), round(rows * test))
+    shuffled, positions = line_up(strata, ids, np.random.default_rng([seed, index]))
+    return _cut(shuffled, positions, round(rows * validation), round(rows * test))
 
 
 def draw_fold(
@@ -72,12 +72,12 @@ def draw_fold(
 ) -> Split:
     """One fold of a cross-validation, which is shuffled afresh after every `folds` splits."""
     rows, (repeat, fold) = len(strata), divmod(index, folds)
-    shuffled, places = line_up(strata, ids, np.random.default_rng([seed, repeat]))
+    shuffled, positions = line_up(strata, ids, np.random.default_rng([seed, repeat]))
     start, end = rows * fold // folds, rows * (fold + 1) // folds
-    return _cut(shuffled, (places - end) % rows, round(rows * validation), end - start)
+    return _cut(shuffled, (positions - end) % rows, round(rows * validation), end - start)
 
 
-def _cut(shuffled: Indices, places: Indices, validated: int, tested: int) -> Split:
+def _cut(shuffled: Indices, positions: Indices, validated: int, tested: int) -> Split:
     first_tested = len(shuffled) - tested
-    part = np.searchsorted([first_tested - validated, first_tested], places, side="right")
-    return Split(*(shuffled[part == each] for each in range(3)))
+    part = np.searchsorted([first_tested - validated, first_tested], positions, side="right")
+    return Split(*(shuffled[part == number] for number in range(3)))

@@ -59,15 +59,15 @@ def counts_by_attribute(
     The rows that have no group come first, so that each list adds up to all rows.
     """
     return {
-        each.attribute: _count(labels, predictions, each, weights).tolist()
-        for each in (groups, *groups.attributes)
+        grouping.attribute: _count(labels, predictions, grouping, weights).tolist()
+        for grouping in (groups, *groups.attributes)
     }
 
 
 def auc(scores: Floats, labels: Mask, weights: Floats) -> float:
     """The chance that a positive row outscores a negative one, with a tie counted as half."""
-    places = np.unique(scores, return_inverse=True)[1]
-    negative, positive = (np.bincount(places, weights * (labels == each)) for each in (0, 1))
+    positions = np.unique(scores, return_inverse=True)[1]
+    negative, positive = (np.bincount(positions, weights * (labels == label)) for label in (0, 1))
     beaten = negative.cumsum() - negative / 2
     return float(np.clip(divide(positive @ beaten, positive.sum() * negative.sum()), 0, 1))
 

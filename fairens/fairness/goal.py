@@ -47,7 +47,9 @@ class Bounds:
     @classmethod
     def of(cls, params: Mapping[str, Any]) -> Self:
         """The goal among a method's parameters."""
-        return cls(**{each.name: params[each.name] for each in fields(cls) if each.name in params})
+        return cls(
+            **{field.name: params[field.name] for field in fields(cls) if field.name in params}
+        )
 
     @property
     def rates(self) -> tuple[c.Rate, ...]:
@@ -95,7 +97,7 @@ class Goal(Bounds):
     ] = 1.0
 
     def unbounded(self) -> dict[str, Any]:
-        """The parameters of a model with the same places and costs, but no bound.
+        """The parameters of a model with the same selection rate and costs, but no bound.
 
         They are empty where neither is stated, since a plain model is then that model.
         """
@@ -107,7 +109,7 @@ class Goal(Bounds):
 
 @dataclass(frozen=True)
 class Objective:
-    """Accuracy; or the cost of errors where they cost unequally; or precision for fixed places.
+    """Accuracy; or the cost of errors where they cost unequally; or precision at a fixed rate.
 
     Every method takes `shares`, the share of the rows in each [label, prediction] cell.
     """
@@ -128,7 +130,7 @@ class Objective:
         return 1 - cost if self.name == "accuracy" else cost
 
     def baseline(self, shares: Floats) -> Floats:
-        """The shares of the best rule that reads nothing: a constant, or places filled by lot."""
+        """The shares of the best rule that reads nothing: a constant, or selection by lot."""
         labels, selected = shares.sum(axis=1), self.goal.selection_rate
         if selected is None:
             selected = float((labels @ self._costs).argmin())

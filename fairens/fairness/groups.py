@@ -134,7 +134,7 @@ class Groups:
         rows: Any = self.sizes if sizes is None else sizes
         known = (rows > 0) & [name not in self.unknown for name in self.names]
         choices = (known & (rows >= min_group), known)
-        return next((each for each in choices if each.sum() >= 2), rows > 0)
+        return next((choice for choice in choices if choice.sum() >= 2), rows > 0)
 
     def for_correction(self, min_group: float = 0) -> Groups:
         """Leave out small and unknown groups, in the crossing and in each attribute."""
@@ -179,7 +179,7 @@ def check_in_step(**arrays: Any) -> None:
                 raise ValueError(
                     f"{both} differ in length: {rows[other_name]} and {rows[name]} rows"
                 )
-            indexed = all(isinstance(each, pd.Series | pd.DataFrame) for each in (array, other))
+            indexed = all(isinstance(value, pd.Series | pd.DataFrame) for value in (array, other))
             if indexed and not array.index.equals(other.index):
                 raise ValueError(f"{both} have different indexes; align them or pass arrays")
 

@@ -86,8 +86,8 @@ class Judgement:
     @property
     def verdict(self) -> Verdict:
         """The worst pair's. A counted group whose rate is undefined leaves it undecided."""
-        found = int(self._verdicts[self._tested].max(initial=0))
-        return VERDICTS[max(found, self.widest is None)]
+        worst = int(self._verdicts[self._tested].max(initial=0))
+        return VERDICTS[max(worst, self.widest is None)]
 
     @property
     def p_value(self) -> float:
@@ -139,9 +139,9 @@ class Judgement:
         return self._pair(own, others[np.lexsort(keys)[-1]]) if len(others) else None
 
     def _first(self, among: Mask, keys: Sequence[Any]) -> Pair | None:
-        places = np.argwhere(among)
+        positions = np.argwhere(among)
         order = np.lexsort([key[among] for key in keys])
-        return self._pair(*places[order[-1]]) if len(places) else None
+        return self._pair(*positions[order[-1]]) if len(positions) else None
 
     def _pair(self, own: int, other: int) -> Pair:
         def ends(intervals: Floats) -> tuple[float, float]:
@@ -220,7 +220,11 @@ def judge(
     list of Judgement
     """
     return judge_rates(
-        [(each, sample.rates(each.rate, each.groups)) for each in constraints], min_group
+        [
+            (constraint, sample.rates(constraint.rate, constraint.groups))
+            for constraint in constraints
+        ],
+        min_group,
     )
 
 
@@ -229,7 +233,9 @@ def judge_rates(
 ) -> list[Judgement]:
     """The same for rates that are measured already, on one sample or over splits."""
     # Two bounds on the same rates ask nothing more of chance than one does.
-    distinct = {(each.rate, each.groups): (each, rates) for each, rates in measured}
+    distinct = {
+        (constraint.rate, constraint.groups): (constraint, rates) for constraint, rates in measured
+    }
     tests = {key: _test_pairs(*value, min_group) for key, value in distinct.items()}
     halves = [raw[np.triu_indices(len(raw), 1)] for _, _, raw in tests.values()]
     adjusted = holm(np.concatenate(halves))
@@ -239,21 +245,28 @@ def judge_rates(
         upper, pairs = np.triu_indices(len(p), 1), comb(len(p), 2)
         p[upper] = p.T[upper] = adjusted[start : start + pairs]
         start += pairs
-    return [Judgement(each, *tests[each.rate, each.groups], level) for each, _ in measured]
+    return [
+        Judgement(constraint, *tests[constraint.rate, constraint.groups], level)
+        for constraint, _ in measured
+    ]
 
 
 def overall_verdict(judgements: Iterable[Judgement]) -> Verdict:
     """The worst of their verdicts."""
-    return max((each.verdict for each in judgements), key=VERDICTS.index)
+    return max((judgement.verdict for judgement in judgements), key=VERDICTS.index)
 
 
 def largest_violation(constraints: Iterable[Constraint], sample: Sample) -> float:
     """How far the worst pair lies beyond its bound: 0 if none does, infinite if it is undefined."""
-    found = [0.0]
-    for each in constraints:
-        rates = sample.rates(each.rate, each.groups).of_outcome(each.favourable).rates
-        found.append(each.bound.violation(rates.min(), rates.max()) if len(rates) > 1 else np.nan)
-    return np.inf if np.isnan(found).any() else round(float(max(found)), 12)
+    violations = [0.0]
+    for constraint in constraints:
+        rates = (
+            sample.rates(constraint.rate, constraint.groups).of_outcome(constraint.favourable).rates
+        )
+        violations.append(
+            constraint.bound.violation(rates.min(), rates.max()) if len(rates) > 1 else np.nan
+        )
+    return np.inf if np.isnan(violations).any() else round(float(max(violations)), 12)
 
 
 def _test_pairs(

@@ -92,7 +92,7 @@ class Sample:
 
     def __getitem__(self, rows: Any) -> Sample:
         columns = (self.decisions, self.labels, self.weights, self.ids, self.counts)
-        return Sample(*(None if each is None else np.asarray(each)[rows] for each in columns))  # type: ignore[arg-type]
+        return Sample(*(None if column is None else np.asarray(column)[rows] for column in columns))  # type: ignore[arg-type]
 
     def rates(self, rate: Rate, groups: Groups) -> GroupRates:
         counts = np.ones(len(groups)) if self.counts is None else np.asarray(self.counts, float)
@@ -109,8 +109,8 @@ class Sample:
             return groups.totals(weights**2 / np.where(counts > 0, counts, 1))
         # All of a person's rows might agree, so together they count as one heavier row.
         width = groups.count + 1
-        places, people = pd.factorize(self._people * width + groups.codes + 1)
-        return np.bincount(people % width, np.bincount(places, weights) ** 2, width)[1:]
+        positions, people = pd.factorize(self._people * width + groups.codes + 1)
+        return np.bincount(people % width, np.bincount(positions, weights) ** 2, width)[1:]
 
     @cached_property
     def _people(self) -> Any:

@@ -223,9 +223,9 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
         if several and len(self.classes_) == 1:
             raise ValueError(f"y has one class: {listing(self.classes_)}")
         if not several and len(self.classes_) != 2:
-            found = "one class" if len(self.classes_) == 1 else f"{len(self.classes_)} classes"
+            held = "one class" if len(self.classes_) == 1 else f"{len(self.classes_)} classes"
             raise ValueError(
-                f"Only binary classification is supported. y has {found}: {listing(self.classes_)}"
+                f"Only binary classification is supported. y has {held}: {listing(self.classes_)}"
             )
         positive = self.classes_[-1] if self.pos_label is None else self.pos_label
         if positive not in self.classes_.tolist():

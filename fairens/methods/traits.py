@@ -38,7 +38,7 @@ class Traits:
     def of(cls, estimator: Any, factory: Callable[..., Any]) -> Traits:
         """What the estimator declares, or else the function that made it."""
         sources = (estimator,) if isinstance(factory, type) else (factory, estimator)
-        names = [each.name for each in fields(cls)]
+        names = [field.name for field in fields(cls)]
         return cls(**{n: getattr(s, n) for s in sources for n in names if hasattr(s, n)})
 
 

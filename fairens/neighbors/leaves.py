@@ -24,7 +24,7 @@ def build_leaves(cases: Floats, rough: Singles) -> Leaves:
     distinct, next_copy, _ = link_copies(cases)
     first_copy = distinct[spatial_order(rough.take(distinct, axis=0), LANES)]
     leaves = _in_lanes(rough.take(first_copy, axis=0))
-    lows, highs = (_in_lanes(each.reduce(leaves, axis=2)) for each in (np.fmin, np.fmax))
+    lows, highs = (_in_lanes(extreme.reduce(leaves, axis=2)) for extreme in (np.fmin, np.fmax))
     return Leaves(cases.take(first_copy, axis=0), first_copy, next_copy, leaves, lows, highs)
 
 

@@ -28,17 +28,19 @@ class NeighborSearch:
         rough = self._rough(rows.take(distinct, axis=0))
         order = spatial_order(rough, BATCH)
         queries, rough = rows.take(distinct[order], axis=0), rough.take(order, axis=0)
-        found = np.empty((len(distinct), k), np.intp)
+        neighbors = np.empty((len(distinct), k), np.intp)
         for start in range(0, len(order), BATCH):
             batch = slice(start, start + BATCH)
-            found[order[batch]] = nearest(self._leaves, queries[batch], rough[batch], k)
-        return found.take(place, axis=0)
+            neighbors[order[batch]] = nearest(self._leaves, queries[batch], rough[batch], k)
+        return neighbors.take(place, axis=0)
 
     def among_cases(self, k: int) -> Indices:
         """Each case's neighbours: never itself, though its duplicates count."""
-        found = self.query(self.cases, k + 1)
-        past_itself = np.logical_or.accumulate(found == np.arange(len(found))[:, None], axis=1)
-        return np.where(past_itself[:, :k], found[:, 1:], found[:, :k])
+        neighbors = self.query(self.cases, k + 1)
+        past_itself = np.logical_or.accumulate(
+            neighbors == np.arange(len(neighbors))[:, None], axis=1
+        )
+        return np.where(past_itself[:, :k], neighbors[:, 1:], neighbors[:, :k])
 
     def _rough(self, rows: Floats) -> Singles:
         # Clipping keeps a far query finite. It only shortens distances, so no candidate is lost.
@@ -65,12 +67,12 @@ class SharedSearch(NeighborSearch):
         self._answers: list[tuple[Floats, Indices]] = []
 
     def query(self, rows: Floats, k: int) -> Indices:
-        for asked, found in self._answers:
-            if k <= found.shape[1] and np.array_equal(asked, rows):
-                return found[:, :k]
-        found = super().query(rows, max(k, self._reach))
-        self._answers.append((rows, found))
-        return found[:, :k]
+        for asked, neighbors in self._answers:
+            if k <= neighbors.shape[1] and np.array_equal(asked, rows):
+                return neighbors[:, :k]
+        neighbors = super().query(rows, max(k, self._reach))
+        self._answers.append((rows, neighbors))
+        return neighbors[:, :k]
 
 
 def _as_matrix(rows: Floats) -> Floats:

@@ -22,7 +22,7 @@ class Predictor:
     one of `probabilities` and `margin`.
     """
 
-    # What a cost, a cut-off or a number of places would take from every margin with no fairness.
+    # What a cost, a cut-off or a selection rate would take from every margin with no fairness.
     plain_offset: float = 0.0
 
     def check(self, width: int) -> None:

@@ -55,7 +55,7 @@ class Cases(Predictor):
 
     def _squares(self, search: NeighborSearch, rows: Floats) -> Floats:
         nearest = search.query(rows, min(self.k, len(search.cases))).T
-        total = sum(((search.cases[each] - rows) ** 2 for each in nearest), start=np.zeros(1))
+        total = sum(((search.cases[cases] - rows) ** 2 for cases in nearest), start=np.zeros(1))
         return total / len(nearest)
 
     @cached_property
@@ -117,7 +117,9 @@ class CaseMean(Cases):
     def margin(self, X: Floats) -> Floats:
         neighbors = self.neighbors(X)
         weights = self.vote_weights(neighbors)
-        margin, eta = ((each[neighbors] * weights).sum(1) for each in (self._values, self.labels))
+        margin, eta = (
+            (values[neighbors] * weights).sum(1) for values in (self._values, self.labels)
+        )
         return within_floors(margin, eta, self.floors)
 
     def vote_weights(self, neighbors: Indices) -> Floats:

@@ -35,9 +35,9 @@ class View(Predictor):
         require((np.diff(self.classes) > 0).all(), "the classes are in order")
 
     def probabilities(self, X: Floats) -> Floats:
-        found = np.zeros((len(X), self.all_classes))
-        found[:, self.classes] = self.member.probabilities(X[:, self.features])
-        return found
+        probabilities = np.zeros((len(X), self.all_classes))
+        probabilities[:, self.classes] = self.member.probabilities(X[:, self.features])
+        return probabilities
 
     def parts(self, X: Floats, average: Floats) -> Parts:
         features = np.zeros(X.shape)
@@ -63,7 +63,7 @@ class Ensemble(Predictor):
     def check(self, width: int) -> None:
         for member in self.members:
             member.check(width)
-        require(len({each.class_count for each in self.members}) == 1, "members share classes")
+        require(len({member.class_count for member in self.members}) == 1, "members share classes")
 
     @property
     def class_count(self) -> int:
@@ -89,8 +89,11 @@ class Mean(Ensemble):
     @classmethod
     def of(cls, members: Sequence[Predictor]) -> Predictor:
         """Their mean, in the form that scores fastest."""
-        boosters = [each for each in members if isinstance(each, Trees)]
-        if len(boosters) == len(members) and len({each.intercepts.shape for each in boosters}) == 1:
+        boosters = [member for member in members if isinstance(member, Trees)]
+        if (
+            len(boosters) == len(members)
+            and len({booster.intercepts.shape for booster in boosters}) == 1
+        ):
             return Trees.mean_of(boosters)
         return cls(tuple(members))
 

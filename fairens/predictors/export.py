@@ -24,10 +24,10 @@ TOLERANCE = 1e-9
 def check_savable(estimator: Any, method: str) -> None:
     """Refuse, before any training, an estimator that no model file could hold."""
     params = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    for each in (estimator, *params.values()):
-        if hasattr(each, "fit") and _converter(each) is None:
+    for part in (estimator, *params.values()):
+        if hasattr(part, "fit") and _converter(part) is None:
             raise InputError(
-                f"{method} cannot be saved: a model file has no form for a {type(each).__name__}"
+                f"{method} cannot be saved: a model file has no form for a {type(part).__name__}"
             )
 
 
@@ -83,8 +83,8 @@ def _logistic(model: Any) -> Predictor:
 
 def _boosted_trees(model: Any) -> Predictor:
     rounds = model._predictors
-    trees = [_nodes(tree.nodes) for each in rounds for tree in each]
-    outputs = [output for each in rounds for output in range(len(each))]
+    trees = [_nodes(tree.nodes) for step in rounds for tree in step]
+    outputs = [output for step in rounds for output in range(len(step))]
     return Trees.of(trees, outputs, model._baseline_prediction.astype(float))
 
 

@@ -87,9 +87,9 @@ class LeafTable:
 
     def _build_table(self, nodes: Nodes, splits: Indices) -> None:
         """A feature with n thresholds has n + 1 lines for its bins, and then one for NaN."""
-        self._features, places = np.unique(nodes.feature[splits], return_inverse=True)
+        self._features, positions = np.unique(nodes.feature[splits], return_inverse=True)
         thresholds, ranks = np.unique(nodes.threshold[splits], return_inverse=True)
-        keys, edges = np.unique(places * len(thresholds) + ranks, return_inverse=True)
+        keys, edges = np.unique(positions * len(thresholds) + ranks, return_inverse=True)
         self._edge_features, ranks = np.divmod(keys, len(thresholds) or 1)
         self._edges = thresholds[ranks]
         counted = np.arange(len(self._features) + 1)
@@ -101,7 +101,7 @@ class LeafTable:
         # leaves from the bin at its threshold downward.
         upward, downward = np.zeros((2, starts[-1], len(self._all_leaves)), self._all_leaves.dtype)
         missing = np.zeros_like(upward)
-        lines, goes_left = edges + 2 * places, nodes.missing_left[splits]
+        lines, goes_left = edges + 2 * positions, nodes.missing_left[splits]
         for marks, children, own_lines, loses_nan in (
             (upward, nodes.left, lines + 1, ~goes_left),
             (downward, nodes.right, lines, goes_left),
@@ -109,7 +109,7 @@ class LeafTable:
             split, word, mask = self._masks(children[splits])
             np.bitwise_or.at(marks, (own_lines[split], word), mask)
             np.bitwise_or.at(
-                missing, (starts[places[split] + 1] - 1, word), mask * loses_nan[split]
+                missing, (starts[positions[split] + 1] - 1, word), mask * loses_nan[split]
             )
         for start, stop in pairwise(starts):
             for marks in (upward[start : stop - 1], downward[start : stop - 1][::-1]):

@@ -33,8 +33,8 @@ class Linear(Predictor):
         logits = X @ self.weights.T + self.intercepts
         if not self.one_vs_rest:
             return softmax(logits)
-        each = sigmoid(logits).clip(min=1e-300)
-        return each / each.sum(axis=1, keepdims=True)
+        separate = sigmoid(logits).clip(min=1e-300)
+        return separate / separate.sum(axis=1, keepdims=True)
 
     def parts(self, X: Floats, average: Floats) -> Parts:
         weights = self.weights[0]

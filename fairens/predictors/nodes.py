@@ -26,10 +26,10 @@ class Nodes:
     @classmethod
     def joined(cls, several: Sequence[Nodes]) -> tuple[Nodes, Indices]:
         """All of them in one numbering, and where each begins."""
-        sizes = [len(each.feature) for each in several]
+        sizes = [len(nodes.feature) for nodes in several]
         firsts = np.cumsum([0, *sizes[:-1]], dtype=np.intp)
         arrays = {
-            field.name: np.concatenate([getattr(each, field.name) for each in several])
+            field.name: np.concatenate([getattr(nodes, field.name) for nodes in several])
             for field in fields(cls)
         }
         for side in ("left", "right"):
@@ -56,11 +56,11 @@ class Nodes:
 
     def levels(self, roots: Indices) -> list[Indices]:
         """The splits of these trees at each depth, from the top."""
-        found, level = [], roots
+        levels, level = [], roots
         while len(splits := level[self.feature[level] != LEAF]):
-            found.append(splits)
+            levels.append(splits)
             level = np.concatenate([self.left[splits], self.right[splits]])
-        return found
+        return levels
 
     def leaf_counts(self, roots: Indices) -> Indices:
         """For each node, how many leaves are below it."""

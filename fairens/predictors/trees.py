@@ -43,13 +43,13 @@ class Trees(Predictor):
     @classmethod
     def mean_of(cls, boosters: Sequence[Trees]) -> Trees:
         """Several with the same classes as one, so that a row is binned once for them all."""
-        nodes, firsts = Nodes.joined([each.nodes for each in boosters])
-        before = np.cumsum([0, *(each.intercepts.size for each in boosters)])
+        nodes, firsts = Nodes.joined([booster.nodes for booster in boosters])
+        before = np.cumsum([0, *(booster.intercepts.size for booster in boosters)])
         return cls(
             nodes,
-            np.concatenate([each.roots + firsts[at] for at, each in enumerate(boosters)]),
-            np.concatenate([each.outputs + before[at] for at, each in enumerate(boosters)]),
-            np.concatenate([each.intercepts for each in boosters]),
+            np.concatenate([booster.roots + firsts[at] for at, booster in enumerate(boosters)]),
+            np.concatenate([booster.outputs + before[at] for at, booster in enumerate(boosters)]),
+            np.concatenate([booster.intercepts for booster in boosters]),
         )
 
     def check(self, width: int) -> None:
@@ -63,8 +63,8 @@ class Trees(Predictor):
         logits = np.tile(self.intercepts.ravel(), (len(X), 1))
         for table in self._tables:
             table.add_values(X, logits)
-        each = softmax(logits.reshape(len(X), *self.intercepts.shape))
-        return each.sum(axis=1) / len(self.intercepts)
+        by_booster = softmax(logits.reshape(len(X), *self.intercepts.shape))
+        return by_booster.sum(axis=1) / len(self.intercepts)
 
     def parts(self, X: Floats, average: Floats) -> Parts:
         """Each split on a row's path changes the tree's expected value; its feature is credited."""
@@ -91,7 +91,7 @@ class Trees(Predictor):
         order = np.argsort(self.outputs, kind="stable")
         filled = self._leaf_counts()[order].clip(min=32).cumsum()  # a small tree takes a whole word
         blocks = np.split(order, np.flatnonzero(np.diff(filled // LEAVES_PER_TABLE)) + 1)
-        return [LeafTable(self.nodes, self.roots[each], self.outputs[each]) for each in blocks]
+        return [LeafTable(self.nodes, self.roots[block], self.outputs[block]) for block in blocks]
 
     def _leaf_counts(self) -> Indices:
         return self.nodes.leaf_counts(self.roots)[self.roots]

@@ -47,14 +47,14 @@ def weigh(cases: CaseBase, weights: str, lam: float = 0.1) -> Floats:
 
 def margins(labels: Mask, weights: Floats, vote: str, neighbors: Indices, asked: Indices) -> Floats:
     """The vote of each query's `neighbors`, by the weights for its group, `asked`."""
-    found = np.empty(len(neighbors))
+    result = np.empty(len(neighbors))
     for group in np.unique(asked):
         rows = asked == group
         if vote == "half":
-            found[rows] = 2 * (weights[group] * labels)[neighbors[rows]].mean(axis=1) - 1
+            result[rows] = 2 * (weights[group] * labels)[neighbors[rows]].mean(axis=1) - 1
         else:
-            found[rows] = votes(labels, weights[group], neighbors[rows])
-    return found
+            result[rows] = votes(labels, weights[group], neighbors[rows])
+    return result
 
 
 class CaseReadingClassifier(NeighborClassifier):

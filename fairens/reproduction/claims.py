@@ -60,14 +60,14 @@ def trade_off(parameter: str, methods: str, start: int = 0) -> Comparison:
     """From the sweep's first value, or from `start`, to its last, SD falls and error rises."""
 
     def differences(trials: Trials) -> Differences:
-        found = {}
+        differences = {}
         for method in methods.split():
             values = trials.swept(method, parameter)
             least, *_, most = ({parameter: value} for value in values if value >= start)
             for words, metric, sign in (("fall in sd", "sd", -1), ("rise in error", "error", 1)):
                 ends = [trials.values(method, metric, **point) for point in (least, most)]
-                found[f"{method}'s {words}"] = sign * (ends[1] - ends[0])
-        return found
+                differences[f"{method}'s {words}"] = sign * (ends[1] - ends[0])
+        return differences
 
     return differences
 
@@ -82,7 +82,7 @@ def _lowest_at(
             return trials.values(method, "sd", **{parameter: value})
 
         chosen = best[trials.experiment] if isinstance(best, dict) else best
-        others = [each for each in rivals or trials.swept(method, parameter) if each != chosen]
+        others = [rival for rival in rivals or trials.swept(method, parameter) if rival != chosen]
         return {f"sd, {chosen} against {value:g}": at(value) - at(chosen) for value in others}
 
     return differences

@@ -20,9 +20,9 @@ from fairens.reproduction.claims import (
     trade_off,
 )
 from fairens.reproduction.trial_tables import (
-    Evidence,
     MissingError,
     Trials,
+    TrialTables,
     bundled,
     found_or_recorded,
     recorded,
@@ -38,7 +38,7 @@ class Weighed(NamedTuple):
     leans: bool  # the means alone are as the paper says, whether or not the test can tell
 
 
-def judge_conclusions(evidence: Evidence) -> pd.DataFrame:
+def judge_conclusions(evidence: TrialTables) -> pd.DataFrame:
     """One verdict for each conclusion and experiment, under our reading.
 
     A conclusion whose sweep was not run here keeps its recorded verdict, marked as such.
@@ -56,30 +56,32 @@ def judge_conclusions(evidence: Evidence) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=COLUMNS)
 
 
-def count_readings(evidence: Evidence) -> pd.DataFrame:
+def count_readings(evidence: TrialTables) -> pd.DataFrame:
     """For each conclusion and experiment: the readings that test it, and those that support it."""
 
     def count(experiment: str) -> pd.DataFrame:
         lines = []
-        for claim in (each for each in CLAIMS if experiment in each.experiments):
+        for claim in (claim for claim in CLAIMS if experiment in claim.experiments):
             differences = claim.differences(evidence.readings(experiment))
             stacked = np.stack(list(differences.values()), axis=1)  # [reading, difference, split]
             tested = stacked[np.all(np.isfinite(stacked).any(axis=2), axis=1)]
             # Most readings differ only in choices that this conclusion does not depend on.
             distinct, copies = np.unique(tested, axis=0, return_counts=True)
             results = [
-                weigh(dict(zip(differences, each, strict=True)), claim.needs, _overlap(experiment))
-                for each in distinct
+                weigh(
+                    dict(zip(differences, reading, strict=True)), claim.needs, _overlap(experiment)
+                )
+                for reading in distinct
             ]
-            hold = copies @ [each.verdict == "holds" for each in results]
-            lean = copies @ [each.leans for each in results]
+            hold = copies @ [result.verdict == "holds" for result in results]
+            lean = copies @ [result.leans for result in results]
             lines.append((claim.text, experiment, len(tested), hold, lean))
         return pd.DataFrame(lines, columns=["conclusion", "experiment", "readings", "hold", "lean"])
 
     return found_or_recorded("shares", "experiment", CHOICES, count)
 
 
-def judge_scorings(evidence: Evidence) -> pd.DataFrame:
+def judge_scorings(evidence: TrialTables) -> pd.DataFrame:
     """The conclusions about m, k and r under the literal update, by decisions and unrounded."""
 
     def judge(experiment: str) -> pd.DataFrame:
@@ -97,15 +99,15 @@ def judge_scorings(evidence: Evidence) -> pd.DataFrame:
 
 def weigh(differences: dict[str, Floats], needs: str, overlap: float) -> Weighed:
     """A verdict, and the comparisons behind it. A positive difference favours the paper."""
-    means = np.array([np.nanmean(each) for each in differences.values()])
+    means = np.array([np.nanmean(values) for values in differences.values()])
     if needs == "exact":
         holds, words = means.min() > 0, f"{', '.join(differences)}: {means[0]:+.3f}"
         return Weighed("holds" if holds else "fails", words, bool(holds))
 
-    p_values = holm([paired_test(each, overlap) for each in differences.values()])
+    p_values = holm([paired_test(values, overlap) for values in differences.values()])
     backing, against = (p_values < LEVEL) & (means > 0), (p_values < LEVEL) & (means < 0)
     # No test can reject an effect of exactly zero in every split, but it is plainly not there.
-    absent = np.array([np.nanmax(abs(each)) < 1e-12 for each in differences.values()])
+    absent = np.array([np.nanmax(abs(values)) < 1e-12 for values in differences.values()])
     if needs == "none":
         holds, fails, leans = ~against.any(), against.any(), (means >= 0).all()
     elif needs == "most":
@@ -126,7 +128,7 @@ def weigh(differences: dict[str, Floats], needs: str, overlap: float) -> Weighed
 
 
 def _judge(compare: Comparison, trials: Trials, needs: str = "all", reading: int = 0) -> Weighed:
-    differences = {name: each[reading] for name, each in compare(trials).items()}
+    differences = {name: values[reading] for name, values in compare(trials).items()}
     return weigh(differences, needs, _overlap(trials.experiment))
 
 

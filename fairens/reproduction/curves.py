@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairens.reproduction.choices import CHOICES
 from fairens.reproduction.claims import EXPERIMENTS
-from fairens.reproduction.trial_tables import MEASURES, Evidence, Trials, found_or_recorded
+from fairens.reproduction.trial_tables import MEASURES, Trials, TrialTables, found_or_recorded
 
 DECISIONS, UNROUNDED = "literal update, decisions", "literal update, unrounded"
 SETTINGS, SPLIT = "none", "split"  # in place of a parameter: one line, or a line for each split
@@ -19,7 +19,7 @@ COLUMNS = [
 BOOSTING = (SETTINGS, "n_estimators", "n_neighbors", "threshold")
 
 
-def trace_curves(evidence: Evidence) -> pd.DataFrame:
+def trace_curves(evidence: TrialTables) -> pd.DataFrame:
     def trace(experiment: str) -> pd.DataFrame:
         lines = [
             (experiment, series, parameter, *point)
@@ -32,7 +32,7 @@ def trace_curves(evidence: Evidence) -> pd.DataFrame:
     return found_or_recorded("curves", "experiment", CHOICES, trace)
 
 
-def _series(evidence: Evidence, experiment: str) -> list[tuple[str, Trials, int, str, Any]]:
+def _series(evidence: TrialTables, experiment: str) -> list[tuple[str, Trials, int, str, Any]]:
     """Each series' name, its trials and reading, its method, and what it is drawn against."""
     ours = evidence.ours(experiment)
     if experiment in EXPERIMENTS["cbr"]:

@@ -59,7 +59,7 @@ def equation_8(model: Any, X: Floats, rounds: int) -> dict[str, Floats | Mask]:
     model = model.at(min(rounds, model.n_estimators))
     voters = slice(*model.voters_[-1])
     alphas = model.alphas_[voters]
-    support = alphas @ np.array([each.predict(X) for each in model.estimators_[voters]])
+    support = alphas @ np.array([member.predict(X) for member in model.estimators_[voters]])
     m = rounds if model.update == "literal" else len(alphas)
     return {"decisions": model.predict(X), "unrounded": support / m}
 
@@ -68,7 +68,7 @@ def _boosted(
     experiment: str, split: Prepared, update: str, learner: Any, sweeps: dict[str, list[Any]]
 ) -> Iterator[Line]:
     """The method at the paper's settings, and with each parameter in turn at each swept value."""
-    [entry] = (each for each in bundled(experiment).methods if each.label == "SituationBoost")
+    [entry] = (entry for entry in bundled(experiment).methods if entry.label == "SituationBoost")
     stated = entry.params | UPDATES.get(update, {"update": update}) | {"estimator": learner}
 
     def fit(rounds: int, **changes: Any) -> Any:

@@ -10,7 +10,12 @@ from fairens.fairness.groups import Floats, Mask
 from fairens.reproduction.choices import CHOICES, GUESS, departures
 from fairens.reproduction.claims import EXPERIMENTS
 from fairens.reproduction.published import FACTS, KEY, subject
-from fairens.reproduction.trial_tables import Evidence, Grid, MissingError, found_or_recorded
+from fairens.reproduction.trial_tables import (
+    ManyReadings,
+    MissingError,
+    TrialTables,
+    found_or_recorded,
+)
 
 MATCHES = "matches"
 ACCOUNTED, GUESSED, UNREACHED = "accounted for", "reached only by a guess", "out of reach"
@@ -34,7 +39,7 @@ def reaches(cell: Any, means: Floats) -> Mask:
     return abs(means - float(cell.value)) <= allowed
 
 
-def explain_cells(cells: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+def explain_cells(cells: pd.DataFrame, evidence: TrialTables) -> pd.DataFrame:
     def explain(experiment: str) -> pd.DataFrame:
         own = _judged(cells[cells["experiment"] == experiment])
         grid = evidence.readings(experiment)
@@ -44,7 +49,7 @@ def explain_cells(cells: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
     return found_or_recorded("explanations", "experiment", CHOICES, explain)
 
 
-def explain_tables(cells: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+def explain_tables(cells: pd.DataFrame, evidence: TrialTables) -> pd.DataFrame:
     """For each scope, the reading that reaches most of its cells, without guesses and with."""
     results = cells[cells["method"].map(subject) != FACTS]
 
@@ -59,7 +64,7 @@ def explain_tables(cells: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
     return found_or_recorded("tables", "scope", SCOPES, explain)
 
 
-def _explain(cell: Any, cells: pd.DataFrame, grid: Grid) -> dict[str, Any]:
+def _explain(cell: Any, cells: pd.DataFrame, grid: ManyReadings) -> dict[str, Any]:
     line = {name: getattr(cell, name) for name in (*KEY, "value")}
     if subject(cell.method) == FACTS:
         proof = "It is counted from the source file, and no reading changes the file's rows."
@@ -74,7 +79,7 @@ def _explain(cell: Any, cells: pd.DataFrame, grid: Grid) -> dict[str, Any]:
 
     reached, distances, costs = reaches(cell, means), abs(means - float(cell.value)), _costs(grid)
     row = cells[cells["method"] == cell.method]
-    missed = {each.metric: ~reaches(each, _means(each, grid)) for each in row.itertuples()}
+    missed = {cell.metric: ~reaches(cell, _means(cell, grid)) for cell in row.itertuples()}
     # Of readings that reach the cell: one with no guess, then the one that misses least of its row.
     # lexsort takes its last key first.
     ranks = [distances, costs["departures"], sum(missed.values()), costs["guesses"] > 0, ~reached]
@@ -89,7 +94,7 @@ def _explain(cell: Any, cells: pd.DataFrame, grid: Grid) -> dict[str, Any]:
     }
 
 
-def _idle_adaptation(grid: Grid) -> str:
+def _idle_adaptation(grid: ManyReadings) -> str:
     """Two votes beat three only if they weigh more than 1.5 times as much."""
     ratio = grid.values("WA", "weight_ratio")[grid.readings["wa"] == "wa"].max()
     if ratio >= 1.5:
@@ -101,7 +106,7 @@ def _idle_adaptation(grid: Grid) -> str:
     )
 
 
-def _best_reading(cells: pd.DataFrame, evidence: Evidence, allowed: str) -> tuple[int, str]:
+def _best_reading(cells: pd.DataFrame, evidence: TrialTables, allowed: str) -> tuple[int, str]:
     """Across datasets, a reading is the same but for each dataset's own columns."""
     tables = {}
     for experiment, own in cells.groupby("experiment", sort=False):
@@ -130,20 +135,20 @@ def _judged(cells: pd.DataFrame) -> pd.DataFrame:
     return cells
 
 
-def _means(cell: Any, grid: Grid) -> Floats:
+def _means(cell: Any, grid: ManyReadings) -> Floats:
     """NaN where the model has no gap in any split, as a constant has: no published row is so."""
     means = np.nanmean(grid.values(cell.method, cell.metric), axis=1)
     return np.where(grid.values(cell.method, "sd").any(axis=1), means, np.nan)
 
 
 @cache
-def _costs(grid: Grid) -> pd.DataFrame:
+def _costs(grid: ManyReadings) -> pd.DataFrame:
     """For each reading, how many of its options are not ours, and how many are guesses."""
     grounds = [
         list(departures(grid.experiment, reading).values())
         for reading in grid.readings.to_dict("records")
     ]
-    counts = [(len(each), each.count(GUESS)) for each in grounds]
+    counts = [(len(ground), ground.count(GUESS)) for ground in grounds]
     return pd.DataFrame(counts, columns=["departures", "guesses"])
 
 

@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.preprocessing import MinMaxScaler
 
 from fairens.datasets.dataset import Dataset, load_dataset
-from fairens.experiment.method_spec import Setting
-from fairens.experiment.splits import Protocol
+from fairens.experiment.method_spec import MethodSpec
+from fairens.experiment.splits import SplitSettings
 from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.neighbors.search import SharedSearch
 from fairens.reproduction.choices import Reading
@@ -60,7 +60,7 @@ class Prepared:
         return SharedSearch(self.train.X, MAX_NEIGHBORS)
 
     def build(self, method: str, **params: Any) -> Any:
-        return Setting(method, params).build(0, self.index)
+        return MethodSpec(method, params).build(0, self.index)
 
     def fit(self, method: str, **params: Any) -> Any:
         """A method that learns from the groups."""
@@ -70,8 +70,8 @@ class Prepared:
 def prepare(experiment: str, reading: Reading, index: int) -> Prepared:
     dataset = _dataset(experiment, reading["features"], reading.get("group"))
     shares = bundled(experiment).splits
-    protocol = Protocol(test=shares.test, validation=shares.validation, stratify=False)
-    split = protocol.split(dataset, index)
+    splitting = SplitSettings(test=shares.test, validation=shares.validation, stratify=False)
+    split = splitting.split(dataset, index)
 
     encoder = Encoder.fit(
         dataset.features.iloc[split.train],

@@ -9,9 +9,9 @@ from fairens.reproduction.choices import CHOICES, OURS, readings
 from fairens.reproduction.claims import EXPERIMENTS
 from fairens.reproduction.curves import SETTINGS
 from fairens.reproduction.explanations import ACCOUNTED, GUESSED, MATCHES, UNREACHED
-from fairens.reproduction.findings import Findings
 from fairens.reproduction.published import KEY, judge_mean, published
 from fairens.reproduction.trial_tables import READING_SPLITS
+from fairens.reproduction.verification import Verification
 
 SCRIPTS = (
     "The first author's scripts are in the repository github.com/bvskd/Fair-Ensemble-Learning: "
@@ -21,22 +21,24 @@ SCRIPTS = (
 )
 
 
-def scoring_section(found: Findings) -> list[Block]:
-    lines, settings = [], found.curves[found.curves["parameter"] == SETTINGS]
+def scoring_section(verification: Verification) -> list[Block]:
+    lines, settings = [], verification.curves[verification.curves["parameter"] == SETTINGS]
     for experiment in EXPERIMENTS["ensemble"]:
         row = published().query("experiment == @experiment and method == 'SituationBoost'")
         lines.append([experiment, "the paper's method", *(row["value"] + " ± " + row["spread"])])
         own = settings[settings["experiment"] == experiment]
         lines += [
-            ["", each["series"], *(_beside(cell, each) for cell in row.itertuples())]
-            for _, each in own.iterrows()
+            ["", line["series"], *(_beside(cell, line) for cell in row.itertuples())]
+            for _, line in own.iterrows()
         ]
-    scorings = found.scorings.assign(
-        column=found.scorings["experiment"] + ", " + found.scorings["scoring"],
-        text=found.scorings["verdict"],
+    scorings = verification.scorings.assign(
+        column=verification.scorings["experiment"] + ", " + verification.scorings["scoring"],
+        text=verification.scorings["verdict"],
     )
     return [
-        Heading(marked("The ensemble paper's Equation 8, with no threshold", found.scorings)),
+        Heading(
+            marked("The ensemble paper's Equation 8, with no threshold", verification.scorings)
+        ),
         Paragraph(
             "Equation 8 defines the ensemble as a weighted sum, and does not say how the sum "
             "becomes a yes or a no. A later script by the first author divides it by the number "
@@ -67,8 +69,13 @@ def _beside(cell: Any, line: pd.Series) -> str:
     return f"{Number(mean, spread)} {MARKS[judge_mean(cell, mean, spread).verdict]}"
 
 
-def readings_sections(found: Findings) -> list[Block]:
-    return [*_choices(), *_cells(found), *_whole_tables(found.tables), *_shares(found.shares)]
+def readings_sections(verification: Verification) -> list[Block]:
+    return [
+        *_choices(),
+        *_cells(verification),
+        *_whole_tables(verification.tables),
+        *_shares(verification.shares),
+    ]
 
 
 def _choices() -> list[Block]:
@@ -91,9 +98,9 @@ def _choices() -> list[Block]:
     ]
 
 
-def _cells(found: Findings) -> list[Block]:
-    table = found.explanations
-    differing = table[table["account"] != MATCHES].merge(found.cells[[*KEY, "ours"]])
+def _cells(verification: Verification) -> list[Block]:
+    table = verification.explanations
+    differing = table[table["account"] != MATCHES].merge(verification.cells[[*KEY, "ours"]])
     count = differing["account"].value_counts()
     whole_rows = len(differing[(differing["account"] == ACCOUNTED) & (differing["misses"] == "")])
     proofs = table[table["proof"] != ""].drop_duplicates(["experiment", "method", "proof"])
@@ -136,8 +143,8 @@ def _cell_line(cell: Any) -> list[str]:
 def _whole_tables(tables: pd.DataFrame) -> list[Block]:
     whole = tables.loc[tables["any"] == tables["cells"], "scope"]
     lines = [
-        [each.scope, *map(str, (each.cells, each.ours, each.grounded, each.any)), each.any_reading]
-        for each in tables.itertuples()
+        [line.scope, *map(str, (line.cells, line.ours, line.grounded, line.any)), line.any_reading]
+        for line in tables.itertuples()
     ]
     header = ["table", "cells", "ours", "best with no guess", "best of all", "that reading"]
     return [
@@ -154,8 +161,8 @@ def _whole_tables(tables: pd.DataFrame) -> list[Block]:
 
 def _shares(shares: pd.DataFrame) -> list[Block]:
     texts = [
-        f"{each.hold / each.readings:.0%} ({each.lean / each.readings:.0%})"
-        for each in shares.itertuples()
+        f"{line.hold / line.readings:.0%} ({line.lean / line.readings:.0%})"
+        for line in shares.itertuples()
     ]
     table = shares.assign(text=texts)
     return [

@@ -8,7 +8,6 @@ from fairens.document.blocks import Block, Document, Grid, Heading, Paragraph, s
 from fairens.reproduction import figures
 from fairens.reproduction.claims import EXPERIMENTS
 from fairens.reproduction.curves import SETTINGS
-from fairens.reproduction.findings import Findings
 from fairens.reproduction.published import BASELINES, FACTS, PLAIN, PROPOSED, subject
 from fairens.reproduction.readings_report import (
     MARKS,
@@ -18,6 +17,7 @@ from fairens.reproduction.readings_report import (
     readings_sections,
     scoring_section,
 )
+from fairens.reproduction.verification import Verification
 
 PAPERS = {
     "ensemble": 'Bhaskaruni, Hu and Lan, "Improving Prediction Fairness via Model Ensemble"',
@@ -42,29 +42,29 @@ RULE = (
 )
 
 
-def verification_report(found: Findings) -> Document:
-    body: list[Block] = [Paragraph(RULE), _counts(found)]
+def verification_report(verification: Verification) -> Document:
+    body: list[Block] = [Paragraph(RULE), _counts(verification)]
     for paper, citation in PAPERS.items():
-        body += [Heading(citation), *_tables(found, paper), _constants(found, paper)]
-        body += _conclusions(found, paper)
-    if any("recorded" in set(table.get("source", ())) for table in found.by_name.values()):
+        body += [Heading(citation), *_tables(verification, paper), _constants(verification, paper)]
+        body += _conclusions(verification, paper)
+    if any("recorded" in set(table.get("source", ())) for table in verification.by_name.values()):
         words = "What is marked recorded is from the reference results; make studies recomputes it."
         body.append(Paragraph(words))
 
-    evidence = found.conclusions[["conclusion", "experiment", "verdict", "evidence"]]
+    evidence = verification.conclusions[["conclusion", "experiment", "verdict", "evidence"]]
     return Document(
         title="The two papers, rerun",
-        finding=[*_finding(found), *section("Recorded matches lost", found.lost)],
-        pictures=[figures.agreement(found.cells)],
+        finding=[*_finding(verification), *section("Recorded matches lost", verification.lost)],
+        pictures=[figures.agreement(verification.cells)],
         body=body,
         details=[
-            *scoring_section(found),
-            Heading(marked("The ensemble paper's figures", found.curves)),
+            *scoring_section(verification),
+            Heading(marked("The ensemble paper's figures", verification.curves)),
             Paragraph("We lack the values behind the papers' curves, so only ours are drawn."),
-            *figures.ensemble_figures(found.curves),
-            Heading(marked("The case-based paper's sweeps", found.curves)),
-            *figures.case_based_figures(found.curves),
-            *readings_sections(found),
+            *figures.ensemble_figures(verification.curves),
+            Heading(marked("The case-based paper's sweeps", verification.curves)),
+            *figures.case_based_figures(verification.curves),
+            *readings_sections(verification),
             Heading("The tests behind the conclusions"),
             Paragraph(
                 "Corrected paired tests at 5%, with Holm's adjustment within each conclusion. A "
@@ -76,18 +76,18 @@ def verification_report(found: Findings) -> Document:
     )
 
 
-def _finding(found: Findings) -> list[Block]:
-    cells, tests = found.cells, found.conclusions["verdict"].value_counts()
+def _finding(verification: Verification) -> list[Block]:
+    cells, tests = verification.cells, verification.conclusions["verdict"].value_counts()
     count, subjects = cells["verdict"].value_counts(), cells["method"].map(subject)
     matched = subjects[cells["verdict"] == "match"].value_counts()
     gaps = (subjects == PROPOSED) & cells["metric"].isin(["sd", "eo"])
-    qualified = len(found.conclusions.query("verdict == 'holds' and note != ''"))
+    qualified = len(verification.conclusions.query("verdict == 'holds' and note != ''"))
     absent = cells.loc[cells["verdict"] == "missing", "experiment"].unique()
     words = [
         f"Of {len(cells)} published numbers, {count.get('match', 0)} match ours, "
         f"{count.get('differs', 0)} differ and {count.get('missing', 0)} are missing. Of the "
         f"{gaps.sum()} gaps published for the papers' own methods, "
-        f"{found.informative[gaps].sum()} have an informative match.",
+        f"{verification.informative[gaps].sum()} have an informative match.",
         f"The matches are {matched.get(FACTS, 0)} facts about the data, "
         f"{matched.get(BASELINES, 0)} results of baselines and {matched.get(PROPOSED, 0)} of the "
         f"papers' own methods. Judged once on each dataset, the papers' conclusions hold "
@@ -102,22 +102,24 @@ def _finding(found: Findings) -> list[Block]:
     return list(map(Paragraph, words))
 
 
-def _counts(found: Findings) -> Grid:
-    verdicts, lines = found.cells["verdict"], []
+def _counts(verification: Verification) -> Grid:
+    verdicts, lines = verification.cells["verdict"], []
     for name in (FACTS, BASELINES, PROPOSED):
-        own = found.cells["method"].map(subject) == name
-        kinds = [own, verdicts == "match", found.informative, verdicts == "differs"]
+        own = verification.cells["method"].map(subject) == name
+        kinds = [own, verdicts == "match", verification.informative, verdicts == "differs"]
         lines.append([name, *(str((own & kind).sum()) for kind in kinds)])
     return Grid(["published numbers", "all", "match", "informative", "differ"], lines, range(1, 5))
 
 
-def _tables(found: Findings, paper: str) -> list[Block]:
+def _tables(verification: Verification, paper: str) -> list[Block]:
     """Each of the paper's rows, with ours beneath it."""
     blocks: list[Block] = []
-    for table, own in found.cells[found.cells["paper"] == paper].groupby("table", sort=False):
+    for table, own in verification.cells[verification.cells["paper"] == paper].groupby(
+        "table", sort=False
+    ):
         title, down, across = TABLES[table]
         theirs = own["value"] + own["spread"].map(lambda spread: spread and f" ± {spread}")
-        ours = [_our_text(cell, found.informative[cell.Index]) for cell in own.itertuples()]
+        ours = [_our_text(cell, verification.informative[cell.Index]) for cell in own.itertuples()]
         above, below = (pivot(own.assign(text=texts), down, across) for texts in (theirs, ours))
         lines = [
             line
@@ -128,11 +130,11 @@ def _tables(found: Findings, paper: str) -> list[Block]:
     return blocks
 
 
-def _constants(found: Findings, paper: str) -> Paragraph:
+def _constants(verification: Verification, paper: str) -> Paragraph:
     """What a rule with no skill and no gap scores, and which rows do no better."""
-    errors = found.curves[found.curves["parameter"] == SETTINGS]
+    errors = verification.curves[verification.curves["parameter"] == SETTINGS]
     errors = errors.set_index(["experiment", "series"])["error"]
-    cells = found.cells[found.cells["metric"].isin(["error", "accuracy"])]
+    cells = verification.cells[verification.cells["metric"].isin(["error", "accuracy"])]
     words = ["Always giving the commoner label has no gap at all."]
     for name in EXPERIMENTS[paper]:
         constant, own = errors[name, "Constant"], cells[cells["experiment"] == name]
@@ -153,8 +155,8 @@ def _our_text(cell: Any, informative: bool) -> str:
     return f"{in_digits_of(cell.value, cell.ours)}{spread} {mark}"
 
 
-def _conclusions(found: Findings, paper: str) -> list[Block]:
-    own = found.conclusions[found.conclusions["paper"] == paper]
+def _conclusions(verification: Verification, paper: str) -> list[Block]:
+    own = verification.conclusions[verification.conclusions["paper"] == paper]
     texts = own["verdict"] + own["source"].map({"recorded": " (recorded)"}).fillna("")
     noted = own[own["note"] != ""].groupby(["conclusion", "note"], sort=False)["experiment"]
     return [

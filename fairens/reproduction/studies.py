@@ -26,7 +26,7 @@ from fairens.reproduction.trial_tables import READING_SPLITS, SPLITS, SWEEPS, co
 
 
 @dataclass(frozen=True)
-class Study:
+class ReadingStudy:
     name: str
     experiment: str
     trials: Callable[[str, int], Iterator[Line]]  # of one split
@@ -70,11 +70,11 @@ class Study:
 
 STUDIES = [
     *(
-        Study(f"{name}_scores", name, ensemble_trials.score_trials, SPLITS)
+        ReadingStudy(f"{name}_scores", name, ensemble_trials.score_trials, SPLITS)
         for name in EXPERIMENTS["ensemble"]
     ),
     *(
-        Study(f"{name}_readings", name, module.reading_trials, READING_SPLITS)
+        ReadingStudy(f"{name}_readings", name, module.reading_trials, READING_SPLITS)
         for paper, module in (("ensemble", ensemble_trials), ("cbr", case_trials))
         for name in EXPERIMENTS[paper]
     ),
@@ -89,7 +89,7 @@ def trials_csv(by_split: list[list[Line]]) -> str:
     return to_csv(table[[*first, *table.columns.drop(first)]], [*SWEEPS, "flips"])
 
 
-def _run_split(study: Study, index: int) -> list[Line]:
+def _run_split(study: ReadingStudy, index: int) -> list[Line]:
     # Many readings are poor ones, which give constant or ill-conditioned models. That is a result.
     with warnings.catch_warnings(action="ignore"):
         return list(study.trials(study.experiment, index))

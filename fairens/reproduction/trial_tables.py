@@ -40,18 +40,18 @@ class Trials(Protocol):
 
 
 @dataclass
-class Evidence:
+class TrialTables:
     folder: Path
     _tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    _grids: dict[str, Grid] = field(default_factory=dict)
+    _grids: dict[str, ManyReadings] = field(default_factory=dict)
 
     def ours(self, experiment: str) -> Runs:
         return Runs(self, experiment)
 
-    def readings(self, experiment: str) -> Grid:
+    def readings(self, experiment: str) -> ManyReadings:
         return self._grid(experiment, "readings", list(CHOICES[experiment]), READING_SPLITS)
 
-    def scores(self, experiment: str) -> Grid:
+    def scores(self, experiment: str) -> ManyReadings:
         """The literal update. Reading 0 is its decisions, and reading 1 its unrounded sums."""
         return self._grid(experiment, "scores", ["scoring"], SPLITS)
 
@@ -70,14 +70,16 @@ class Evidence:
             self._tables[name] = table.assign(accuracy=1 - table["error"])
         return self._tables[name]
 
-    def _grid(self, experiment: str, study: str, choices: list[str], splits: int) -> Grid:
+    def _grid(self, experiment: str, study: str, choices: list[str], splits: int) -> ManyReadings:
         name = f"{experiment}_{study}"
         if name not in self._grids:
             table = self.table(name)
             done = set(table["split"])
             if done != set(range(max(splits, len(done)))) or not set(choices) <= set(table):
                 raise MissingError(name)
-            self._grids[name] = Grid(experiment, table, pd.DataFrame(readings(experiment, choices)))
+            self._grids[name] = ManyReadings(
+                experiment, table, pd.DataFrame(readings(experiment, choices))
+            )
         return self._grids[name]
 
 
@@ -85,7 +87,7 @@ class Evidence:
 class Runs:
     """Our one reading: a main config, and its sweeps."""
 
-    evidence: Evidence
+    evidence: TrialTables
     experiment: str
 
     def values(self, method: str, metric: str, **point: Any) -> Floats:
@@ -106,7 +108,7 @@ class Runs:
         return next(entry.grid[parameter] for entry in entries if entry.label == method)
 
 
-class Grid:
+class ManyReadings:
     """Many readings. A trial with a blank choice stands for every option of that choice."""
 
     def __init__(self, experiment: str, table: pd.DataFrame, readings: pd.DataFrame) -> None:

@@ -8,21 +8,21 @@ from fairens.document.page import to_html
 from fairens.errors import InputError
 from fairens.experiment.report.folder import to_csv
 from fairens.files import write_files
-from fairens.reproduction.findings import Findings
 from fairens.reproduction.report import verification_report
+from fairens.reproduction.verification import Verification
 
 
 def verify_results(folder: Path) -> tuple[Document, bool]:
     """Write the verdicts in `folder`. The flag is False where a recorded match now differs."""
     if not folder.is_dir():
         raise InputError(f"there are no results in {folder}; make some with: fairens run crime")
-    found = Findings.of(folder)
-    document = verification_report(found)
+    verification = Verification.of(folder)
+    document = verification_report(verification)
     files = {
-        **{f"{name}.csv": to_csv(table) for name, table in found.by_name.items()},
+        **{f"{name}.csv": to_csv(table) for name, table in verification.by_name.items()},
         "reproduction.md": to_markdown(document),
         "report.html": to_html(document),
-        **{each.file_name: each.svg for each in document.blocks if isinstance(each, Picture)},
+        **{block.file_name: block.svg for block in document.blocks if isinstance(block, Picture)},
     }
     write_files({folder / name: content for name, content in files.items()})
-    return document, not found.lost
+    return document, not verification.lost

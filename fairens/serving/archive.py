@@ -67,7 +67,7 @@ def conforms(value: Any, annotation: Any) -> bool:
     if origin is Literal:
         return value in arguments
     if origin is UnionType:
-        return any(conforms(value, each) for each in arguments)
+        return any(conforms(value, argument) for argument in arguments)
     if issubclass(origin, Mapping):
         return type(value) is dict and all(conforms(v, arguments[1]) for v in value.values())
     if origin is tuple and ... not in arguments:
@@ -76,13 +76,13 @@ def conforms(value: Any, annotation: Any) -> bool:
             and len(value) == len(arguments)
             and all(map(conforms, value, arguments, strict=True))
         )
-    return type(value) is list and all(conforms(each, arguments[0]) for each in value)
+    return type(value) is list and all(conforms(item, arguments[0]) for item in value)
 
 
 def read_columns(manifest: dict[str, Any]) -> tuple[tuple[Column, ...], Encoder]:
     """How a table is read and encoded, which both formats store alike."""
-    columns = tuple(from_fields(Column, each) for each in manifest["columns"])
-    features = [from_fields(Feature, each) for each in manifest["encoding"]]
+    columns = tuple(from_fields(Column, stored) for stored in manifest["columns"])
+    features = [from_fields(Feature, stored) for stored in manifest["encoding"]]
     require(len({column.name for column in columns}) == len(columns), "each column has its name")
     for column, feature in zip(columns, features, strict=True):
         _check_column(column, feature)

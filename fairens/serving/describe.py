@@ -28,7 +28,9 @@ def facts_of(model: Model) -> dict[str, Any]:
     return asdict(model.description) | {
         "hold_out": hold_out,
         "outcomes": dict(zip(("negative", "positive"), model.outcomes, strict=True)),
-        "columns": [{"name": each.name, "read_as": each.describe()} for each in model.columns],
+        "columns": [
+            {"name": column.name, "read_as": column.describe()} for column in model.columns
+        ],
         "holds_training_rows": model.predictor.holds_rows,
     }
 

@@ -74,9 +74,9 @@ def _value(node: dict[str, Any], archive: Archive) -> Any:
         case "NdArrayNode":
             return archive.array(node["file"])[()]
         case "ListNode" | "TupleNode":
-            return [_value(each, archive) for each in content]
+            return [_value(item, archive) for item in content]
         case "DictNode":
-            return {name: _value(each, archive) for name, each in content.items()}
+            return {name: _value(item, archive) for name, item in content.items()}
         case "ObjectNode":
             return _record_type(node["__module__"], node["__class__"])(content["content"], archive)
     raise ValueError(f"no model holds a {node['__loader__']}")
@@ -108,7 +108,7 @@ def _situation_boost(model: Any) -> Predictor:
 def _parity(model: Any) -> Predictor:
     def cross_fitted(folds: Any) -> Predictor:
         shape = folds.width, model.n_features_in_
-        return Mean.of([member_predictor(each, *shape) for each in folds.models])
+        return Mean.of([member_predictor(member, *shape) for member in folds.models])
 
     groups = model.group_model_
     if hasattr(groups, "patterns"):

@@ -91,19 +91,19 @@ def _as_json(value: Any, arrays: dict[str, bytes]) -> Any:
         arrays[name] = buffer.getvalue()
         return {"array": name}
     if isinstance(value, tuple):
-        return [_as_json(each, arrays) for each in value]
+        return [_as_json(item, arrays) for item in value]
     if type(value) in _NAMES:
-        own = {each.name: _as_json(getattr(value, each.name), arrays) for each in fields(value)}
+        own = {field.name: _as_json(getattr(value, field.name), arrays) for field in fields(value)}
         return {"kind": _NAMES[type(value)], **own}
     return value.item() if isinstance(value, np.generic) else value
 
 
 def _from_json(value: Any, archive: Archive) -> Any:
     if isinstance(value, list):
-        return tuple(_from_json(each, archive) for each in value)
+        return tuple(_from_json(item, archive) for item in value)
     if not isinstance(value, dict):
         return value
     if "array" in value:
         return archive.array(value["array"])
-    own = {name: _from_json(each, archive) for name, each in value.items()}
+    own = {name: _from_json(item, archive) for name, item in value.items()}
     return KINDS[own.pop("kind")](**own)

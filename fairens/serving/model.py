@@ -73,7 +73,7 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets the fields, and builds its own reader."""
-        return Model, tuple(getattr(self, each.name) for each in fields(self))
+        return Model, tuple(getattr(self, field.name) for field in fields(self))
 
     def predict(self, frame: Any) -> NDArray[Any]:
         """Each row's prediction, in the label's own words.
@@ -185,4 +185,4 @@ class Model:
             self.decide_matrix(self.encoder.expand(numbers[:, at : at + step]), explain=explain)
             for at in range(0, numbers.shape[1] or 1, step)
         ]
-        return {name: np.concatenate([each[name] for each in batches]) for name in batches[0]}
+        return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}

@@ -55,10 +55,10 @@ class ModelInput:
 
     def _plain_numbers(self, records: Sequence[Mapping[str, Any]]) -> Floats | None:
         """The records' numbers, unless a cell needs the table reader."""
-        if len(records) > MAX_PLAIN_RECORDS or any(each.by_position for each in self.columns):
+        if len(records) > MAX_PLAIN_RECORDS or any(column.by_position for column in self.columns):
             return None
         try:
-            cells = [[read(each[name]) for each in records] for name, read in self._shortcuts]
+            cells = [[read(record[name]) for record in records] for name, read in self._shortcuts]
         except KeyError, TypeError, ValueError:
             return None
         return np.array(cells, dtype=float)
@@ -117,7 +117,7 @@ class Batches:
                 raise InputError(
                     f"column {column.name!r}, line {lines[rows[0]]}: the model decides by group, "
                     f"and never saw {categories(at, rows[:1])[0]!r}; write one of "
-                    f"{listing(each for each in feature.categories if each != BLANK)}"
+                    f"{listing(category for category in feature.categories if category != BLANK)}"
                 )
             self._count("unseen", column.name, categories(at, rows))
         self._count("empty", "", lines[blank.all(axis=0)].tolist())
@@ -133,7 +133,9 @@ class Batches:
             if kind == "unseen":
                 what = f"column {name!r} has a value that the model did not learn: {shown}"
             elif kind == "blank":
-                feature = next(each for each in self._encoder.features if each.name == name)
+                feature = next(
+                    candidate for candidate in self._encoder.features if candidate.name == name
+                )
                 what = (
                     f"column {name!r} is blank ({lines}). The model learned no blank there, "
                     f"and took it for {_stand_in(feature)}"
@@ -155,11 +157,11 @@ class Batches:
         if convention not in (None, column.convention):
             raise InputError(f"later rows contradict an assumption. {' '.join(assumed)}")
 
-    def _count(self, kind: str, name: str, found: list[Any]) -> None:
-        if found:
-            self._counts[kind, name] += len(found)
+    def _count(self, kind: str, name: str, cases: list[Any]) -> None:
+        if cases:
+            self._counts[kind, name] += len(cases)
             if len(examples := self._examples[kind, name]) <= MAX_SHOWN:
-                examples |= dict.fromkeys(found)
+                examples |= dict.fromkeys(cases)
 
 
 def _stand_in(feature: Feature) -> str:

@@ -89,9 +89,9 @@ class Feature:
         """Each cell's value or code: NaN for a blank, and `UNSEEN` for an unknown category."""
         if self.categories is None:
             return column.to_numpy(dtype=float, na_value=np.nan)
-        places, values = column.factorize()
+        positions, values = column.factorize()
         codes = {category: code for code, category in enumerate(self.categories)}
-        return np.array([*(codes.get(str(value), UNSEEN) for value in values), np.nan])[places]
+        return np.array([*(codes.get(str(value), UNSEEN) for value in values), np.nan])[positions]
 
 
 class _Plan:
@@ -172,8 +172,8 @@ class Encoder:
                 block.T[plan.starts[plan.marked] + 1] = np.isnan(own[plan.marked])
             if len(plan.onehot):
                 codes = filled[plan.onehot].astype(np.intp)
-                places = plan.starts[plan.onehot, None] + np.maximum(codes, 0)
-                block[np.arange(len(block)), places] = codes >= 0
+                positions = plan.starts[plan.onehot, None] + np.maximum(codes, 0)
+                block[np.arange(len(block)), positions] = codes >= 0
         return matrix
 
     def transform(self, table: pd.DataFrame) -> Floats:

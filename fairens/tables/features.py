@@ -13,7 +13,7 @@ from fairens.tables.identifiers import holds_codes, is_place, numbers_the_rows, 
 from fairens.tables.options import DATE_ORDERS, TYPES
 from fairens.tables.table import Table
 from fairens.tables.values.cells import CellError
-from fairens.tables.values.quantities import Quantities, Reading
+from fairens.tables.values.quantities import Parsed, Quantities
 
 MAX_BLANK_WORDS = 3  # more texts than this among numbers are no words for a blank
 
@@ -109,7 +109,7 @@ def _infer(
     return column, notice
 
 
-def read_columns(table: Table, columns: Sequence[Column]) -> list[Reading]:
+def read_columns(table: Table, columns: Sequence[Column]) -> list[Parsed]:
     """Each column as a Series of numbers or categories, with NaN for blanks."""
     readings, errors = [], []
     for column in columns:
@@ -127,11 +127,11 @@ def read_columns(table: Table, columns: Sequence[Column]) -> list[Reading]:
     return readings
 
 
-def _read(cells: Quantities, column: Column) -> Reading:
+def _read(cells: Quantities, column: Column) -> Parsed:
     if column.kind == "date":
         return cells.days(column.convention)
     if column.kind == "category" and not column.bands:
-        return Reading(cells.categories(), None, [])
+        return Parsed(cells.categories(), None, [])
     reading = cells.numbers(column.convention, column.unit)
     if column.bands:
         return reading._replace(values=cells.banded(reading.values, column.bands))
@@ -141,13 +141,15 @@ def _read(cells: Quantities, column: Column) -> Reading:
 def read_features(table: Table, columns: Sequence[Column]) -> tuple[pd.DataFrame, list[str]]:
     """The training features as numbers and categories, and notices about them."""
     readings = read_columns(table, columns)
-    frame = pd.DataFrame({each.values.name: each.values for each in readings}, table.frame.index)
-    notices = [notice for each in readings for notice in each.notices]
+    frame = pd.DataFrame(
+        {reading.values.name: reading.values for reading in readings}, table.frame.index
+    )
+    notices = [notice for reading in readings for notice in reading.notices]
     notices += [
-        f"Column {each.values.name!r} has {counted(blanks, 'blank cell')}; "
+        f"Column {reading.values.name!r} has {counted(blanks, 'blank cell')}; "
         "a blank counts as a value of its own."
-        for each in readings
-        if (blanks := int(np.sum(each.values.isna())))
+        for reading in readings
+        if (blanks := int(np.sum(reading.values.isna())))
     ]
     return frame, notices
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairens.fairness.groups import Floats, Groups
 from fairens.tables.table import Table
-from fairens.tables.values.cells import Cells
+from fairens.tables.values.cells import ColumnCells
 from fairens.tables.values.notation import matching
 
 MIN_PEOPLE = 25
@@ -45,7 +45,7 @@ def is_place(name: str) -> bool:
     return bool(_PLACE.fullmatch(name_words(name)))
 
 
-def holds_codes(cells: Cells, values: Floats) -> bool:
+def holds_codes(cells: ColumnCells, values: Floats) -> bool:
     """Whether whole numbers are codes, as their name or their leading zeros show."""
     if (values % 1 > 0).any():
         return False
@@ -63,7 +63,7 @@ def numbers_the_rows(name: str, values: Floats) -> bool:
         return False
     dense = numbers.is_unique and numbers.max() - numbers.min() < 1.25 * len(numbers)
     in_order = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
-    named = any(each.fullmatch(name_words(name)) for each in (_NUMBERED, _PERSONAL))
+    named = any(pattern.fullmatch(name_words(name)) for pattern in (_NUMBERED, _PERSONAL))
     amount = name_words(name).split()[-1:] in (["loan"], ["account"], ["staff"])
     # In a short table, ages can be dense by chance.
     return bool((named and not amount) or (dense and (in_order or len(numbers) > 100)))
@@ -74,7 +74,7 @@ def person_key(table: Table, candidates: Collection[str], groups: Groups) -> str
 
     Its name may show that. So may the groups, since all of a person's rows lie in one.
     """
-    found = []
+    keys = []
     for name in (name for name in candidates if not is_place(name)):
         words, cells = name_words(name), table.cells(name)
         numbered, personal = _NUMBERED.fullmatch(words), _PERSONAL.fullmatch(words)
@@ -92,5 +92,5 @@ def person_key(table: Table, candidates: Collection[str], groups: Groups) -> str
         expected = mixing * (np.bincount(codes[known]) > 1).sum()
         confirmed = expected >= 5 and strays <= 0.05 * expected
         if (named and confirmed) or ((named or confirmed) and rows <= MAX_MEAN_ROWS * people):
-            found.append((confirmed, bool(named), people, name))
-    return max(found)[-1] if found else None
+            keys.append((confirmed, bool(named), people, name))
+    return max(keys)[-1] if keys else None

@@ -35,9 +35,11 @@ class FileOptions:
     blank: Annotated[Texts, "WORD", "A word that means blank. Repeats."] = ()
 
     def __post_init__(self) -> None:
-        for each in fields(self):
-            if getattr(each.type, "__origin__", None) == Texts:
-                object.__setattr__(self, each.name, as_texts(getattr(self, each.name)))
+        for option_field in fields(self):
+            if getattr(option_field.type, "__origin__", None) == Texts:
+                object.__setattr__(
+                    self, option_field.name, as_texts(getattr(self, option_field.name))
+                )
         if self.decimal not in (None, ".", ","):
             raise InputError(f"{option('decimal')} takes '.' or ',', not {self.decimal!r}")
         try:
@@ -51,11 +53,15 @@ class FileOptions:
     def options(self) -> dict[str, Any]:
         """The keyword options that differ from their defaults, as plain lists and mappings."""
         stated = {}
-        for each in fields(self):
-            value = getattr(self, each.name)
-            default = each.default if each.default_factory is MISSING else each.default_factory()
-            if each.kw_only and value != default:
-                stated[each.name] = (
+        for option_field in fields(self):
+            value = getattr(self, option_field.name)
+            default = (
+                option_field.default
+                if option_field.default_factory is MISSING
+                else option_field.default_factory()
+            )
+            if option_field.kw_only and value != default:
+                stated[option_field.name] = (
                     value[0] if isinstance(value, tuple) and len(value) == 1 else value
                 )
         return json.loads(json.dumps(stated))

@@ -140,7 +140,7 @@ def favourable_outcome(stated: str | None, *outcomes: Outcome) -> tuple[bool, st
     """Whether people want the positive outcome, and a notice. Any column's words may state it."""
     favourable, advice = True, f"; if it is not, use {option('favourable', 'VALUE')}"
     if stated is not None:
-        knowing = (each for each in outcomes if each.knows(stated))
+        knowing = (outcome for outcome in outcomes if outcome.knows(stated))
         favourable, advice = next(knowing, outcomes[0]).is_positive(stated), ""
     wanted = outcomes[0].words[favourable] or stated
     return favourable, f"The outcome {wanted!r} is taken as the one that people want{advice}."
@@ -170,8 +170,8 @@ def _among(words: Sequence[str], values: Sequence[str]) -> list[str]:
 
 
 def _not_found(value: str, column: str, words: Sequence[str]) -> ValueNotFoundError:
-    found = f"holds {listing(words)}" if words else "is empty"
-    return ValueNotFoundError(f"{value!r} never occurs in column {column!r}, which {found}")
+    contents = f"holds {listing(words)}" if words else "is empty"
+    return ValueNotFoundError(f"{value!r} never occurs in column {column!r}, which {contents}")
 
 
 def read_groups(

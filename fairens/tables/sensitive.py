@@ -31,14 +31,14 @@ MIN_ERRORS_SAVED = 15
 
 def protected(table: Table, names: Collection[str]) -> tuple[list[str], list[str]]:
     """The columns that hold a protected attribute, by their name or their values, and a notice."""
-    found = [
+    columns = [
         name for name in names if _PROTECTED.search(name_words(name)) or _holds_one(table, name)
     ]
     notice = (
-        f"Left out of the features as protected attributes: {listing(found)}. "
-        f"To let decisions depend on one, name it as in {option('use', found[:1])}."
+        f"Left out of the features as protected attributes: {listing(columns)}. "
+        f"To let decisions depend on one, name it as in {option('use', columns[:1])}."
     )
-    return found, [notice] if found else []
+    return columns, [notice] if columns else []
 
 
 def _holds_one(table: Table, name: str) -> bool:
@@ -49,17 +49,17 @@ def _holds_one(table: Table, name: str) -> bool:
     words = (
         set(re.findall(r"\w+", " ".join(values))) if len(values) <= MAX_PROTECTED_VALUES else set()
     )
-    return any(all(words & each for each in signs) for signs in _PROTECTED_VALUES)
+    return any(all(words & sign for sign in signs) for signs in _PROTECTED_VALUES)
 
 
 def protected_in_places(names: Collection[str]) -> list[str]:
     """A notice about the features that only some laws protect."""
-    found = [name for name in names if _PROTECTED_IN_PLACES.search(name_words(name))]
+    columns = [name for name in names if _PROTECTED_IN_PLACES.search(name_words(name))]
     notice = (
-        f"Kept as features, though protected in some laws: {listing(found)}. "
-        f"To leave them out, use {option('drop', found)}."
+        f"Kept as features, though protected in some laws: {listing(columns)}. "
+        f"To leave them out, use {option('drop', columns)}."
     )
-    return [notice] if found else []
+    return [notice] if columns else []
 
 
 def leaks(features: pd.DataFrame, labels: pd.Series, groups: pd.DataFrame) -> Iterator[str]:
@@ -83,10 +83,10 @@ def _gives_away(feature: pd.Series, secret: pd.Series) -> str:
     """Whether few values, or thresholds on a number, settle the secret: "gives", nearly, or ""."""
     known = (feature.notna() & secret.notna()).to_numpy()
     codes, secrets = pd.factorize(secret[known])
-    places, values = pd.factorize(feature[known], sort=True)
+    positions, values = pd.factorize(feature[known], sort=True)
     if len(secrets) < 2 or known.mean() < 0.5 or len(values) * len(secrets) > 10_000_000:
         return ""
-    cells = np.bincount(places * len(secrets) + codes, minlength=len(values) * len(secrets))
+    cells = np.bincount(positions * len(secrets) + codes, minlength=len(values) * len(secrets))
     counts = cells.reshape(len(values), -1)
     right = counts.max(axis=1).sum()
     # Values that seldom repeat settle anything, and prove nothing, unless they come in order.

@@ -43,11 +43,11 @@ class Table:
     @classmethod
     def from_frame(cls, data: Any) -> Table:
         """From a frame or a list of mappings. The header counts as line 1, as in a spreadsheet."""
-        if isinstance(data, list | tuple) and all(isinstance(each, Mapping) for each in data):
-            names = dict.fromkeys(name for each in data for name in each)
+        if isinstance(data, list | tuple) and all(isinstance(record, Mapping) for record in data):
+            names = dict.fromkeys(name for record in data for name in record)
             frame = pd.DataFrame(
                 {
-                    name: pd.Series([each.get(name) for each in data], dtype=object)
+                    name: pd.Series([record.get(name) for record in data], dtype=object)
                     for name in names
                 },
                 range(len(data)),
@@ -79,7 +79,9 @@ class Table:
                 own = f"column {at + 1}"
             elif times[bare] > 1:
                 twins = [
-                    self.frame.iloc[:, n] for n, each in enumerate(written) if each.strip() == bare
+                    self.frame.iloc[:, n]
+                    for n, other in enumerate(written)
+                    if other.strip() == bare
                 ]
                 alike = all(twin.equals(twins[0]) for twin in twins)
                 if seen[bare] or not alike:
@@ -142,7 +144,7 @@ class Table:
         return self._cells[name, words]
 
 
-def places_of(wanted: Collection[str] | None, names: Sequence[str]) -> list[int]:
+def positions_of(wanted: Collection[str] | None, names: Sequence[str]) -> list[int]:
     """Which columns to read: all, unless each of the wanted names is plainly there."""
     keys, folded = set(map(fold, wanted or ())), list(map(fold, names))
     some = keys and keys <= set(folded)

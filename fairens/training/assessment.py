@@ -44,7 +44,10 @@ class Assessment:
         return overall_verdict(self.judgements)
 
     def judge(self, constraints: Sequence[Constraint]) -> list[Judgement]:
-        measured = [(each, self.rates(each.rate, each.groups)) for each in constraints]
+        measured = [
+            (constraint, self.rates(constraint.rate, constraint.groups))
+            for constraint in constraints
+        ]
         return judge_rates(measured, self.dataset.min_group)
 
     def rates(self, rate: Rate, groups: Groups) -> GroupRates:
@@ -76,11 +79,11 @@ class Assessment:
 
     @property
     def follows_cutoff(self) -> bool:
-        """Whether a present cut-off weighs the two errors, since no cost or places are stated."""
+        """Whether a present cut-off weighs the two errors, for want of a cost or a rate."""
         return self.dataset.cutoff is not None and not self.goal.unbounded()
 
     @cached_property
-    def yardstick(self) -> Objective:
+    def skill_measure(self) -> Objective:
         """What shows its skill: the goal's objective, or precision at a present cut-off.
 
         A prudent lender's cut-off is seldom more accurate than approving everyone, so it must beat
@@ -108,7 +111,7 @@ class Assessment:
 
     @cached_property
     def _gains(self) -> Floats:
-        return self.yardstick.gains(self.shares)
+        return self.skill_measure.gains(self.shares)
 
     @cached_property
     def _shares_by_split(self) -> Floats:

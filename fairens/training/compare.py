@@ -10,7 +10,7 @@ from fairens.datasets.user_table import load_table
 from fairens.experiment.config.located_yaml import read_yaml, to_yaml
 from fairens.experiment.config.sources import Loaded
 from fairens.experiment.job import Job
-from fairens.experiment.method_spec import Setting
+from fairens.experiment.method_spec import MethodSpec
 from fairens.experiment.plan import make_study
 from fairens.fairness.goal import DEFAULT_GAP, Bounds, Goal
 from fairens.files import refuse_overwriting, table_name
@@ -26,7 +26,7 @@ MAX_SEARCH_WORK = 4e13
 HEADER = (
     "# Written by `fairens compare`, which replaces it. Copy it, edit it, and `fairens run` it.\n"
 )
-# The methods that take no bound, costs or places. Each narrows the selection-rate gap its own way.
+# These take no bound, cost or selection rate. Each narrows the selection-rate gap its own way.
 UNBOUNDED = {
     "situation_boost": "Steered boosting",
     "prejudice_remover": "Prejudice remover",
@@ -69,7 +69,7 @@ def plan_comparison(
 def _for_features(goal: Goal) -> tuple[list[Entry], list[Entry]]:
     """The plain models, the first of which the others are shown against, and the fair ones."""
     plain = [
-        _plain("Plain boosting", Setting("parity").learner().method, goal),
+        _plain("Plain boosting", MethodSpec("parity").learner().method, goal),
         _plain("Plain logistic", "logistic", goal),
     ]
     fair = [
@@ -107,25 +107,25 @@ def _affordable(entries: list[Entry], dataset: Dataset, splits: int) -> tuple[li
     """Leave out the methods whose exact neighbour search could take hours."""
     rows = len(dataset.labels)
     width = Encoder.fit(dataset.features, onehot=True, standardise=False).width
-    slow = [each for each in entries if Setting(each["method"]).traits.shared_neighbors]
+    slow = [entry for entry in entries if MethodSpec(entry["method"]).traits.shared_neighbors]
     if not slow or rows**2 * width * splits <= MAX_SEARCH_WORK:
         return entries, dataset
     notice = (
-        f"Left out {', '.join(each['method'] for each in slow)}: finding exact neighbours among "
+        f"Left out {', '.join(entry['method'] for entry in slow)}: finding exact neighbours among "
         f"{rows:,} rows could take hours. Add them to the config to run them anyway."
     )
-    kept = [each for each in entries if each not in slow]
+    kept = [entry for entry in entries if entry not in slow]
     return kept, replace(dataset, notices=(*dataset.notices, notice))
 
 
-def fit_command(source: TableSource, goal: Goal, setting: Setting) -> str:
+def fit_command(source: TableSource, goal: Goal, spec: MethodSpec) -> str:
     """The `fairens fit` line that makes a chosen model."""
-    aims = {name: value for name, value in setting.params.items() if hasattr(Goal, name)}
+    aims = {name: value for name, value in spec.params.items() if hasattr(Goal, name)}
     if not aims:  # a method that takes no bound is still judged against the user's
-        bounds = {each.name for each in fields(Bounds)}
+        bounds = {field.name for field in fields(Bounds)}
         aims = {name: value for name, value in goal.stated().items() if name in bounds}
-    params = {name: value for name, value in setting.params.items() if name not in aims}
-    options = source.options() | {"method": setting.method} | aims
+    params = {name: value for name, value in spec.params.items() if name not in aims}
+    options = source.options() | {"method": spec.method} | aims
     options |= {"params": params, "out": f"{table_name(source.path)}.fairens"}
     spelled = filter(None, (as_flag(name, value) for name, value in options.items()))
     return " ".join(["fairens fit", quote(str(source.path)), *spelled])

@@ -15,10 +15,10 @@ from fairens.datasets.dataset import Dataset
 from fairens.datasets.user_table import load_table
 from fairens.document.blocks import Block, Document, Grid, Heading, Paragraph
 from fairens.errors import FairnessWarning, InputError, counted
-from fairens.experiment.method_spec import LEARNER, Setting
-from fairens.experiment.run.fitting import Bench, Fitted
+from fairens.experiment.method_spec import LEARNER, MethodSpec
+from fairens.experiment.run.fitting import Fitted, SplitFitter
 from fairens.experiment.run.trial import run_split
-from fairens.experiment.splits import Protocol
+from fairens.experiment.splits import SplitSettings
 from fairens.fairness.goal import DEFAULT_GAP, Bounds, Goal
 from fairens.fairness.policies import unrefuted
 from fairens.files import checksum, refuse_overwriting
@@ -33,7 +33,7 @@ from fairens.tables.options import TableSource
 from fairens.training import report as words
 from fairens.training.assessment import Assessment
 
-HOLD_OUT = Protocol(test=0.2)
+HOLD_OUT = SplitSettings(test=0.2)
 SAMPLE_ROWS = 2_000  # on which the saved form is checked, and from which reasons are measured
 
 
@@ -54,30 +54,33 @@ def fit_table(
 ) -> FitResult:
     """Save a model in `out`, even one that misses its bound."""
     refuse_overwriting([out], [source.path])
-    setting = _setting(method, params, goal, source)
-    takes_bound = takes(setting.factory, "max_gap")
+    spec = _spec(method, params, goal, source)
+    takes_bound = takes(spec.factory, "max_gap")
     stated = goal.max_gap is not None or goal.min_ratio is not None
-    goal = Goal.of(setting.params) if takes_bound else goal.with_default_gap(DEFAULT_GAP)
+    goal = Goal.of(spec.params) if takes_bound else goal.with_default_gap(DEFAULT_GAP)
 
     dataset, columns = load_table(source, separately=goal.separately)
     _check_both_outcomes(dataset)
     progress(f"Training on {1 - HOLD_OUT.test:.0%} of the rows, to test on the others")
-    plain, ours = _hold_out(dataset, setting, goal)
+    plain, ours = _hold_out(dataset, spec, goal)
     progress(f"Training on all {len(dataset.labels):,} rows")
     everything = replace(HOLD_OUT, test=0.0)
-    bench = Bench(dataset, everything, everything.split(dataset, 0))
+    fitter = SplitFitter(dataset, everything, everything.split(dataset, 0))
     with warnings.catch_warnings(record=True, action="always", category=FairnessWarning) as caught:
-        fitted = bench.train(setting)
+        fitted = fitter.train(spec)
 
     refit = Refit.of(fitted.estimator, out, dataset, binding=takes_bound or stated)
-    model = _model(fitted, bench, columns, _description(source, setting, ours, refit))
+    model = _model(fitted, fitter, columns, _description(source, spec, ours, refit))
     save(model, out)
     said = (
-        each
-        for each in caught
-        if each.category is not FairnessWarning or refit.bound_met is not False
+        warning
+        for warning in caught
+        if warning.category is not FairnessWarning or refit.bound_met is not False
     )
-    notices = [*dataset.notices, *dict.fromkeys(f"On all rows, {each.message}." for each in said)]
+    notices = [
+        *dataset.notices,
+        *dict.fromkeys(f"On all rows, {warning.message}." for warning in said),
+    ]
     if len(model.case_lines):
         notices.append(
             f"{out} contains the {len(model.case_lines):,} training rows: their features, labels "
@@ -88,29 +91,29 @@ def fit_table(
     return FitResult(document, notices, refit.passed(ours))
 
 
-def _setting(method: str, params: Mapping[str, Any], goal: Goal, source: TableSource) -> Setting:
+def _spec(method: str, params: Mapping[str, Any], goal: Goal, source: TableSource) -> MethodSpec:
     try:
-        bare = Setting(method)
+        bare = MethodSpec(method)
         if source.score and takes(bare.factory, "max_gap") and takes(bare.factory, LEARNER):
             params = {LEARNER: "score", **params}
         if takes(bare.factory, "max_gap"):
-            Setting(method, params).build()  # a slip in a parameter is named as such
+            MethodSpec(method, params).build()  # a slip in a parameter is named as such
             aims = Goal.of(asdict(goal) | dict(params)).with_default_gap(DEFAULT_GAP)
             params = {**params, **aims.stated()}
         # Any method can be judged against a bound, but only some can be trained to these.
-        for name in goal.stated().keys() - {each.name for each in fields(Bounds)}:
+        for name in goal.stated().keys() - {field.name for field in fields(Bounds)}:
             if not takes(bare.factory, name):
                 raise InputError(f"{option(name)} is for parity and parity_knn, not {method}")
-        setting = Setting(method, params)
-        if source.score and setting.learner().method != "score":
+        spec = MethodSpec(method, params)
+        if source.score and spec.learner().method != "score":
             raise InputError(
                 f"{option('score')} corrects a model without training another, which {method} "
                 f"would do; use {option('method', 'parity')} with no other estimator"
             )
-        check_savable(setting.build(), method)
+        check_savable(spec.build(), method)
     except ValueError as error:
         raise InputError(str(error)) from None
-    return setting
+    return spec
 
 
 def _check_both_outcomes(dataset: Dataset) -> None:
@@ -124,17 +127,15 @@ def _check_both_outcomes(dataset: Dataset) -> None:
         )
 
 
-def _hold_out(dataset: Dataset, setting: Setting, goal: Goal) -> tuple[Assessment, Assessment]:
+def _hold_out(dataset: Dataset, spec: MethodSpec, goal: Goal) -> tuple[Assessment, Assessment]:
     """The same kind of model with nothing done for fairness, and the method itself."""
-    plain = setting.learner()
+    plain = spec.learner()
     cut = "best single cut-off" if dataset.cutoff is None else "present cut-off"
     name = cut if dataset.score else f"plain {plain.method}"
     if goal.unbounded() and dataset.cutoff is None:
-        others = {key: value for key, value in setting.params.items() if not hasattr(Goal, key)}
-        plain, name = Setting(setting.method, others | goal.unbounded()), "uncorrected"
-    trials = (
-        {setting.method: setting} if plain is setting else {name: plain, setting.method: setting}
-    )
+        others = {key: value for key, value in spec.params.items() if not hasattr(Goal, key)}
+        plain, name = MethodSpec(spec.method, others | goal.unbounded()), "uncorrected"
+    trials = {spec.method: spec} if plain is spec else {name: plain, spec.method: spec}
     assessments = []
     for name, trial in zip(
         trials, run_split(dataset, HOLD_OUT, 0, [*trials.values()]), strict=True
@@ -145,32 +146,34 @@ def _hold_out(dataset: Dataset, setting: Setting, goal: Goal) -> tuple[Assessmen
     return assessments[0], assessments[-1]
 
 
-def _model(fitted: Fitted, bench: Bench, columns: Any, description: Description) -> Model:
-    features = bench.dataset.features
+def _model(fitted: Fitted, fitter: SplitFitter, columns: Any, description: Description) -> Model:
+    features = fitter.dataset.features
     X = fitted.encoder.transform(features.iloc[:: 1 + len(features) // SAMPLE_ROWS])
     predictor = export(fitted.estimator, X)
     lines = features.index.to_numpy(np.intp)[
-        bench.split.train[: None if predictor.holds_rows else 0]
+        fitter.split.train[: None if predictor.holds_rows else 0]
     ]
-    outcomes = bench.dataset.outcomes
+    outcomes = fitter.dataset.outcomes
     return Model(columns, fitted.encoder, predictor, outcomes, description, X.mean(axis=0), lines)
 
 
 def _description(
-    source: TableSource, setting: Setting, ours: Assessment, refit: Refit
+    source: TableSource, spec: MethodSpec, ours: Assessment, refit: Refit
 ) -> Description:
     groups, [record] = ours.dataset.all_groups, ours.records
-    bounds = [str(each.constraint) for each in ours.judgements]
+    bounds = [str(judgement.constraint) for judgement in ours.judgements]
     return Description(
-        setting.method,
-        setting.params,
+        spec.method,
+        spec.params,
         source.label,
         source.group,
         bounds=[] if refit.bound_met is None else bounds,
         bound_met=refit.bound_met,
         hold_out={
-            each.attribute: dict(zip(each.names, record["counts"][each.attribute][1:], strict=True))
-            for each in (*groups.attributes, groups)
+            grouping.attribute: dict(
+                zip(grouping.names, record["counts"][grouping.attribute][1:], strict=True)
+            )
+            for grouping in (*groups.attributes, groups)
         },
         training_file=source.path.name,
         training_sha256=checksum(source.path),

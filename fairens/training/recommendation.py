@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fairens.document.blocks import Block, Command, Document, Heading, Paragraph, Picture, section
 from fairens.document.wording import bound_words
 from fairens.errors import counted
-from fairens.experiment.method_spec import Setting
+from fairens.experiment.method_spec import MethodSpec
 from fairens.experiment.report.summary import data_account
 from fairens.experiment.results import Results
 from fairens.fairness.goal import Goal, Objective
@@ -35,7 +35,7 @@ class Candidate:
 
     assessment: Assessment
     label: str
-    setting: Setting
+    spec: MethodSpec
     fitted_to_bound: bool
     failed_splits: int = 0
 
@@ -46,14 +46,16 @@ class Candidate:
 
 def objections(candidates: Sequence[Candidate]) -> dict[Candidate, str]:
     """What rules each candidate out, or "" where it qualifies."""
-    found = {each: _objection(each) for each in candidates}
+    reasons = {candidate: _objection(candidate) for candidate in candidates}
     # The best of several methods beats the baseline by luck more often than one method does.
-    contenders = len({each.label for each in candidates if not found[each]})
-    for each in candidates:
-        if not found[each] and each.assessment.p_no_gain * contenders >= LEVEL:
-            by_lot = each.assessment.yardstick.name == "precision"
-            found[each] = f"not clearly better than {'drawing lots' if by_lot else 'the constant'}"
-    return found
+    contenders = len({candidate.label for candidate in candidates if not reasons[candidate]})
+    for candidate in candidates:
+        if not reasons[candidate] and candidate.assessment.p_no_gain * contenders >= LEVEL:
+            by_lot = candidate.assessment.skill_measure.name == "precision"
+            reasons[candidate] = (
+                f"not clearly better than {'drawing lots' if by_lot else 'the constant'}"
+            )
+    return reasons
 
 
 def recommend(candidates: Sequence[Candidate]) -> Candidate | None:
@@ -61,13 +63,15 @@ def recommend(candidates: Sequence[Candidate]) -> Candidate | None:
 
     Accuracy would reward giving up a prudent cut-off, so there the loosest bound wins.
     """
-    qualified = (each for each, objection in objections(candidates).items() if not objection)
+    qualified = (
+        candidate for candidate, objection in objections(candidates).items() if not objection
+    )
     return max(qualified, key=_merit, default=None)
 
 
 def _merit(candidate: Candidate) -> float:
     if candidate.assessment.follows_cutoff:
-        return candidate.setting.params.get("max_gap", 1.0)
+        return candidate.spec.params.get("max_gap", 1.0)
     return candidate.assessment.gain
 
 
@@ -76,7 +80,7 @@ def _objection(candidate: Candidate) -> str:
     splits = len(assessment.records)
     if candidate.failed_splits:
         return f"failed in {candidate.failed_splits} of {splits + candidate.failed_splits} splits"
-    if candidate.setting.params.get("selection_rate") != assessment.goal.selection_rate:
+    if candidate.spec.params.get("selection_rate") != assessment.goal.selection_rate:
         return "does not keep to the fixed number of places"
     if assessment.constant_splits:
         return f"constant in {assessment.constant_splits} of {splits} splits"
@@ -114,7 +118,7 @@ def comparison_report(
     pictures: Sequence[Picture],
     goal: Goal,
     plain: Collection[str],
-    command: Callable[[Setting], str],
+    command: Callable[[MethodSpec], str],
 ) -> Document:
     """`plain` holds the labels of the rows with nothing done for fairness."""
 
@@ -130,15 +134,17 @@ def comparison_report(
 
     choice, reasons = recommend(candidates), objections(candidates)
     notes = {
-        each.assessment: "; ".join(_notes(each, "recommended" if each is choice else reasons[each]))
-        for each in candidates
+        candidate.assessment: "; ".join(
+            _notes(candidate, "recommended" if candidate is choice else reasons[candidate])
+        )
+        for candidate in candidates
     }
     body: list[Block] = [Heading("Results"), words.methods_table(list(notes), notes)]
-    baselines = [each.assessment for each in candidates if each.label in plain]
+    baselines = [candidate.assessment for candidate in candidates if candidate.label in plain]
     if choice:
         before = baselines[0] if baselines else choice.assessment
         finding: list[Block] = list(map(Paragraph, _recommended(choice, before)))
-        finding += [Paragraph("To fit it:"), Command(command(choice.setting))]
+        finding += [Paragraph("To fit it:"), Command(command(choice.spec))]
         body += words.groups_tables(before, choice.assessment)
     else:
         finding = list(map(Paragraph, _none_qualifies(candidates, reasons)))
@@ -150,9 +156,9 @@ def _candidates(results: Results, goal: Goal, plain: Collection[str]) -> Iterato
     plan = results.plan
     for row in results.methods:
         records = list(results.records[row].values())
-        assessment = Assessment(row.name, records, plan.dataset, goal, plan.protocol.test)
+        assessment = Assessment(row.name, records, plan.dataset, goal, plan.splitting.test)
         fitted = row.label not in plain and records[0]["bound_met"] is not None
-        yield Candidate(assessment, row.label, row.setting, fitted, plan.splits - len(records))
+        yield Candidate(assessment, row.label, row.spec, fitted, plan.splits - len(records))
 
 
 def _notes(candidate: Candidate, standing: str) -> Iterator[str]:
@@ -181,21 +187,21 @@ def _none_qualifies(
 ) -> Iterator[str]:
     first = candidates[0].assessment
     goal, baseline = first.goal, words.baseline_words(first)
-    bounds = " and ".join(bound_words(each.constraint) for each in first.judgements)
+    bounds = " and ".join(bound_words(judgement.constraint) for judgement in first.judgements)
     yield f"None qualifies: no method keeps to {bounds} and clearly does better than {baseline}."
 
-    skilled = [each for each in candidates if each.assessment.p_no_gain < 0.05]
-    fitted = [each for each in skilled if each.fitted_to_bound]
+    skilled = [candidate for candidate in candidates if candidate.assessment.p_no_gain < 0.05]
+    fitted = [candidate for candidate in skilled if candidate.fitted_to_bound]
     steps = [f"a wider {option('max_gap' if goal.max_gap is not None else 'min_ratio')}"]
     if not skilled:
-        rule = "drawing lots" if first.yardstick.name == "precision" else "the constant"
+        rule = "drawing lots" if first.skill_measure.name == "precision" else "the constant"
         yield f"No method beats {rule} by more than chance, even with no bound."
         steps = ["more rows or better features"]
-        if first.yardstick.name == "accuracy":
+        if first.skill_measure.name == "accuracy":
             stated = option("cutoff" if first.dataset.score else "false_negative_cost")
             steps.append(f"{stated}, if the two kinds of error do not cost the same")
     elif fitted:
-        nearest = max(fitted, key=lambda each: each.assessment.gain)
+        nearest = max(fitted, key=lambda candidate: candidate.assessment.gain)
         yield (
             f"The best of those fitted to the bound is {nearest.assessment.name}, which "
             f"{words.performance(nearest.assessment)}. Against it: {reasons[nearest]}."
@@ -203,7 +209,7 @@ def _none_qualifies(
         if nearest.assessment.verdict == "exceeds":
             yield from words.verdict_sentences(nearest.assessment)
         shortfalls = filter(None, (record["shortfall"] for record in nearest.assessment.records))
-        yield from [f"One of its fits reported: {each}" for each in shortfalls][:1]
+        yield from [f"One of its fits reported: {text}" for text in shortfalls][:1]
     if skilled and goal.confidence is not None:
         steps.append(f"more rows, or a lower {option('confidence')}")
     if skilled and not first.records[0]["uses_group"]:

@@ -45,7 +45,7 @@ def performance(assessment: Assessment) -> str:
 
 def baseline_words(assessment: Assessment) -> str:
     """The rule that reads nothing, and how well it does."""
-    objective = assessment.yardstick
+    objective = assessment.skill_measure
     shares = objective.baseline(assessment.shares)
     value, outcome = objective.value(shares), assessment.dataset.outcomes[shares.sum(0).argmax()]
     return {
@@ -100,7 +100,7 @@ def side_effects(before: Assessment, after: Assessment) -> Iterator[str]:
     """The gaps that no bound holds and that grew, and a failed four-fifths rule."""
     goal, dataset = after.goal, after.dataset
     others = {rates[0]: name for name, rates in c.CRITERIA.items() if len(rates) == 1}
-    bounded = {each.constraint.rate for each in after.judgements}
+    bounded = {judgement.constraint.rate for judgement in after.judgements}
     for groups in dataset.all_groups.compared(goal.separately):
         for rate in (rate for rate in others if rate not in bounded):
             constraint = c.Constraint(rate, groups, c.MaxGap(0), dataset.favourable)
@@ -112,11 +112,11 @@ def side_effects(before: Assessment, after: Assessment) -> Iterator[str]:
                     f"it too, use {option('criterion', [*goal.criterion, others[rate]])}."
                 )
         rule = c.Constraint(c.SELECTION_RATE, groups, c.FOUR_FIFTHS, dataset.favourable)
-        [found] = after.judge([rule])
-        if goal.min_ratio is None and (pair := found.quoted) and pair.ratio < rule.bound.value:
+        [judged] = after.judge([rule])
+        if goal.min_ratio is None and (pair := judged.quoted) and pair.ratio < rule.bound.value:
             doubt = "" if pair.verdict == "exceeds" else ", though within chance of it"
             yield (
-                f"With {after.name} there is {_surest(found)}, which is below the four-fifths "
+                f"With {after.name} there is {_surest(judged)}, which is below the four-fifths "
                 f"rule{doubt}. To bound that, use {option('min_ratio', rule.bound.value)}."
             )
 
@@ -127,22 +127,23 @@ def methods_table(
     """A line for each method: its objective, each bounded figure, and the verdict."""
     objective = Objective(assessments[0].goal)
     merits = list(dict.fromkeys([objective.name, "accuracy"]))
+    separately = assessments[0].goal.separately
     bounded = [
-        f"{each.name}{f' by {each.groups.attribute}' if assessments[0].goal.separately else ''}"
-        + (", points" if each.bound.measure == "gap" else "")
-        for each in (judgement.constraint for judgement in assessments[0].judgements)
+        f"{constraint.name}{f' by {constraint.groups.attribute}' if separately else ''}"
+        + (", points" if constraint.bound.measure == "gap" else "")
+        for constraint in (judgement.constraint for judgement in assessments[0].judgements)
     ]
     lines = [
         [
-            each.name,
-            (fraction if objective.name == "cost" else percent)(objective.value(each.shares)),
-            *[percent(each.accuracy)][: len(merits) - 1],
-            percent(each.selected),
-            *(estimate(found.quoted, found.constraint.bound) for found in each.judgements),
-            each.verdict,
-            *([notes[each]] if notes else []),
+            assessment.name,
+            (fraction if objective.name == "cost" else percent)(objective.value(assessment.shares)),
+            *[percent(assessment.accuracy)][: len(merits) - 1],
+            percent(assessment.selected),
+            *(estimate(judged.quoted, judged.constraint.bound) for judged in assessment.judgements),
+            assessment.verdict,
+            *([notes[assessment]] if notes else []),
         ]
-        for each in assessments
+        for assessment in assessments
     ]
     header = ["method", *merits, "selected", *bounded, "verdict", *(["notes"] if notes else [])]
     return Grid(header, lines, range(1, 2 + len(merits) + len(bounded)), notes=bool(notes))
@@ -151,7 +152,9 @@ def methods_table(
 def groups_tables(before: Assessment, after: Assessment) -> Iterator[Block]:
     """Each group's bounded rates and its selection rate, before and after."""
     dataset = after.dataset
-    rates = dict.fromkeys([*(each.constraint.rate for each in after.judgements), c.SELECTION_RATE])
+    rates = dict.fromkeys(
+        [*(judgement.constraint.rate for judgement in after.judgements), c.SELECTION_RATE]
+    )
     for groups in dataset.all_groups.compared(after.goal.separately):
         for rate in rates:
             constraint = c.Constraint(rate, groups, c.MaxGap(0), dataset.favourable)
@@ -213,20 +216,22 @@ MAX_PANELS = 3
 
 
 def comparison_figure(assessments: Sequence[Assessment], chosen: Assessment | None) -> Picture:
-    first, places = assessments[0], np.arange(len(assessments))
+    first, positions = assessments[0], np.arange(len(assessments))
     objective, judged = Objective(first.goal), first.judgements[:MAX_PANELS]
-    colours = [COLOURS[0] if each is chosen else GREY for each in assessments]
-    with canvas(5 + 2.4 * len(judged), 1.1 + 0.3 * len(places)) as figure:
+    colours = [COLOURS[0] if assessment is chosen else GREY for assessment in assessments]
+    with canvas(5 + 2.4 * len(judged), 1.1 + 0.3 * len(positions)) as figure:
         merit, *panels = figure.subplots(1, 1 + len(judged), sharey=True)
-        merit.scatter([objective.value(each.shares) for each in assessments], places, c=colours)
+        merit.scatter(
+            [objective.value(assessment.shares) for assessment in assessments], positions, c=colours
+        )
         merit.axvline(objective.value(objective.baseline(first.shares)), color=GREY, linestyle=":")
-        merit.set_yticks(places, [caption(each.name) for each in assessments])
-        merit.set(xlabel=objective.name, ylim=(len(places) - 0.5, -0.5))
+        merit.set_yticks(positions, [caption(assessment.name) for assessment in assessments])
+        merit.set(xlabel=objective.name, ylim=(len(positions) - 0.5, -0.5))
         for at, (axes, judgement) in enumerate(zip(panels, judged, strict=True)):
             constraint = judgement.constraint
             measure = constraint.bound.measure
-            for place, each, colour in zip(places, assessments, colours, strict=True):
-                if pair := each.judgements[at].quoted:
+            for place, assessment, colour in zip(positions, assessments, colours, strict=True):
+                if pair := assessment.judgements[at].quoted:
                     ends = np.clip(getattr(pair, f"{measure}_interval"), -1, 1.5)
                     axes.plot(ends, [place] * 2, color=colour)
                     axes.plot(getattr(pair, measure), place, "o", color=colour)

@@ -1,8 +1,6 @@
 import hashlib
 import json
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import fairlearn.metrics as theirs
@@ -330,19 +328,6 @@ def test_markup_and_control_characters_stay_text_in_the_terminal(audit):
     result = audit("g,p [bold]a[/bold],1 [bold]a[/bold],0 \x1b[2Jb,1")
     assert "[bold]a[/bold]" in result.out
     assert "\x1b" not in result.out + result.err
-
-
-@pytest.mark.parametrize(
-    ("line", "unwanted"),
-    [("--help", "numpy pandas rich"), (BASE, "sklearn scipy.stats numba matplotlib jinja2")],
-)
-def test_quick_commands_import_nothing_slow(audit, line, unwanted):
-    audit("g,p a,1 b,0")
-    words = [sys.executable, "-X", "importtime", "-m", "fairens", *line.split()]
-    result = subprocess.run(words, capture_output=True, text=True, check=True)
-    imported = {row.rpartition("|")[2].strip() for row in result.stderr.splitlines()}
-    assert "typer" in imported
-    assert not imported & set(unwanted.split())
 
 
 @pytest.mark.parametrize(

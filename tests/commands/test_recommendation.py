@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from fairens import Dataset
-from fairens.experiment.method_spec import Setting
+from fairens.experiment.method_spec import MethodSpec
 from fairens.fairness.confusion import counts_by_attribute
 from fairens.fairness.goal import Goal, Objective
 from fairens.training.assessment import Assessment
@@ -43,7 +43,7 @@ class World:
         ]
         name = f"{skill} {gap} {self.random.random()}"
         assessment = Assessment(name, records, self.dataset, GOAL, 0.2)
-        return Candidate(assessment, name, Setting(name), fitted_to_bound=met is not None)
+        return Candidate(assessment, name, MethodSpec(name), fitted_to_bound=met is not None)
 
 
 @pytest.mark.parametrize("small", [[], [3], [32], [5, 10, 30] * 4])
@@ -108,7 +108,7 @@ def test_a_cut_off_is_not_given_up_for_accuracy():
     world = World(0, [2000, 2000])
     world.dataset = replace(world.dataset, score="x", cutoff=0.5)
     sharp, stated = (
-        replace(world.method(skill, met=True), setting=Setting("parity", {"max_gap": gap}))
+        replace(world.method(skill, met=True), spec=MethodSpec("parity", {"max_gap": gap}))
         for skill, gap in [(0.3, 0), (0.2, 0.02)]
     )
     assert recommend([sharp, stated]) is stated

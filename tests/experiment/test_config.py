@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from fairens import InputError
 from fairens.experiment.config.located_yaml import read_yaml, to_yaml
 from fairens.experiment.config.schema import bundled_configs, read_config, read_config_file
-from fairens.experiment.method_spec import Setting, combinations
+from fairens.experiment.method_spec import MethodSpec, combinations
 from fairens.experiment.plan import make_study
 
 
@@ -96,7 +96,7 @@ def test_bundled_configs_are_valid_and_uniquely_named():
         config = read_config(read_config_file(path))
         for entry in config.methods:
             for point in combinations(entry.grid | entry.tune):
-                assert hasattr(Setting(entry.method, entry.params | point).build(), "fit")
+                assert hasattr(MethodSpec(entry.method, entry.params | point).build(), "fit")
 
 
 WORDS = "dataset crime name path method methods knn parity params grid tune estimator splits test"

@@ -14,10 +14,10 @@ from sklearn.metrics import accuracy_score, confusion_matrix
 
 import fairens
 import support
-from fairens.experiment.method_spec import OwnMethod, Setting
+from fairens.experiment.method_spec import MethodSpec, UserMethod
 from fairens.experiment.report.summary import marks
-from fairens.experiment.run.fitting import Bench
-from fairens.experiment.splits import Protocol
+from fairens.experiment.run.fitting import SplitFitter
+from fairens.experiment.splits import SplitSettings
 from fairens.spelling import as_flag, spelled_by
 
 
@@ -39,10 +39,10 @@ class Spy(BaseEstimator):
 def test_folds_test_every_row_once_and_part_no_person(folds, people, stratify, repeat):
     ids = np.random.default_rng(people).integers(0, people, 200)
     dataset = synthetic(200, ids=pd.Series(ids))
-    protocol = Protocol(folds=folds, validation=0.1, stratify=stratify)
-    splits = [protocol.split(dataset, repeat * folds + fold) for fold in range(folds)]
+    splitting = SplitSettings(folds=folds, validation=0.1, stratify=stratify)
+    splits = [splitting.split(dataset, repeat * folds + fold) for fold in range(folds)]
     assert sorted(np.concatenate([each.test for each in splits])) == list(range(200))
-    for split in [*splits, replace(protocol, folds=None).split(dataset, repeat)]:
+    for split in [*splits, replace(splitting, folds=None).split(dataset, repeat)]:
         assert sorted(np.concatenate(split)) == list(range(200))
         assert sum(len(set(ids[part])) for part in split) == len(set(ids))
     assert all(abs(len(each.test) - 200 / folds) <= np.bincount(ids).max() for each in splits)
@@ -52,7 +52,7 @@ def test_stratified_folds_share_out_a_rare_label_and_repeats_are_shuffled_afresh
     dataset = replace(
         synthetic(500), labels=pd.Series(np.arange(500) < 10), groups=pd.Series([0] * 500)
     )
-    splits = [Protocol(folds=5).split(dataset, index) for index in range(10)]
+    splits = [SplitSettings(folds=5).split(dataset, index) for index in range(10)]
     assert [dataset.positive[each.test].sum() for each in splits] == [2] * 10
     assert len({frozenset(each.test) for each in splits}) == 10
 
@@ -83,7 +83,7 @@ def test_nobody_in_a_fixed_test_set_is_trained_on():
     dataset = synthetic(
         ids=pd.Series(np.arange(400) % 350), held_out=pd.Series(np.arange(400) >= 300)
     )
-    train, _, test = Protocol().split(dataset, 0)
+    train, _, test = SplitSettings().split(dataset, 0)
     assert (sorted(train), list(test)) == (list(range(50, 300)), list(range(300, 400)))
 
 
@@ -96,7 +96,7 @@ def test_weights_reach_the_fit_and_the_metrics_and_a_method_without_them_is_mark
     config = {"dataset": dataset, "methods": ["logistic", blind()], "standardise": False}
     results = fairens.run(config, splits=1)
     (train, _, test), X, y = (
-        results.plan.protocol.split(dataset, 0),
+        results.plan.splitting.split(dataset, 0),
         dataset.features,
         dataset.positive,
     )
@@ -114,14 +114,14 @@ def test_weights_reach_the_fit_and_the_metrics_and_a_method_without_them_is_mark
 
 def test_a_method_is_told_the_datasets_facts_unless_the_config_states_them():
     dataset = synthetic(ids=pd.Series(np.arange(400) // 2), score="b", cutoff=0.4, favourable=False)
-    split, own = Protocol().split(dataset, 0), {"spy": OwnMethod(Spy)}
-    bench = Bench(dataset, Protocol(), split)
-    spy = bench.train(Setting("spy", own=own)).estimator
+    split, own = SplitSettings().split(dataset, 0), {"spy": UserMethod(Spy)}
+    fitter = SplitFitter(dataset, SplitSettings(), split)
+    spy = fitter.train(MethodSpec("spy", user_methods=own)).estimator
     assert (spy.favourable, spy.score_column, spy.cutoff, spy.weights) == (0, 1, 0.4, None)
     assert (spy.X[:, 1] == dataset.features["b"].iloc[split.train]).all()
     assert spy.X[:, 0].std() == pytest.approx(1)
     assert (spy.ids == split.train // 2).all()
-    assert bench.train(Setting("spy", {"cutoff": 9}, own=own)).estimator.cutoff == 9
+    assert fitter.train(MethodSpec("spy", {"cutoff": 9}, user_methods=own)).estimator.cutoff == 9
 
 
 def test_a_stored_shortfall_names_options_in_the_words_of_whoever_reads_it(loans, tmp_path):

@@ -11,7 +11,7 @@ import pytest
 
 import support
 from fairens.experiment import fingerprint
-from fairens.experiment.run.fitting import Bench
+from fairens.experiment.run.fitting import SplitFitter
 from support import FAIRENS, tables_in, wait_for
 
 STUDY = """
@@ -76,14 +76,14 @@ def test_changed_data_code_or_libraries_are_never_served_stale(computed, loans, 
 @pytest.mark.parametrize("doomed", [STORE, STORE.parent])
 def test_the_store_may_be_deleted_in_the_middle_of_a_run(computed, monkeypatch, doomed):
     computed(options="--splits 6 --out whole")
-    train = Bench.train
+    train = SplitFitter.train
 
-    def deleting(bench, setting):
-        if bench.index == 4:
+    def deleting(fitter, spec):
+        if fitter.index == 4:
             shutil.rmtree(doomed, ignore_errors=True)
-        return train(bench, setting)
+        return train(fitter, spec)
 
-    monkeypatch.setattr(Bench, "train", deleting)
+    monkeypatch.setattr(SplitFitter, "train", deleting)
     assert computed(options="--splits 6") == 6
     assert tables_in(Path("results/study")) == tables_in(Path("whole/study"))
 

@@ -11,12 +11,12 @@ from sklearn.preprocessing import StandardScaler
 
 import fairens
 from fairens.experiment.job import Changes, load_study
-from fairens.experiment.method_spec import Setting
+from fairens.experiment.method_spec import MethodSpec
 from fairens.experiment.results import Results
-from fairens.experiment.run.fitting import Bench
+from fairens.experiment.run.fitting import SplitFitter
 from fairens.experiment.run.runner import Trials
 from fairens.experiment.run.trial import run_split
-from fairens.experiment.splits import Protocol, draw_split
+from fairens.experiment.splits import SplitSettings, draw_split
 from fairens.metrics import METRICS
 from support import biased, tables_in
 
@@ -76,7 +76,7 @@ def test_a_trial_equals_the_same_steps_in_scikit_learn():
     config = {"dataset": "crime", "method": "logistic", "splits": {"count": 1, "validation": 0.3}}
     results = fairens.run(config)
     dataset = results.plan.dataset
-    train, _, test = results.plan.protocol.split(dataset, 0)
+    train, _, test = results.plan.splitting.split(dataset, 0)
     model = make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cholesky"))
     model.fit(dataset.features.iloc[train], dataset.labels.iloc[train])
     selected = pd.Series(model.predict(dataset.features.iloc[test]), test)
@@ -87,9 +87,9 @@ def test_a_trial_equals_the_same_steps_in_scikit_learn():
 
 @pytest.mark.parametrize("method", ["logistic", "parity", "parity_knn", "situation_boost"])
 def test_nothing_fitted_sees_test_or_validation_rows(method):
-    dataset, protocol = synthetic(), Protocol(validation=0.1, stratify=False)
+    dataset, splitting = synthetic(), SplitSettings(validation=0.1, stratify=False)
     dataset.features.iloc[::7, 0] = np.nan
-    split = protocol.split(dataset, 0)
+    split = splitting.split(dataset, 0)
     unseen = pd.Series(~np.isin(np.arange(400), split.train))
     spoiled = replace(
         dataset,
@@ -99,47 +99,57 @@ def test_nothing_fitted_sees_test_or_validation_rows(method):
     )
     scores = []
     for each in (dataset, spoiled):
-        fitted = Bench(each, protocol, split).train(Setting(method))
+        fitted = SplitFitter(each, splitting, split).train(MethodSpec(method))
         scores.append(fitted.estimator.predict_proba(fitted.encoder.transform(dataset.features)))
     assert (scores[0] == scores[1]).all()
 
 
 def test_tune_takes_the_lowest_validation_gap_and_the_earlier_of_equals():
-    dataset, protocol = synthetic(3000), Protocol(validation=0.2)
+    dataset, splitting = synthetic(3000), SplitSettings(validation=0.2)
     learner = {"estimator": "logistic"}
-    settings = [Setting("parity", learner, {"max_gap": each}) for each in ([1, 0, 0.2], [0.9, 0.8])]
-    places = [each.record["tuned"] for each in run_split(dataset, protocol, 0, settings)]
+    settings = [
+        MethodSpec("parity", learner, {"max_gap": each}) for each in ([1, 0, 0.2], [0.9, 0.8])
+    ]
+    places = [each.record["tuned"] for each in run_split(dataset, splitting, 0, settings)]
     assert places == [{"max_gap": 1}, {"max_gap": 0}]
 
 
 def test_tune_never_predicts_test_rows_before_it_has_chosen(monkeypatch):
-    parts, predict = [], Bench.predict
-    monkeypatch.setattr(Bench, "predict", lambda *given: parts.append(given[2]) or predict(*given))
-    run_split(synthetic(), Protocol(validation=0.2), 0, [Setting("knn", {}, {"lam": [0, 1]})])
+    parts, predict = [], SplitFitter.predict
+    monkeypatch.setattr(
+        SplitFitter, "predict", lambda *given: parts.append(given[2]) or predict(*given)
+    )
+    run_split(
+        synthetic(), SplitSettings(validation=0.2), 0, [MethodSpec("knn", {}, {"lam": [0, 1]})]
+    )
     assert parts == ["validation", "validation", "test"]
 
 
 def test_a_grid_over_the_bound_costs_one_fit_and_equals_separate_ones(monkeypatch):
-    settings = [Setting("parity", {"estimator": "logistic", "max_gap": b}) for b in (0, 0.1, 0.05)]
-    alone = [run_split(synthetic(), Protocol(), 0, [each])[0].record["counts"] for each in settings]
+    settings = [
+        MethodSpec("parity", {"estimator": "logistic", "max_gap": b}) for b in (0, 0.1, 0.05)
+    ]
+    alone = [
+        run_split(synthetic(), SplitSettings(), 0, [each])[0].record["counts"] for each in settings
+    ]
     fits, fit = [], fairens.ParityClassifier._hold_out
     monkeypatch.setattr(fairens.ParityClassifier, "_hold_out", lambda *a: fits.append(1) or fit(*a))
-    together = run_split(synthetic(), Protocol(), 0, settings)
+    together = run_split(synthetic(), SplitSettings(), 0, settings)
     assert [each.record["counts"] for each in together] == alone
     assert len(fits) == 1
 
 
 def test_a_failed_trial_is_named_and_the_rest_are_kept(cli, loans, monkeypatch):
     Path("study.yaml").write_text(STUDY.split("methods")[0] + "methods: [logistic, knn]")
-    fit = Bench.train
+    fit = SplitFitter.train
 
-    def failing(bench, setting):
-        if (setting.method, bench.index) == ("knn", 1):
+    def failing(fitter, spec):
+        if (spec.method, fitter.index) == ("knn", 1):
             raise RuntimeError("out of luck")
-        return fit(bench, setting)
+        return fit(fitter, spec)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Bench, "train", failing)
+        patch.setattr(SplitFitter, "train", failing)
         result = cli("run study.yaml --jobs 1")
     assert result.code == 1
     assert "knn failed on split 1: RuntimeError: out of luck" in result.err
@@ -160,8 +170,8 @@ def test_splits_partition_the_rows_and_stratify_rare_labels():
 def test_users_splits_are_stratified_and_the_papers_plain(cli, loans):
     Path("study.yaml").write_text(STUDY)
     assert (
-        load_study("study.yaml").plans[0].protocol.stratify,
-        load_study("crime").plans[0].protocol.stratify,
+        load_study("study.yaml").plans[0].splitting.stratify,
+        load_study("crime").plans[0].splitting.stratify,
     ) == (
         1,
         0,

@@ -11,18 +11,18 @@ from scipy.special import expit, softmax
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Groups
 from fairens.methods.parity.correction import correct
-from fairens.methods.parity.held_out import HeldOut, Truth, denoise
+from fairens.methods.parity.held_out import HeldOut, Targets, denoise
 from fairens.methods.parity.program import Program
 from fairens.methods.parity.rule import Rule, Scores
 from fairens.methods.parity.solver import solve
 
 
 def with_known_groups(probabilities, labels, groups, goal, weights=None, favourable=1):
-    truth = Truth(
+    targets = Targets(
         labels, len(probabilities), Groups.of(groups), goal.separately, favourable, weights
     )
-    cells = dict.fromkeys(each.cells for each in truth.requirements(goal))
-    return HeldOut(truth, Scores(probabilities, cells)).with_groups_known
+    cells = dict.fromkeys(each.cells for each in targets.requirements(goal))
+    return HeldOut(targets, Scores(probabilities, cells)).with_groups_known
 
 
 def best_gain(gains, weights, bounds, places=None):
@@ -48,8 +48,8 @@ def test_by_hand():
     # The rates are 4/5 and 1/5. The cheapest three changes are those at 0.1, −0.2 and −0.3.
     eta = (1 + np.array([0.9, 0.8, 0.7, 0.1, -0.9, 0.9, -0.2, -0.3, -0.8, -0.9])) / 2
     given = np.array([1 - eta, eta]), (eta > 0.5) * 1, list("aaaaabbbbb"), Goal(max_gap=0)
-    outcome = correct(with_known_groups(*given), Goal(max_gap=0))
-    assert (outcome.evidence.decisions.tolist(), outcome.met) == ([1, 1, 1, 0, 0] * 2, True)
+    solution = correct(with_known_groups(*given), Goal(max_gap=0))
+    assert (solution.evidence.decisions.tolist(), solution.met) == ([1, 1, 1, 0, 0] * 2, True)
     assert not correct(with_known_groups(*given), Goal(max_gap=0.65)).rule.terms
 
 
@@ -117,7 +117,7 @@ def test_with_three_classes_it_reaches_the_linear_programmes_optimum():
     optimum = -linprog(-probabilities.ravel(), lines, [0.03] * 6, *one_class_each).fun / rows
 
     data = with_known_groups(probabilities, probabilities.argmax(axis=0), group, goal)
-    program = Program.of(data, data.truth.requirements(goal))
+    program = Program.of(data, data.targets.requirements(goal))
     decisions = program.rule(solve(program, probabilities), Rule()).decide(data.scores)
     assert probabilities[decisions, np.arange(rows)].mean() == pytest.approx(optimum, abs=1e-3)
     assert max(abs(contrast @ (decisions == each)) for each in range(3)) < 0.032
@@ -126,22 +126,22 @@ def test_with_three_classes_it_reaches_the_linear_programmes_optimum():
 def test_with_few_distinct_scores_it_finds_the_best_pair_of_cutoffs():
     eta, labels, table = population(6000, 1, 2)
     eta, group, goal = eta.round(1), table["first"].to_numpy(), Goal(max_gap=0.02)
-    outcome = correct(with_known_groups(np.array([1 - eta, eta]), labels, group, goal), goal)
+    solution = correct(with_known_groups(np.array([1 - eta, eta]), labels, group, goal), goal)
     levels = np.arange(-0.05, 1.1, 0.1)
     rules = [eta > np.where(group, a, b) for a in levels for b in levels]
     fair = [d for d in rules if abs(d[group == 1].mean() - d[group == 0].mean()) <= 0.02]
-    assert outcome.met
+    assert solution.met
     gains = (2 * eta - 1) / 6000
-    assert gains @ outcome.evidence.decisions == pytest.approx(max(gains @ d for d in fair))
+    assert gains @ solution.evidence.decisions == pytest.approx(max(gains @ d for d in fair))
 
 
 def test_only_the_directions_that_the_features_show_are_steered():
     random = np.random.default_rng(0)
     group = random.integers(0, 12, 12_000)
     hint = np.outer(np.linspace(-1, 1, 12), random.normal(group / 11 - 0.5)) / 2
-    truth = Truth(group % 2, 2, Groups.of(group))
+    targets = Targets(group % 2, 2, Groups.of(group))
     for signal, rank in ((0, 1), (1, 2)):  # the shares themselves are one direction
         estimates = softmax(signal * hint + random.normal(0, 0.1, hint.shape), axis=0)
-        steering = denoise(estimates, truth.groups, truth)
-        assert np.linalg.matrix_rank(steering, rtol=1e-9) == rank
-        assert (steering @ estimates).mean(axis=1) == pytest.approx(truth.groups.shares)
+        loadings = denoise(estimates, targets.groups, targets)
+        assert np.linalg.matrix_rank(loadings, rtol=1e-9) == rank
+        assert (loadings @ estimates).mean(axis=1) == pytest.approx(targets.groups.shares)

@@ -4,7 +4,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import fairens
-from fairens.experiment.method_spec import Setting
+from fairens.experiment.method_spec import MethodSpec
 from fairens.fairness.groups import Groups
 from fairens.methods.rivals.peers import OxonFair, Reduction
 from fairens.methods.rivals.reweighing import Reweighing, independence_weights
@@ -75,7 +75,7 @@ def test_each_learner_learns_and_repeats(name):
     for library in getattr(METHODS.entries[name].load(), "requires", ()):
         pytest.importorskip(library)
     X, y, _ = biased(400)
-    setting = Setting(name, {"max_iter": 40} if name == "mlp" else {"n_estimators": 10})
+    setting = MethodSpec(name, {"max_iter": 40} if name == "mlp" else {"n_estimators": 10})
     first, second = (setting.build().fit(X[:300], y[:300]) for _ in range(2))
     assert first.score(X[300:], y[300:]) > 0.7
     assert (first.predict_proba(X) == second.predict_proba(X)).all()

@@ -9,7 +9,7 @@ from fairens.fairness.groups import Groups
 from fairens.reproduction import choices, ensemble_trials, explanations, studies
 from fairens.reproduction.conclusions import count_readings
 from fairens.reproduction.preparation import Part, prepare
-from fairens.reproduction.trial_tables import Evidence, Grid
+from fairens.reproduction.trial_tables import Grid, TrialTables
 from support import ROOT, biased
 
 REFERENCE = ROOT / "results" / "reference"
@@ -91,7 +91,7 @@ def planted(monkeypatch, tmp_path):
     cells = cells.assign(table="2", experiment="compas", method="Base", verdict="differs")
     monkeypatch.setattr(explanations, "CHOICES", {"compas": choices.CHOICES["compas"]})
     monkeypatch.setattr(explanations, "SCOPES", {"Table 2": "table == '2'"})
-    return cells, Evidence(tmp_path)
+    return cells, TrialTables(tmp_path)
 
 
 def test_each_cell_gets_its_account_and_range(planted):
@@ -118,7 +118,7 @@ def test_the_share_of_readings_counts_each_one_that_a_trial_stands_for(tmp_path)
     table["flips"] = np.where(table["scaling"] == "unscaled", 10, 400) + table["split"]
     (tmp_path / "uci_cc_readings").mkdir()
     table.to_csv(tmp_path / "uci_cc_readings" / "trials.csv", index=False)
-    shares = count_readings(Evidence(tmp_path)).set_index(["experiment", "conclusion"])
+    shares = count_readings(TrialTables(tmp_path)).set_index(["experiment", "conclusion"])
     line = shares.loc["uci_cc", "LF stops well inside its budget"]
     assert line.tolist() == [216, 72, 72, "this run"]
     assert set(shares.loc["census", "source"]) == {"recorded"}

@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from fairens.reproduction.findings import Findings
 from fairens.reproduction.published import KEY
 from fairens.reproduction.trial_tables import read_table, recorded
+from fairens.reproduction.verification import Verification
 from support import ROOT
 
 REFERENCE = ROOT / "results" / "reference"
@@ -39,7 +39,7 @@ def test_judges_what_was_run_and_marks_the_rest_missing_or_recorded(cli, results
 
 def test_forty_nine_splits_are_missing(results):
     results.query("split < 49").to_csv("results/crime/trials.csv", index=False)
-    cells = Findings.of(Path("results")).cells
+    cells = Verification.of(Path("results")).cells
     assert set(cells.query("experiment == 'crime'")["verdict"]) == {"missing"}
 
 
@@ -56,7 +56,7 @@ def test_a_missing_folder_or_damaged_table_is_refused(cli, results, text):
 
 
 def test_the_package_carries_the_verdicts_that_the_reference_trials_give(no_download):
-    for name, table in Findings.of(REFERENCE).by_name.items():
+    for name, table in Verification.of(REFERENCE).by_name.items():
         assert recorded(name).equals(read_table(REFERENCE / f"{name}.csv"))
         # Table 1 is counted from the Exemplar file, which may not be at hand.
         skipped = table.index[table.isin(["missing", "recorded"]).any(axis=1)]

@@ -21,25 +21,27 @@ from fairens.experiment.fingerprint import (
     modules_in,
     user_modules,
 )
-from fairens.experiment.method_spec import Own, OwnMethod, as_factory, is_estimator
+from fairens.experiment.method_spec import UserCode, UserMethod, as_factory, is_estimator
 from fairens.parameters import parameters_of, quote_unresolved_annotations
 
 
 @contextmanager
-def plugin_files(paths: Sequence[str | Path]) -> Iterator[Own]:
+def plugin_files(paths: Sequence[str | Path]) -> Iterator[UserCode]:
     """What the files define. Inside the block, they and the modules beside them can be imported."""
-    own, files = Own(), list(dict.fromkeys(map(Path, paths)))
+    user_code, files = UserCode(), list(dict.fromkeys(map(Path, paths)))
     if not files:
-        yield own
+        yield user_code
         return
     with _importable([path.absolute().parent for path in files]):
         modules = {path: _import(path) for path in files}
         for path, module in modules.items():
-            _register(module, path, own)
-        if own.methods:
-            code = _code(modules, {method.module for method in own.methods.values()})
-            own.methods = {name: replace(method, code=code) for name, method in own.methods.items()}
-        yield own
+            _register(module, path, user_code)
+        if user_code.methods:
+            code = _code(modules, {method.module for method in user_code.methods.values()})
+            user_code.methods = {
+                name: replace(method, code=code) for name, method in user_code.methods.items()
+            }
+        yield user_code
 
 
 def _code(modules: dict[Path, ModuleType], with_methods: set[str]) -> dict[str, str]:
@@ -81,8 +83,8 @@ def _importable(folders: list[Path]) -> Iterator[None]:
 def _import(path: Path) -> ModuleType:
     if not path.is_file() or path.suffix != ".py" or "." in path.stem:
         raise InputError(f"a plugin is a file named like mine.py, and {path} is not one")
-    spec = find_spec(path.stem)
-    if not (spec and spec.has_location and path.samefile(str(spec.origin))):
+    location = find_spec(path.stem)
+    if not (location and location.has_location and path.samefile(str(location.origin))):
         raise InputError(f"Python already has a module named {path.stem!r}; rename {path}")
     try:
         module = import_module(path.stem)
@@ -106,7 +108,7 @@ def _forget(files: dict[str, Path]) -> None:
         del sys.modules[name]
 
 
-def _register(module: ModuleType, path: Path, own: Own) -> None:
+def _register(module: ModuleType, path: Path, user_code: UserCode) -> None:
     """A function is a metric if it starts with `y_true`. Otherwise the config says what it is."""
     written = user_modules()
     for name, value in vars(module).items():
@@ -118,10 +120,16 @@ def _register(module: ModuleType, path: Path, own: Own) -> None:
             continue
         if isclass(value) and not hasattr(value, "fit"):
             continue
-        factory, earlier = as_factory(value), own.datasets.get(name) or own.metrics.get(name)
+        factory, earlier = (
+            as_factory(value),
+            user_code.datasets.get(name) or user_code.metrics.get(name),
+        )
         if earlier not in (None, factory):
             raise InputError(f"{path} and another plugin file both define {name!r}; rename one")
         if list(parameters_of(factory))[:1] == ["y_true"]:
-            own.metrics[name] = factory
+            user_code.metrics[name] = factory
         else:
-            own.methods[name], own.datasets[name] = OwnMethod(factory, module=path.stem), factory
+            user_code.methods[name], user_code.datasets[name] = (
+                UserMethod(factory, module=path.stem),
+                factory,
+            )

@@ -7,19 +7,19 @@ from typing import Any
 
 from fairens.experiment.config.located_yaml import Located, Place
 from fairens.experiment.config.schema import Config, Entry
-from fairens.experiment.method_spec import Own, Setting, combinations
+from fairens.experiment.method_spec import MethodSpec, UserCode, combinations
 from fairens.methods.traits import BASELINE
 
 MAX_POINTS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
+class SummaryRow:
     """One line of the summary: a method at one point of its grid."""
 
     label: str
     point: dict[str, Any]
-    setting: Setting
+    spec: MethodSpec
     ours: bool = False
 
     @property
@@ -29,12 +29,12 @@ class Row:
 
     @property
     def is_baseline(self) -> bool:
-        return self.setting.method == BASELINE
+        return self.spec.method == BASELINE
 
     @property
     def is_reference(self) -> bool:
-        """A yardstick for the others, not a method that one could choose."""
-        return self.setting.traits.yardstick
+        """A reference for the others, not a method that one could choose."""
+        return self.spec.traits.yardstick
 
 
 def as_text(value: Any) -> str:
@@ -42,15 +42,15 @@ def as_text(value: Any) -> str:
     if isinstance(value, list):
         return "+".join(map(as_text, value)) or "none"
     if isinstance(value, dict):
-        return " ".join(f"{key}={as_text(each)}" for key, each in value.items())
+        return " ".join(f"{key}={as_text(item)}" for key, item in value.items())
     return str(getattr(value, "__name__", value))
 
 
-def rows_of(config: Config, located: Located, own: Own) -> Iterator[Row]:
+def rows_of(config: Config, located: Located, user_code: UserCode) -> Iterator[SummaryRow]:
     labels, fits = set(), 0
     if all(entry.method != BASELINE for entry in config.methods):
         labels.add(BASELINE.title())
-        yield Row(BASELINE.title(), {}, Setting(BASELINE))
+        yield SummaryRow(BASELINE.title(), {}, MethodSpec(BASELINE))
     for at, entry in enumerate(config.methods):
         place = ("methods", at)
         fits += prod(map(len, [*entry.grid.values(), *entry.tune.values()]))
@@ -60,18 +60,20 @@ def rows_of(config: Config, located: Located, own: Own) -> Iterator[Row]:
         if entry.tune and not config.splits.validation:
             advice = "set `validation` under `splits`, for example to 0.1"
             raise located.mistake((*place, "tune"), f"tune needs validation rows; {advice}")
-        rows = _checked_rows(entry, located, place, own)
+        rows = _checked_rows(entry, located, place, user_code)
         if rows[0].label in labels:
             raise located.mistake((*place, "label"), f"two rows have the label {rows[0].label!r}")
         labels.add(rows[0].label)
         yield from rows
 
 
-def _checked_rows(entry: Entry, located: Located, place: Place, own: Own) -> list[Row]:
+def _checked_rows(
+    entry: Entry, located: Located, place: Place, user_code: UserCode
+) -> list[SummaryRow]:
     label = entry.label or (BASELINE.title() if entry.method == BASELINE else entry.method)
     here: Place = ("method",)
     try:
-        _ = Setting(entry.method, own=own.methods).factory
+        _ = MethodSpec(entry.method, user_methods=user_code.methods).factory
         named = set()
         sections = {"params": {k: [v] for k, v in entry.params.items()}}
         for section, choices in (sections | {"grid": entry.grid, "tune": entry.tune}).items():
@@ -81,14 +83,18 @@ def _checked_rows(entry: Entry, located: Located, place: Place, own: Own) -> lis
                     raise ValueError(f"{name!r} may stand in only one of params, grid and tune")
                 named.add(name)
                 for value in values:
-                    Setting(entry.method, {name: value}, own=own.methods).argument(name)
+                    MethodSpec(
+                        entry.method, {name: value}, user_methods=user_code.methods
+                    ).argument(name)
                 if len(set(map(as_text, values))) < len(values):
                     raise ValueError(f"{name} lists a value twice")
         here, rows = (), []
         for point in combinations(entry.grid):
-            setting = Setting(entry.method, entry.params | point, entry.tune, own.methods).trimmed()
-            _ = setting.traits  # builds it
-            rows.append(Row(label, point, setting, entry.ours))
+            spec = MethodSpec(
+                entry.method, entry.params | point, entry.tune, user_code.methods
+            ).trimmed()
+            _ = spec.traits  # builds it
+            rows.append(SummaryRow(label, point, spec, entry.ours))
         return rows
     except Exception as error:  # a plugin's constructor may raise anything
         raise located.mistake((*place, *here), str(error)) from None

@@ -78,12 +78,12 @@ def _table_keys() -> dict[str, Any]:
     """The reading options as keys, each in the form that YAML gives."""
     forms = {str: Text, str | None: Text | None, tuple[str, ...]: Texts}
     keys: dict[str, Any] = {"test": (Text | None, None)}
-    for each in fields(TableSource):
-        kind = get_args(each.type)[0]
+    for field in fields(TableSource):
+        kind = get_args(field.type)[0]
         if get_origin(kind) is Mapping:
             kind = dict[str, str] if get_args(kind)[1] is str else dict[str, list[float]]
-        required = each.default is MISSING and each.default_factory is MISSING
-        keys[each.name] = forms.get(kind, kind), ... if required else None
+        required = field.default is MISSING and field.default_factory is MISSING
+        keys[field.name] = forms.get(kind, kind), ... if required else None
     return keys | {"path": (Any, ...)}  # from Python, it may be a DataFrame
 
 
@@ -138,7 +138,7 @@ def read_config(located: Located, more_methods: tuple[Any, ...] = ()) -> Config:
         raise located.mistake([stray], f"{stray!r} belongs in an entry under `methods`")
     if isinstance(data.get("methods", []), list) and (more_methods or "methods" in data):
         entries = [*data.get("methods", []), *more_methods]
-        data["methods"] = [{"method": each} if isinstance(each, str) else each for each in entries]
+        data["methods"] = [{"method": item} if isinstance(item, str) else item for item in entries]
 
     config = validated(Config, data, located, ())
     if (config.dataset is None) == (config.datasets is None):

@@ -13,7 +13,7 @@ from fairens.errors import DataUnavailableError, InputError
 from fairens.experiment.config.located_yaml import Located, Place
 from fairens.experiment.config.rows import as_text
 from fairens.experiment.config.schema import Config, TableKeys, validated
-from fairens.experiment.method_spec import Own
+from fairens.experiment.method_spec import UserCode
 from fairens.fairness.groups import Indices
 from fairens.files import table_name
 from fairens.parameters import check_argument
@@ -52,9 +52,11 @@ def dataset_entries(config: Config, located: Located) -> Iterator[tuple[str, dic
         yield title, entry, place
 
 
-def load_entry(entry: dict, located: Located, place: Place, folder: Path, own: Own) -> Loaded:
+def load_entry(
+    entry: dict, located: Located, place: Place, folder: Path, user_code: UserCode
+) -> Loaded:
     if "name" in entry:
-        return Loaded(_load_named(dict(entry), located, place, own))
+        return Loaded(_load_named(dict(entry), located, place, user_code))
     keys = validated(TableKeys, entry, located, place)
     stated = {name: getattr(keys, name) for name in keys.model_fields_set}
     train, test = stated.pop("path"), stated.pop("test", None)
@@ -74,15 +76,17 @@ def load_entry(entry: dict, located: Located, place: Place, folder: Path, own: O
     positions = table.frame.index.get_indexer(lines)
     if test_table is not None:
         positions = np.maximum(positions, test_table.frame.index.get_indexer(lines))
-    files = [each for each in (train, test) if isinstance(each, Path)]
+    files = [file for file in (train, test) if isinstance(file, Path)]
     return Loaded(dataset, columns, files, positions)
 
 
-def _load_named(options: dict[str, Any], located: Located, place: Place, own: Own) -> Dataset:
+def _load_named(
+    options: dict[str, Any], located: Located, place: Place, user_code: UserCode
+) -> Dataset:
     key = "name"
     name = str(options.pop(key))
     try:
-        loader = DATASETS.find(name, own.datasets)
+        loader = DATASETS.find(name, user_code.datasets)
         for key, value in options.items():
             check_argument(loader, key, value)
         return call_loader(loader, name, options)
@@ -95,5 +99,5 @@ def _load_named(options: dict[str, Any], located: Located, place: Place, own: Ow
 def _title(entry: dict[str, Any]) -> str:
     if "name" not in entry:
         return table_name(Path(path)) if isinstance(path := entry.get("path"), str) else "table"
-    options = ", ".join(f"{key}={as_text(each)}" for key, each in entry.items() if key != "name")
+    options = ", ".join(f"{key}={as_text(value)}" for key, value in entry.items() if key != "name")
     return f"{entry['name']} ({options})" if options else str(entry["name"])

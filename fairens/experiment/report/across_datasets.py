@@ -19,8 +19,8 @@ from fairens.document.blocks import (
     section,
 )
 from fairens.document.wording import fraction, p_words, points
-from fairens.experiment.config.rows import Row
-from fairens.experiment.leaderboard import Entrant, Ranking, families, rank
+from fairens.experiment.config.rows import SummaryRow
+from fairens.experiment.leaderboard import Curve, Ranking, families, rank
 from fairens.experiment.report.summary import LEGEND, SPREAD, USES_GROUP, cautions, marks
 from fairens.experiment.results import Results, by_dataset
 from fairens.fairness.constraints import CRITERIA
@@ -36,16 +36,16 @@ TITLES = {
 def study_report(results: Results, pictures: Sequence[Picture]) -> Document:
     config, experiments = results.study.config, results.experiments
     titles = TITLES | {name: name for name in experiments[0].plan.metrics}
-    tables = [block for each in titles.items() for block in _metric_table(results, *each)]
+    tables = [block for pair in titles.items() for block in _metric_table(results, *pair)]
     sizes = [
-        [each.plan.name, f"{len(each.plan.dataset.labels):,}", f"{each.plan.splits:,}"]
-        for each in experiments
+        [one.plan.name, f"{len(one.plan.dataset.labels):,}", f"{one.plan.splits:,}"]
+        for one in experiments
     ]
     remarks = [
-        f"{each.plan.name}: {row.name}: {'; '.join(found)}"
-        for each in experiments
-        for row in each.by_row
-        if (found := cautions(each, row))
+        f"{one.plan.name}: {row.name}: {'; '.join(found)}"
+        for one in experiments
+        for row in one.by_row
+        if (found := cautions(one, row))
     ]
     notices = [f"{e.plan.name}: {notice}" for e in experiments for notice in e.plan.dataset.notices]
     document = Document(
@@ -72,12 +72,12 @@ def study_report(results: Results, pictures: Sequence[Picture]) -> Document:
 def _metric_table(results: Results, metric: str, title: str) -> list[Block]:
     means, spreads = by_dataset(results, f"{metric}_mean"), by_dataset(results, f"{metric}_std")
     ranking = results.rankings.get(metric)  # nothing says which way the user's metrics point
-    places = ranking.ranks if ranking else means.iloc[:0]
-    best = (places == places.min()).reindex(means.index, fill_value=False)
+    ranks = ranking.ranks if ranking else means.iloc[:0]
+    best = (ranks == ranks.min()).reindex(means.index, fill_value=False)
     lines = []
     for row in means.index:
         cells = [Number(means.at[row, n], spreads.at[row, n], best=best.at[row, n]) for n in means]
-        mean_rank = f"{places.loc[row].mean():.1f}" if row in places.index else ""
+        mean_rank = f"{ranks.loc[row].mean():.1f}" if row in ranks.index else ""
         lines.append([row.name, *cells, *[mean_rank] * bool(ranking), marks_of(results, [row])])
     header = ["method", *means, *(["mean rank"] if ranking else []), "notes"]
     words = ranking_words(ranking) if ranking else ""
@@ -108,34 +108,39 @@ def leaderboard(results: Results) -> tuple[list[Block], list[Block]]:
     """The finding, and a table for each base learner."""
     board, by_learner = results.study.config.leaderboard, families(results.plan.rows)
     assert board
-    contests = {f"Base learner: {name}": each for name, each in by_learner.items() if len(each) > 1}
+    contests = {
+        f"Base learner: {name}": curves for name, curves in by_learner.items() if len(curves) > 1
+    }
     if len(by_learner) > 1 or not contests:
-        contests["Any base learner"] = [each for family in by_learner.values() for each in family]
-    body = [block for each in contests.items() for block in _table(results, *each)]
+        contests["Any base learner"] = [curve for family in by_learner.values() for curve in family]
+    body = [block for contest in contests.items() for block in _table(results, *contest)]
     gap = CRITERIA[board.criterion][0].gap_words
     words = f"Accuracy at an equal {gap}: {board.max_gap:g}, plus each dataset's noise floor."
     lines = [
-        line for each in by_learner.values() if len(each) > 1 for line in _record(results, each)
+        line
+        for curves in by_learner.values()
+        if len(curves) > 1
+        for line in _record(results, curves)
     ]
     best = results.leaderboard.groupby("dataset")["accuracy"].max()  # type: ignore[union-attr]
-    for each in results.experiments:
-        if (lead := best.get(each.plan.name, nan) - each.constant_accuracy) < NO_CONTEST:
+    for one in results.experiments:
+        if (lead := best.get(one.plan.name, nan) - one.constant_accuracy) < NO_CONTEST:
             lines.append(
-                f"On {each.plan.name}, the best method's lead over the constant is "
+                f"On {one.plan.name}, the best method's lead over the constant is "
                 f"{points(lead)}, so the ranks there say little."
             )
     return [Paragraph(words), *([Bullets(lines)] if lines else [])], [*body, Paragraph(KEY)]
 
 
-def marks_of(results: Results, rows: Sequence[Row]) -> str:
-    found = [
+def marks_of(results: Results, rows: Sequence[SummaryRow]) -> str:
+    notes = [
         mark
-        for each in results.experiments
+        for one in results.experiments
         for row in rows
-        if row in each.by_row
-        for mark in marks(each, row)
+        if row in one.by_row
+        for mark in marks(one, row)
     ]
-    return "; ".join(dict.fromkeys([*(["ours"] if rows[0].ours else []), *found]))
+    return "; ".join(dict.fromkeys([*(["ours"] if rows[0].ours else []), *notes]))
 
 
 def ranking_words(ranking: Ranking) -> str:
@@ -147,27 +152,29 @@ def ranking_words(ranking: Ranking) -> str:
     return f"{test}. Mean ranks more than {ranking.critical_difference:.1f} apart differ (Nemenyi)."
 
 
-def _lines(results: Results, entrant: Entrant) -> pd.DataFrame:
+def _lines(results: Results, curve: Curve) -> pd.DataFrame:
     """One entrant's lines of the leaderboard, by dataset."""
     table: Any = results.leaderboard
-    own = table[(table["learner"] == entrant.learner) & (table["method"] == entrant.label)]
-    return own.set_index("dataset").reindex([each.plan.name for each in results.experiments])
+    own = table[(table["learner"] == curve.learner) & (table["method"] == curve.label)]
+    return own.set_index("dataset").reindex([one.plan.name for one in results.experiments])
 
 
-def _table(results: Results, title: str, entrants: list[Entrant]) -> list[Block]:
-    own = {each: _lines(results, each) for each in entrants}
-    ranking = rank(pd.DataFrame({each: lines["accuracy"] for each, lines in own.items()}).T)
-    labels = [each.label for each in entrants]
+def _table(results: Results, title: str, curves: list[Curve]) -> list[Block]:
+    own = {curve: _lines(results, curve) for curve in curves}
+    ranking = rank(pd.DataFrame({curve: lines["accuracy"] for curve, lines in own.items()}).T)
+    labels = [curve.label for curve in curves]
     rows = []
-    for each in ranking.mean_ranks.sort_values(kind="stable").index:
+    for curve in ranking.mean_ranks.sort_values(kind="stable").index:
         cells = []
-        for line in own[each].itertuples():
-            place, first = ranking.ranks.at[each, line.Index], ranking.ranks[line.Index].min()
+        for line in own[curve].itertuples():
+            place, first = ranking.ranks.at[curve, line.Index], ranking.ranks[line.Index].min()
             mark = f"({place:g})" + "†" * (line.constant_share > DILUTED)
             cells.append(Number(line.accuracy, mark=mark, best=place == first))
-        name = f"{each.label}, {each.learner}" if labels.count(each.label) > 1 else each.label
-        rows.append([name, *cells, f"{ranking.mean_ranks[each]:.1f}", marks_of(results, each.rows)])
-    gaps = pd.DataFrame({each: lines["gap"] for each, lines in own.items()}).max(axis=1)
+        name = f"{curve.label}, {curve.learner}" if labels.count(curve.label) > 1 else curve.label
+        rows.append(
+            [name, *cells, f"{ranking.mean_ranks[curve]:.1f}", marks_of(results, curve.rows)]
+        )
+    gaps = pd.DataFrame({curve: lines["gap"] for curve, lines in own.items()}).max(axis=1)
     rows.append(["Constant", *(Number(e.constant_accuracy) for e in results.experiments), "", ""])
     rows.append(["read at a gap of", *map(fraction, gaps), "", ""])
     header, words = ["method", *gaps.index, "mean rank", "notes"], ranking_words(ranking)
@@ -175,28 +182,28 @@ def _table(results: Results, title: str, entrants: list[Entrant]) -> list[Block]
     return [Heading(title), grid, *([Paragraph(words)] if words else [])]
 
 
-def _record(results: Results, family: list[Entrant]) -> Iterator[str]:
+def _record(results: Results, family: list[Curve]) -> Iterator[str]:
     """The wins and losses of the config's own methods, or else of the one that ranks best."""
-    own = {each: _lines(results, each) for each in family}
-    places = rank(pd.DataFrame({each: lines["accuracy"] for each, lines in own.items()}).T)
-    first = places.mean_ranks.sort_values(kind="stable").index[:1]
-    aware = {each.label for each in family if _uses_group(results, each)}
-    for each in [each for each in family if each.ours] or first:
-        lines = own[each].dropna(subset="accuracy")
+    own = {curve: _lines(results, curve) for curve in family}
+    ranks = rank(pd.DataFrame({curve: lines["accuracy"] for curve, lines in own.items()}).T)
+    first = ranks.mean_ranks.sort_values(kind="stable").index[:1]
+    aware = {curve.label for curve in family if _uses_group(results, curve)}
+    for curve in [curve for curve in family if curve.ours] or first:
+        lines = own[curve].dropna(subset="accuracy")
         wins = lines.index[lines["behind"] < 1e-6]
         losses = [
             f"{name} to {line['best']} by {100 * line['behind']:.2f} points "
             f"({p_words(line['p_holm'])})"
             for name, line in lines.drop(wins).iterrows()
         ]
-        learner = each.learner.partition("(")[0].strip()
-        words = f"Over {learner}, {each.label} is first on {len(wins)} of {len(lines)}"
+        learner = curve.learner.partition("(")[0].strip()
+        words = f"Over {learner}, {curve.label} is first on {len(wins)} of {len(lines)}"
         words += f": {', '.join(wins)}." if len(wins) else "."
         words += f" It loses on {'; on '.join(losses)}." if losses else ""
-        if winners := sorted(aware & set(lines["best"]) - {each.label}):
+        if winners := sorted(aware & set(lines["best"]) - {curve.label}):
             words += f" The group is needed to predict with {' and '.join(winners)}."
         yield words
 
 
-def _uses_group(results: Results, entrant: Entrant) -> bool:
-    return USES_GROUP in marks_of(results, entrant.rows)
+def _uses_group(results: Results, curve: Curve) -> bool:
+    return USES_GROUP in marks_of(results, curve.rows)

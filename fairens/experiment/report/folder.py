@@ -60,14 +60,16 @@ def stored_figures(results: Results, store: Store, options: Mapping[str, Any]) -
     """Drawing is most of a rerun's time, so figures are stored as trials are."""
     plan = results.plan
     code = source_digest(PACKAGE), version("matplotlib")
-    traits = [asdict(row.setting.traits) for row in plan.rows]
+    traits = [asdict(row.spec.traits) for row in plan.rows]
     key = digest(results.trials.to_csv(), _stated(results), traits, plan.splits, options, code)
     if not plan.config.pdf and (stored := store.get([key])):
         return [Picture(*fields) for fields in stored[key]]
 
     pictures = draw_figures(results, **options)
     if not plan.config.pdf:
-        store.put({key: [(each.file_name, each.caption, each.svg) for each in pictures]})
+        store.put(
+            {key: [(picture.file_name, picture.caption, picture.svg) for picture in pictures]}
+        )
     return pictures
 
 
@@ -89,15 +91,15 @@ def _manifest(results: Results, files: list[str]) -> str:
     plans = results.study.plans
     described = {
         plan.name: {
-            "protocol": {"splits": plan.splits, **asdict(plan.protocol)},
+            "protocol": {"splits": plan.splits, **asdict(plan.splitting)},
             "data": {"rows": len(plan.dataset.labels), "sha256": plan.dataset.checksum},
         }
         for plan in plans
     }
-    settings = [row.setting for row in plans[0].rows]
-    versions = environment(set().union(*(each.installed_names() for each in settings)))
-    for setting in settings:
-        for method in setting.own.values():
+    specs = [row.spec for row in plans[0].rows]
+    versions = environment(set().union(*(spec.installed_names() for spec in specs)))
+    for spec in specs:
+        for method in spec.user_methods.values():
             versions |= method.code or {}
     data = {"datasets": described} if results.study.across_datasets else described[plans[0].name]
     manifest = {"config": _stated(results), **data, "versions": versions, "files": files}

@@ -12,7 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from fairens.document.blocks import Picture
 from fairens.document.canvas import COLOURS, GREY, canvas, caption, looks, to_svg
-from fairens.experiment.config.rows import Row, as_text
+from fairens.experiment.config.rows import SummaryRow, as_text
 from fairens.experiment.leaderboard import common_gap, families
 from fairens.experiment.report.tradeoff import CAPTION, draw_tradeoff, place_labels
 from fairens.experiment.results import Results
@@ -48,12 +48,14 @@ def _across_datasets(results: Results) -> list[Picture]:
     if not board:
         series = _series([row for row in results.plan.rows if not row.is_reference])
         return [_tradeoff("tradeoff", "Accuracy against the gap.", experiments, series, "sd")]
-    figures: dict[str, dict[str, list[Row]]] = {}
+    figures: dict[str, dict[str, list[SummaryRow]]] = {}
     for learner, family in families(results.plan.rows).items():
         title = f"Base learner: {learner}." if len(family) > 1 else "Other base learners."
-        for each in family:
+        for curve in family:
             series = figures.setdefault(title, {})
-            series[f"{each.label}, {learner}" if each.label in series else each.label] = each.rows
+            series[f"{curve.label}, {learner}" if curve.label in series else curve.label] = (
+                curve.rows
+            )
     key = "The gap is on a square-root scale, and the leaderboard is read at the dotted line."
     return [
         _tradeoff(f"tradeoff-{number}", f"{title} {key}", experiments, series, board.criterion)
@@ -65,7 +67,7 @@ def _tradeoff(
     name: str,
     words: str,
     panels: Sequence[Results],
-    series: dict[str, list[Row]],
+    series: dict[str, list[SummaryRow]],
     gap: str,
 ) -> Picture:
     across, down = min(len(panels), 2), ceil(len(panels) / 2)
@@ -105,7 +107,7 @@ def _picture(results: Results, name: str, words: str, figure: Any) -> Picture:
     return Picture(f"{name}.svg", words, to_svg(figure), pdf.getvalue() or None)
 
 
-def _sweep(results: Results, rows: list[Row], parameter: str) -> Picture:
+def _sweep(results: Results, rows: list[SummaryRow], parameter: str) -> Picture:
     swept = [row for row in rows if parameter in row.point]
     numeric = all(_is_number(row.point[parameter]) for row in swept)
     with canvas(10.5, 3.4) as figure:
@@ -115,9 +117,9 @@ def _sweep(results: Results, rows: list[Row], parameter: str) -> Picture:
                 _series(swept, parameter).items(), looks(), strict=False
             ):
                 values = [row.point[parameter] for row in series]
-                places = values if numeric else [caption(as_text(value), 24) for value in values]
+                positions = values if numeric else [caption(as_text(value), 24) for value in values]
                 [drawn[name]] = axes.plot(
-                    places, _means(results, series, metric), **look, ms=4, lw=1 if numeric else 0
+                    positions, _means(results, series, metric), **look, ms=4, lw=1 if numeric else 0
                 )
             axes.set(xlabel=parameter, ylabel=GAP_NAMES.get(metric, metric))
             if metric in GAP_NAMES:
@@ -131,7 +133,7 @@ def _sweep(results: Results, rows: list[Row], parameter: str) -> Picture:
         return _picture(results, f"sweep-{parameter}", words, figure)
 
 
-def _spread(results: Results, rows: list[Row], gap: str) -> Picture:
+def _spread(results: Results, rows: list[SummaryRow], gap: str) -> Picture:
     with canvas(8, 1 + 0.32 * len(rows)) as figure:
         axes = figure.subplots()
         for place, row in enumerate(rows):
@@ -144,9 +146,9 @@ def _spread(results: Results, rows: list[Row], gap: str) -> Picture:
         return _picture(results, "spread", "Each split's gap (dots) and their mean (bar).", figure)
 
 
-def _series(rows: Sequence[Row], along: str | None = None) -> dict[str, list[Row]]:
+def _series(rows: Sequence[SummaryRow], along: str | None = None) -> dict[str, list[SummaryRow]]:
     """Rows that one line joins: those that differ only `along`, or in their last number."""
-    series: dict[str, list[Row]] = {}
+    series: dict[str, list[SummaryRow]] = {}
     for row in rows:
         numbers = [name for name, value in row.point.items() if _is_number(value)]
         varied = along or (numbers[-1] if numbers else None)
@@ -164,7 +166,7 @@ def _legend(figure: Any, drawn: dict[str, Any]) -> None:
     figure.legend([drawn[name] for name in names], map(caption, names), loc="outside right upper")
 
 
-def _means(results: Results, rows: Sequence[Row], metric: str) -> list[float]:
+def _means(results: Results, rows: Sequence[SummaryRow], metric: str) -> list[float]:
     return [results.summaries[row][f"{metric}_mean"] for row in rows]
 
 

@@ -17,7 +17,7 @@ from fairens.document.blocks import (
 )
 from fairens.document.wording import fraction, p_words, percent, points
 from fairens.errors import counted
-from fairens.experiment.config.rows import Row
+from fairens.experiment.config.rows import SummaryRow
 from fairens.experiment.results import COMPARED, Results
 from fairens.tables.column import Column, column_table
 
@@ -71,40 +71,40 @@ def summary_tables(results: Results) -> list[Block]:
     return blocks
 
 
-def marks(results: Results, row: Row) -> list[str]:
+def marks(results: Results, row: SummaryRow) -> list[str]:
     """What ran under this row's name."""
-    unweighted = any(each["ignores_weights"] for each in results.records[row].values())
-    found = {
+    unweighted = any(record["ignores_weights"] for record in results.records[row].values())
+    holding = {
         results.summaries[row]["variant"]: True,
         USES_GROUP: results.summaries[row]["uses_group"],
         "fitted without the weights": unweighted,
     }
-    return [words for words, holds in found.items() if words and holds]
+    return [words for words, holds in holding.items() if words and holds]
 
 
-def cautions(results: Results, row: Row) -> list[str]:
+def cautions(results: Results, row: SummaryRow) -> list[str]:
     """What a reader must know before trusting this row's figures."""
-    trials, line, found = results.by_row[row], results.summaries[row], []
+    trials, line, remarks = results.by_row[row], results.summaries[row], []
     of_all = f"of {counted(len(trials), 'split')}"
     if not row.is_reference:
         if constant := trials["selection_rate"].isin([0, 1]).sum():
-            found.append(f"constant in {constant} {of_all}")
+            remarks.append(f"constant in {constant} {of_all}")
         if not _beats_constant(results, row):
-            found.append("no more accurate than the constant")
+            remarks.append("no more accurate than the constant")
         if line["balanced_accuracy_mean"] < 0.53:
-            found.append(f"little skill (balanced accuracy {line['balanced_accuracy_mean']:.2f})")
+            remarks.append(f"little skill (balanced accuracy {line['balanced_accuracy_mean']:.2f})")
     if unmet := (trials["bound_met"] == 0).sum():
-        found.append(f"bound not met in {unmet} {of_all}")
+        remarks.append(f"bound not met in {unmet} {of_all}")
     if line["flips_count"]:
-        found.append(f"{line['flips_mean']:.0f} flips")
+        remarks.append(f"{line['flips_mean']:.0f} flips")
     for name, lacking in (("sd", "test rows"), ("eo", "positive test rows")):
         if undefined := trials[name].isna().sum():
-            found.append(
+            remarks.append(
                 f"{name.upper()} undefined in {undefined} {of_all}: a group had no {lacking}"
             )
     if failed := results.plan.splits - len(trials):
-        found.append(f"{counted(failed, 'split')} failed")
-    return found
+        remarks.append(f"{counted(failed, 'split')} failed")
+    return remarks
 
 
 def data_account(dataset: Dataset, columns: Sequence[Column]) -> list[Block]:
@@ -122,12 +122,12 @@ def data_account(dataset: Dataset, columns: Sequence[Column]) -> list[Block]:
     return [*blocks, *section("What was left out or assumed", dataset.notices)]
 
 
-def _beats_constant(results: Results, row: Row) -> bool:
+def _beats_constant(results: Results, row: SummaryRow) -> bool:
     return results.summaries[row]["accuracy_mean"] > results.constant_accuracy
 
 
 def _finding(results: Results) -> list[Block]:
-    def describe(row: Row) -> str:
+    def describe(row: SummaryRow) -> str:
         line = results.summaries[row]
         return (
             f"{row.name}, which is right {percent(line['accuracy_mean'])} of the time with a gap "

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.transforms import Bbox
 
 from fairens.document.canvas import COLOURS, GREY, caption, looks
-from fairens.experiment.config.rows import Row, as_text
+from fairens.experiment.config.rows import SummaryRow, as_text
 from fairens.experiment.leaderboard import NOISE_FLOORS
 from fairens.experiment.results import Results
 from fairens.fairness.groups import Floats, Indices
@@ -36,7 +36,7 @@ class Label(NamedTuple):
 def draw_tradeoff(
     axes: Any,
     results: Results,
-    series: dict[str, list[Row]],
+    series: dict[str, list[SummaryRow]],
     gap: str,
     *,
     small: bool = False,
@@ -66,7 +66,7 @@ def draw_tradeoff(
     [drawn["Pareto front"]] = axes.step(
         *points[front].T, where="post", color="black", linewidth=2.5, alpha=0.18, zorder=1
     )
-    drawn |= _yardsticks(axes, results, gap)
+    drawn |= _reference_lines(axes, results, gap)
     crowded = small or len(labels) > MAX_INTERVALS
     if crowded:  # frame the points, however far their intervals reach
         axes.margins(0.08, 0.15)
@@ -80,7 +80,7 @@ def draw_tradeoff(
     return drawn, labels[: max(MAX_LABELS, len(front))]
 
 
-def _yardsticks(axes: Any, results: Results, gap: str) -> dict[str, Any]:
+def _reference_lines(axes: Any, results: Results, gap: str) -> dict[str, Any]:
     drawn = {"constant": axes.axhline(results.constant_accuracy, color=GREY, linestyle="--", lw=1)}
     if gap in NOISE_FLOORS:
         floors = [results.summaries[row][f"{NOISE_FLOORS[gap]}_mean"] for row in results.methods]
@@ -123,5 +123,5 @@ def place_labels(figure: Any, labels: Sequence[Label]) -> None:
             note.remove()
 
 
-def _varies(parameter: str, rows: Sequence[Row]) -> bool:
+def _varies(parameter: str, rows: Sequence[SummaryRow]) -> bool:
     return len({as_text(row.point[parameter]) for row in rows}) > 1

@@ -50,7 +50,7 @@ class Cluster(Workers):
             self._client.close(timeout=1)
 
     def _submit_task(self, task: Task) -> Future[list[TrialResult]]:
-        methods = sorted(set().union(*(each.installed_names() for each in task.settings)))
+        methods = sorted(set().union(*(spec.installed_names() for spec in task.specs)))
         ours, checksum = environment(methods), task.dataset.checksum
         try:
             if repr(methods) not in self._checked:
@@ -85,24 +85,24 @@ class Cluster(Workers):
     def _environments(self, methods: list[str]) -> dict[str, Any]:
         # A nested function travels as code, so it runs even where fairens is absent or older.
         def describe(dask_worker: Any) -> tuple[str, dict[str, str]]:
-            found = {}
+            versions = {}
             try:
                 import fairens
 
-                found["fairens"] = fairens.__version__
+                versions["fairens"] = fairens.__version__
                 from fairens.experiment.fingerprint import environment
 
-                found |= environment(methods)
+                versions |= environment(methods)
             except Exception:
                 pass  # whatever is missing shows as a difference
-            return f"{dask_worker.name} ({dask_worker.address})", found
+            return f"{dask_worker.name} ({dask_worker.address})", versions
 
         return dict(self._client.run(describe, on_error="ignore").values())
 
 
 def _packed(task: Task) -> bytes:
     """The task without its data, and with the code of plugin files, which no worker has."""
-    from_files = any(method.code for setting in task.settings for method in setting.own.values())
+    from_files = any(method.code for spec in task.specs for method in spec.user_methods.values())
     modules = [sys.modules[name] for name in user_modules()] if from_files else []
     for module in modules:
         cloudpickle.register_pickle_by_value(module)

@@ -12,8 +12,8 @@ import numpy as np
 from sklearn import config_context
 
 from fairens.datasets.dataset import Dataset
-from fairens.experiment.method_spec import Setting, parameters_within
-from fairens.experiment.splits import Protocol, Split
+from fairens.experiment.method_spec import MethodSpec, parameters_within
+from fairens.experiment.splits import Split, SplitSettings
 from fairens.fairness.constraints import CRITERIA, SELECTION_RATE
 from fairens.fairness.groups import Floats, Mask
 from fairens.neighbors.search import SharedSearch
@@ -32,14 +32,14 @@ _BY_LABEL = {name for name, rates in CRITERIA.items() if rates != (SELECTION_RAT
 class Fitted:
     """A trained estimator, with the encoding that it reads and the seconds that it took."""
 
-    setting: Setting
+    spec: MethodSpec
     estimator: Any
     encoder: Encoder
     view: View
     seconds: float
 
 
-class Bench:
+class SplitFitter:
     """Holds one split's encodings, its neighbour searches, and fits that serve a whole grid.
 
     `planned` are the settings that will be fitted; without any, nothing is shared.
@@ -48,39 +48,39 @@ class Bench:
     def __init__(
         self,
         dataset: Dataset,
-        protocol: Protocol,
+        splitting: SplitSettings,
         split: Split,
         index: int = 0,
-        planned: Sequence[Setting] = (),
+        planned: Sequence[MethodSpec] = (),
     ) -> None:
-        self.dataset, self.protocol, self.split, self.index = dataset, protocol, split, index
+        self.dataset, self.splitting, self.split, self.index = dataset, splitting, split, index
         self._encoders: dict[View, Encoder] = {}
         self._matrices: dict[tuple[View, Part], Floats] = {}
         self._searches: dict[View, SharedSearch] = {}
         self._most_neighbors = 0
         self._grids: dict[str, list[Any]] = defaultdict(list)
         self._shared_fit: dict[str, Fitted] = {}
-        for setting in planned:
+        for spec in planned:
             with suppress(Exception):  # a method that cannot be built fails in its own trial
-                self._most_neighbors = max(self._most_neighbors, setting.traits.shared_neighbors)
-                if (value := _shared_value(setting)) is not None:
-                    self._grids[_grid_of(setting)].append(value)
+                self._most_neighbors = max(self._most_neighbors, spec.traits.shared_neighbors)
+                if (value := _shared_value(spec)) is not None:
+                    self._grids[_grid_of(spec)].append(value)
 
-    def train(self, setting: Setting) -> Fitted:
-        wanted, grid = _shared_value(setting), _grid_of(setting)
+    def train(self, spec: MethodSpec) -> Fitted:
+        wanted, grid = _shared_value(spec), _grid_of(spec)
         if wanted is None or len(self._grids[grid]) < 2:
-            return self._fit(setting)
+            return self._fit(spec)
         if grid not in self._shared_fit:
-            largest = {str(setting.traits.shared_parameter): max(self._grids[grid])}
-            self._shared_fit = {grid: self._fit(setting, **largest)}
+            largest = {str(spec.traits.shared_parameter): max(self._grids[grid])}
+            self._shared_fit = {grid: self._fit(spec, **largest)}
         shared, start = self._shared_fit[grid], perf_counter()
         estimator = shared.estimator.at(wanted)
         seconds = shared.seconds + perf_counter() - start
-        return replace(shared, setting=setting, estimator=estimator, seconds=seconds)
+        return replace(shared, spec=spec, estimator=estimator, seconds=seconds)
 
     def predict(self, fitted: Fitted, part: Part) -> Mask:
         rows = getattr(self.split, part)
-        if fitted.setting.traits.oracle:
+        if fitted.spec.traits.oracle:
             return self.dataset.positive[rows]
         predictions = self._ask(fitted.estimator.predict, fitted, part)
         if predictions.shape != rows.shape or not np.isin(predictions, (0, 1)).all():
@@ -95,50 +95,50 @@ class Bench:
             return self._ask(fitted.estimator.decision_function, fitted, part)
         return np.full(len(getattr(self.split, part)), np.nan)
 
-    def _fit(self, setting: Setting, **changes: Any) -> Fitted:
-        estimator = replace(setting, params={**setting.params, **changes}).build(
-            self.protocol.seed, self.index
+    def _fit(self, spec: MethodSpec, **changes: Any) -> Fitted:
+        estimator = replace(spec, params={**spec.params, **changes}).build(
+            self.splitting.seed, self.index
         )
-        view = self._tell_of_dataset(estimator, setting)
-        X, rows = self._matrix(setting, view, "train"), self.split.train
+        view = self._tell_of_dataset(estimator, spec)
+        X, rows = self._matrix(spec, view, "train"), self.split.train
         offered = {
-            "sensitive_features": self._groups(setting, "train"),
+            "sensitive_features": self._groups(spec, "train"),
             "sample_weight": self._training("weights"),
             "ids": self._training("ids"),
         }
         start = perf_counter()
-        if self._most_neighbors and setting.traits.shared_neighbors:
+        if self._most_neighbors and spec.traits.shared_neighbors:
             if view not in self._searches:
                 shared = self._matrices[view, "train"]
                 self._searches[view] = SharedSearch(shared, self._most_neighbors)
             offered["search"] = self._searches[view]
         _fit_with(estimator, X, self.dataset.positive[rows].astype(int), offered)
-        return Fitted(setting, estimator, self._encoder(view), view, perf_counter() - start)
+        return Fitted(spec, estimator, self._encoder(view), view, perf_counter() - start)
 
-    def _tell_of_dataset(self, estimator: Any, setting: Setting) -> View:
+    def _tell_of_dataset(self, estimator: Any, spec: MethodSpec) -> View:
         """Fill the parameters that are the dataset's to state, in the estimator or its parts."""
         dataset, paths = self.dataset, parameters_within(estimator)
         reads_score = any(path.endswith("score_column") for path in paths) and bool(dataset.score)
         # A row's label shows faintly in its category's rate, which would skew a rate among labels.
-        by_label = set(as_texts(setting.params.get("criterion", ()))) & _BY_LABEL
-        view = self.protocol.onehot and not setting.reads_codes, reads_score, not by_label
+        by_label = set(as_texts(spec.params.get("criterion", ()))) & _BY_LABEL
+        view = self.splitting.onehot and not spec.reads_codes, reads_score, not by_label
         facts: dict[str, Any] = {"favourable": int(dataset.favourable)}
         if reads_score:
             facts["score_column"] = self._encoder(view).position(str(dataset.score))
             facts |= {} if dataset.cutoff is None else {"cutoff": dataset.cutoff}
         for path in paths:
             name = path.rpartition("__")[2]
-            if name in facts and not setting.states(path):
+            if name in facts and not spec.states(path):
                 estimator.set_params(**{path: facts[name]})
         return view
 
     def _ask(self, method: Callable[..., Any], fitted: Fitted, part: Part) -> Any:
         groups, seed = (
-            self._groups(fitted.setting, part),
-            crc32(b"%d %d" % (self.protocol.seed, self.index)),
+            self._groups(fitted.spec, part),
+            crc32(b"%d %d" % (self.splitting.seed, self.index)),
         )
         extras = _named(method, {"sensitive_features": groups, "random_state": seed})
-        return np.asarray(method(self._matrix(fitted.setting, fitted.view, part), **extras))
+        return np.asarray(method(self._matrix(fitted.spec, fitted.view, part), **extras))
 
     def _training(self, column: Literal["weights", "ids"]) -> Any:
         values = getattr(self.dataset, column)
@@ -148,10 +148,10 @@ class Bench:
         # Survey weights run to thousands, and at that size they would swamp a learner's penalty.
         return values / values.mean() if column == "weights" else values
 
-    def _groups(self, setting: Setting, part: Part) -> Any:
+    def _groups(self, spec: MethodSpec, part: Part) -> Any:
         """Outsiders' estimators get plain codes, in which the uncounted rows form one group."""
         groups = self.dataset.counted_groups[getattr(self.split, part)]
-        return groups if setting.traits.native else groups.codes
+        return groups if spec.traits.native else groups.codes
 
     def _encoder(self, view: View) -> Encoder:
         if view not in self._encoders:
@@ -159,20 +159,20 @@ class Bench:
             self._encoders[view] = Encoder.fit(
                 self.dataset.features.iloc[self.split.train],
                 onehot=onehot,
-                standardise=self.protocol.standardise,
+                standardise=self.splitting.standardise,
                 unscaled=[str(self.dataset.score)] if reads_score else (),
                 labels=self.dataset.positive[self.split.train] if with_labels else None,
                 ids=self._training("ids"),
             )
         return self._encoders[view]
 
-    def _matrix(self, setting: Setting, view: View, part: Part) -> Floats:
+    def _matrix(self, spec: MethodSpec, view: View, part: Part) -> Floats:
         if (view, part) not in self._matrices:
             table = self.dataset.features.iloc[getattr(self.split, part)]
             self._matrices[view, part] = self._encoder(view).transform(table)
         # An outsider's estimator might change its input, and with it every later trial.
         shared = self._matrices[view, part]
-        return shared if setting.traits.native else shared.copy()
+        return shared if spec.traits.native else shared.copy()
 
 
 def _fit_with(estimator: Any, X: Floats, y: Any, offered: dict[str, Any]) -> None:
@@ -188,16 +188,16 @@ def _fit_with(estimator: Any, X: Floats, y: Any, offered: dict[str, Any]) -> Non
 
 def _named(method: Callable[..., Any], offered: dict[str, Any]) -> dict[str, Any]:
     return {
-        name: each for name, each in offered.items() if each is not None and takes(method, name)
+        name: value for name, value in offered.items() if value is not None and takes(method, name)
     }
 
 
-def _shared_value(setting: Setting) -> Any:
-    name = setting.traits.shared_parameter
-    return getattr(setting.build(), name) if name else None
+def _shared_value(spec: MethodSpec) -> Any:
+    name = spec.traits.shared_parameter
+    return getattr(spec.build(), name) if name else None
 
 
-def _grid_of(setting: Setting) -> str:
+def _grid_of(spec: MethodSpec) -> str:
     """The same for the settings that differ only in the shared parameter."""
-    shared = setting.traits.shared_parameter
-    return repr((setting.method, [pair for pair in setting.params.items() if pair[0] != shared]))
+    shared = spec.traits.shared_parameter
+    return repr((spec.method, [pair for pair in spec.params.items() if pair[0] != shared]))

@@ -11,8 +11,8 @@ from loky import cpu_count
 
 from fairens.errors import InputError
 from fairens.experiment.fingerprint import digest, environment, installed_versions
-from fairens.experiment.method_spec import Setting
-from fairens.experiment.plan import Plan, Row
+from fairens.experiment.method_spec import MethodSpec
+from fairens.experiment.plan import Plan, SummaryRow
 from fairens.experiment.run.cluster import Cluster
 from fairens.experiment.run.store import Store
 from fairens.experiment.run.trial import Record, Task, describe, kept_predictions
@@ -28,8 +28,8 @@ Progress = Callable[[str, int, int], None]  # the experiment, trials done, trial
 class PlanRun:
     """What came of a plan, by row and split."""
 
-    records: dict[tuple[Row, int], Record] = field(default_factory=dict)
-    failures: dict[tuple[Row, int], str] = field(default_factory=dict)
+    records: dict[tuple[SummaryRow, int], Record] = field(default_factory=dict)
+    failures: dict[tuple[SummaryRow, int], str] = field(default_factory=dict)
     warnings: set[str] = field(default_factory=set)
     computed: int = 0
 
@@ -50,7 +50,7 @@ def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | No
     records = {key: record for key, record in stored.items() if _suffices(record, keep)}
     trials, failures = PlanRun(), {}
 
-    pending: dict[int, dict[str, Row]] = {}
+    pending: dict[int, dict[str, SummaryRow]] = {}
     for (row, split), key in keys.items():
         if key not in records:
             pending.setdefault(split, {})[key] = row
@@ -59,14 +59,14 @@ def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | No
         progress(plan.name, 0, total)
 
     tasks = {
-        Task(plan.dataset, plan.protocol, split, [r.setting for r in rows.values()], keep): rows
+        Task(plan.dataset, plan.splitting, split, [r.spec for r in rows.values()], keep): rows
         for split, rows in _shared_out(pending, workers.jobs)
     }
     for task, results in workers.run(list(tasks)):
         rows = tasks[task]
         finished = dict(zip(rows, results, strict=True))
-        passed = {key: each.record for key, each in finished.items() if each.record}
-        store.put({key: each for key, each in passed.items() if _is_storable(rows[key].setting)})
+        passed = {key: result.record for key, result in finished.items() if result.record}
+        store.put({key: record for key, record in passed.items() if _is_storable(rows[key].spec)})
         records |= passed
         for key, result in finished.items():
             failures[key] = result.failure
@@ -93,42 +93,42 @@ def _suffices(stored: Record, keep_predictions: bool) -> bool:
 
 
 def _shared_out(
-    pending: dict[int, dict[str, Row]], jobs: int
-) -> Iterator[tuple[int, dict[str, Row]]]:
+    pending: dict[int, dict[str, SummaryRow]], jobs: int
+) -> Iterator[tuple[int, dict[str, SummaryRow]]]:
     """A task for each split, but two for those of a last round that would leave workers idle.
 
     The methods that share a neighbour search stay together.
     """
     whole = len(pending) // jobs * jobs or len(pending)
     for place, (split, rows) in enumerate(pending.items()):
-        parts: dict[bool, dict[str, Row]] = {}
+        parts: dict[bool, dict[str, SummaryRow]] = {}
         for key, row in rows.items():
             apart = False
             with suppress(Exception):  # a method that cannot be built fails in its own trial
-                apart = place >= whole and bool(row.setting.traits.shared_neighbors)
+                apart = place >= whole and bool(row.spec.traits.shared_neighbors)
             parts.setdefault(apart, {})[key] = row
         yield from ((split, part) for part in parts.values())
 
 
-def trial_keys(plan: Plan) -> dict[tuple[Row, int], str]:
+def trial_keys(plan: Plan) -> dict[tuple[SummaryRow, int], str]:
     """A digest, for each trial, of all that its result depends on."""
-    shared = plan.dataset.checksum, plan.dataset.all_groups.attribute, asdict(plan.protocol)
-    by_row = {row: digest(shared, _identity(row.setting)) for row in plan.rows}
+    shared = plan.dataset.checksum, plan.dataset.all_groups.attribute, asdict(plan.splitting)
+    by_row = {row: digest(shared, _identity(row.spec)) for row in plan.rows}
     return {(row, at): f"{by_row[row]}-{at}" for row, at in product(plan.rows, range(plan.splits))}
 
 
-def _identity(setting: Setting) -> list[object]:
-    tune = list(setting.tune.items())  # its order settles ties
-    own = {name: method.code for name, method in setting.own.items()}
-    names = setting.installed_names()
+def _identity(spec: MethodSpec) -> list[object]:
+    tune = list(spec.tune.items())  # its order settles ties
+    own = {name: method.code for name, method in spec.user_methods.items()}
+    names = spec.installed_names()
     built_in = all(METHODS.entries[name].module.startswith("fairens.") for name in names)
     libraries = {} if built_in else installed_versions()
-    return [setting.method, setting.params, tune, own, environment(names), libraries]
+    return [spec.method, spec.params, tune, own, environment(names), libraries]
 
 
-def _is_storable(setting: Setting) -> bool:
+def _is_storable(spec: MethodSpec) -> bool:
     """Nothing shows whether the code behind an object from Python has changed."""
-    return all(method.code for method in setting.own.values())
+    return all(method.code for method in spec.user_methods.values())
 
 
 def measure_extra(plan: Plan, split: int, record: Record) -> Record:

@@ -25,14 +25,14 @@ class Store:
 
     def get(self, keys: Iterable[str]) -> dict[str, Any]:
         """The values that are here and whole."""
-        wanted, found = set(keys), dict[str, Any]()
+        wanted, values = set(keys), dict[str, Any]()
         for path in set(map(self._path, wanted)) if self.folder else ():
             with suppress(OSError):  # what cannot be read is computed
                 for line in path.read_bytes().splitlines():
                     checksum, _, text = line.partition(b" ")
                     if checksum == _checksum(text):
-                        found.update(json.loads(text))
-        return {key: value for key, value in found.items() if key in wanted}
+                        values.update(json.loads(text))
+        return {key: value for key, value in values.items() if key in wanted}
 
     def put(self, values: Mapping[str, Any]) -> None:
         if self.folder is None:

@@ -13,9 +13,9 @@ import numpy as np
 
 from fairens.datasets.dataset import Dataset
 from fairens.errors import FairnessWarning
-from fairens.experiment.method_spec import Setting
-from fairens.experiment.run.fitting import Bench, Fitted
-from fairens.experiment.splits import Protocol
+from fairens.experiment.method_spec import MethodSpec
+from fairens.experiment.run.fitting import Fitted, SplitFitter
+from fairens.experiment.splits import SplitSettings
 from fairens.fairness.confusion import ConfusionCounts, counts_by_attribute
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Floats, Indices, Mask
@@ -33,9 +33,9 @@ class Task:
     """The trials still to do on one split."""
 
     dataset: Dataset
-    protocol: Protocol
+    splitting: SplitSettings
     index: int
-    settings: Sequence[Setting]
+    specs: Sequence[MethodSpec]
     keep_predictions: bool = False
     speller: Speller = field(default_factory=current_speller)
 
@@ -51,21 +51,21 @@ class TrialResult:
 
 def run_split(
     dataset: Dataset,
-    protocol: Protocol,
+    splitting: SplitSettings,
     index: int,
-    settings: Sequence[Setting],
+    specs: Sequence[MethodSpec],
     keep_predictions: bool = False,
 ) -> list[TrialResult]:
-    trials = _Trials(dataset, protocol, index, settings)
+    trials = _Trials(dataset, splitting, index, specs)
     results = []
-    for setting in settings:
+    for spec in specs:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("ignore", FairnessWarning)  # the record holds what these say
             try:
-                result = TrialResult(trials.run(setting, keep_predictions))
+                result = TrialResult(trials.run(spec, keep_predictions))
             except Exception as error:
                 result = TrialResult(failure=describe(error))
-        result.warnings = sorted({_first_line(each.message) for each in caught})
+        result.warnings = sorted({_first_line(warning.message) for warning in caught})
         results.append(result)
     return results
 
@@ -82,40 +82,40 @@ def describe(error: Exception) -> str:
 
 class _Trials:
     def __init__(
-        self, dataset: Dataset, protocol: Protocol, index: int, settings: Sequence[Setting]
+        self, dataset: Dataset, splitting: SplitSettings, index: int, specs: Sequence[MethodSpec]
     ) -> None:
-        self.dataset, self.split = dataset, protocol.split(dataset, index)
-        self.candidates = {id(setting): setting.candidates() for setting in settings}
-        planned = [each for candidates in self.candidates.values() for each in candidates]
-        self.bench = Bench(dataset, protocol, self.split, index, planned)
+        self.dataset, self.split = dataset, splitting.split(dataset, index)
+        self.candidates = {id(spec): spec.candidates() for spec in specs}
+        planned = [candidate for candidates in self.candidates.values() for candidate in candidates]
+        self.fitter = SplitFitter(dataset, splitting, self.split, index, planned)
 
-    def run(self, setting: Setting, keep_predictions: bool) -> Record:
-        start, rows, candidates = perf_counter(), self.split.test, self.candidates[id(setting)]
-        rank = partial(self._validation_rank, setting)
-        chosen = min(candidates, key=rank) if setting.tune else candidates[0]
+    def run(self, spec: MethodSpec, keep_predictions: bool) -> Record:
+        start, rows, candidates = perf_counter(), self.split.test, self.candidates[id(spec)]
+        rank = partial(self._validation_rank, spec)
+        chosen = min(candidates, key=rank) if spec.tune else candidates[0]
         tuning_seconds = perf_counter() - start
-        fitted = self.bench.train(chosen)
+        fitted = self.fitter.train(chosen)
         start = perf_counter()
-        predictions = self.bench.predict(fitted, "test")
+        predictions = self.fitter.predict(fitted, "test")
         seconds = {"fit": tuning_seconds + fitted.seconds, "predict": perf_counter() - start}
 
         labels, groups = self.dataset.positive[rows], self.dataset.all_groups[rows]
         record = {
             "metrics": self._measure(predictions, rows),
             "counts": counts_by_attribute(labels, predictions, groups, self._weights(rows)),
-            "tuned": {name: setting.tune[name].index(chosen.params[name]) for name in setting.tune},
+            "tuned": {name: spec.tune[name].index(chosen.params[name]) for name in spec.tune},
             "seconds": seconds,
             **self._account(fitted),
         }
         if keep_predictions:
-            scores = self.bench.scores(fitted, "test").astype("<f8")
+            scores = self.fitter.scores(fitted, "test").astype("<f8")
             for name, values in (("predictions", predictions), ("scores", scores)):
                 record[name] = b64encode(values.tobytes()).decode()
         return record
 
     def _account(self, fitted: Fitted) -> Record:
         """What the fitted model says of itself, and what it was given."""
-        estimator, traits = fitted.estimator, fitted.setting.traits
+        estimator, traits = fitted.estimator, fitted.spec.traits
         flips, met = (getattr(estimator, name, None) for name in ("n_flips_", "bound_met_"))
         weighted = takes(estimator.fit, "sample_weight") or traits.yardstick
         asks = takes(getattr(estimator, "predict", None), "sensitive_features")
@@ -129,13 +129,13 @@ class _Trials:
             "ignores_weights": self.dataset.weights is not None and not weighted,
         }
 
-    def _validation_rank(self, setting: Setting, candidate: Setting) -> tuple[float, float]:
+    def _validation_rank(self, spec: MethodSpec, candidate: MethodSpec) -> tuple[float, float]:
         rows = self.split.validation
-        predictions = self.bench.predict(self.bench.train(candidate), "validation")
+        predictions = self.fitter.predict(self.fitter.train(candidate), "validation")
         # Only the fixed parameters state the goal: a tuned bound would always meet itself.
         goal = Goal()
         with suppress(TypeError, ValueError):  # a forest's `criterion` is not one of fairness
-            goal = Goal.of(setting.params)
+            goal = Goal.of(spec.params)
         groups, favourable = self.dataset.counted_groups[rows], self.dataset.favourable
         constraints = goal.with_default_gap(0.0).constraints(groups, favourable)
         sample = Sample(predictions, self.dataset.positive[rows], self._weights(rows))
@@ -155,7 +155,7 @@ class _Trials:
     @cached_property
     def _group_is_feature(self) -> bool:
         groups = self.dataset.all_groups
-        names = {each.attribute for each in (groups, *groups.attributes)}
+        names = {grouping.attribute for grouping in (groups, *groups.attributes)}
         return bool(names & set(map(str, self.dataset.features.columns)))
 
     @cached_property

@@ -55,7 +55,7 @@ class Workers(Executor):
                 except InputError:
                     raise
                 except Exception as error:
-                    results = [TrialResult(failure=self._explain(error))] * len(task.settings)
+                    results = [TrialResult(failure=self._explain(error))] * len(task.specs)
                 yield task, results
 
     def _submit_task(self, task: Task) -> Future[list[TrialResult]]:
@@ -104,12 +104,12 @@ class Processes(Workers):
 
 
 def run_task(task: Task) -> list[TrialResult]:
-    for setting in task.settings:  # building may import a library with threads of its own
+    for spec in task.specs:  # building may import a library with threads of its own
         with suppress(Exception):
-            setting.build()
+            spec.build()
     with threadpool_limits(1), spelled_by(task.speller):
         return run_split(
-            task.dataset, task.protocol, task.index, task.settings, task.keep_predictions
+            task.dataset, task.splitting, task.index, task.specs, task.keep_predictions
         )
 
 

@@ -17,7 +17,7 @@ from fairens.fairness.groups import Floats, Groups, Mask
 from fairens.methods.base import FairClassifier, Learner
 from fairens.methods.baselines import or_logistic, seeded
 from fairens.methods.boosting.situation_test import SituationTest
-from fairens.methods.boosting.updates import RULES, Task
+from fairens.methods.boosting.updates import UPDATES, Problem
 from fairens.neighbors.search import NeighborSearch
 from fairens.parameters import Count, Share
 from fairens.predictors.base import Predictor
@@ -166,23 +166,23 @@ class SituationBoostClassifier(FairClassifier):
         trainer = Trainer(or_logistic(self.estimator), self._named(X), labels, self.weight_scale)
         sides = groups.pooled(y)
         neighbors = (search or NeighborSearch(X)).among_cases(min(self.n_neighbors, len(X) - 1))
-        task = Task(trainer.train, y, sides, SituationTest(neighbors, sides), self.threshold)
-        rounds = list(islice(RULES[self.update](task), self.n_estimators))
+        problem = Problem(trainer.train, y, sides, SituationTest(neighbors, sides), self.threshold)
+        rounds = list(islice(UPDATES[self.update](problem), self.n_estimators))
 
         self.estimators_ = trainer.models[: len(rounds)]
-        self.alphas_ = np.array([each.alpha for each in rounds])
-        self.epsilons_ = np.array([each.epsilon for each in rounds])
+        self.alphas_ = np.array([step.alpha for step in rounds])
+        self.epsilons_ = np.array([step.epsilon for step in rounds])
         self.voters_ = np.zeros((len(rounds), 2), int)
-        for place, each in enumerate(rounds):
-            if each.best:
-                self.voters_[place:] = place if each.alone else 0, place + 1
+        for place, step in enumerate(rounds):
+            if step.best:
+                self.voters_[place:] = place if step.alone else 0, place + 1
         voters = slice(*self.voters_[-1])
         self._warn_if_constant(weighted_vote(self.alphas_[voters], trainer.decisions[voters]) > 0)
 
     def _margin(self, X: Floats) -> Floats:
         voters, rows = slice(*self.voters_[-1]), self._named(X)
         positive = self.classes_[self.positive_index_]
-        decisions = (says(each, rows, positive) for each in self.estimators_[voters])
+        decisions = (says(model, rows, positive) for model in self.estimators_[voters])
         return weighted_vote(self.alphas_[voters], decisions)  # Equation 8
 
     def _check_features(self, X: Any, reset: bool) -> Any:

@@ -17,7 +17,7 @@ FIRST_STEP = 0.25
 
 
 @dataclass(frozen=True)
-class Task:
+class Problem:
     train: Callable[[Mask, Floats], Mask]
     labels: Mask
     sides: Groups
@@ -32,12 +32,12 @@ class Round(NamedTuple):
     alone: bool = False  # this round's model decides by itself
 
 
-def literal(task: Task) -> Iterator[Round]:
+def literal(problem: Problem) -> Iterator[Round]:
     """Algorithm 1 as printed."""
-    weights = np.ones(len(task.labels))
+    weights = np.ones(len(problem.labels))
     while True:
-        decisions = task.train(task.labels, weights)  # (9)
-        unfair = exceeds(task.test.gaps(decisions), task.threshold)  # (14), (15)
+        decisions = problem.train(problem.labels, weights)  # (9)
+        unfair = exceeds(problem.test.gaps(decisions), problem.threshold)  # (14), (15)
         epsilon = np.average(unfair, weights=weights)  # (12)
         alpha = _log_odds_against(epsilon)  # (11)
         yield Round(epsilon, alpha)
@@ -45,9 +45,9 @@ def literal(task: Task) -> Iterator[Round]:
         weights /= weights.mean()
 
 
-def published(task: Task) -> Iterator[Round]:
+def published(problem: Problem) -> Iterator[Round]:
     """Algorithm 1 with AdaBoost's stopping rules, since a negative α would invert a model."""
-    for place, this in enumerate(literal(task)):
+    for place, this in enumerate(literal(problem)):
         too_unfair = this.epsilon >= 0.5 - 1e-9
         if this.epsilon == 0 or (too_unfair and place == 0):
             yield Round(this.epsilon, 1.0, alone=True)
@@ -57,34 +57,34 @@ def published(task: Task) -> Iterator[Round]:
         yield this
 
 
-def misclassified(task: Task) -> Iterator[Round]:
+def misclassified(problem: Problem) -> Iterator[Round]:
     """The update in the first author's script: half of α, applied by error as AdaBoost does."""
-    weights = np.ones(len(task.labels))
+    weights = np.ones(len(problem.labels))
     while True:
-        decisions = task.train(task.labels, weights)
-        unfair = exceeds(abs(task.test.gaps(decisions)), task.threshold)
+        decisions = problem.train(problem.labels, weights)
+        unfair = exceeds(abs(problem.test.gaps(decisions)), problem.threshold)
         epsilon = np.average(unfair, weights=weights)
         alpha = _log_odds_against(epsilon) / 2
         yield Round(epsilon, alpha)
-        weights = weights * np.exp(np.where(decisions == task.labels, -alpha, alpha))
+        weights = weights * np.exp(np.where(decisions == problem.labels, -alpha, alpha))
         weights /= weights.mean()
 
 
-def steered(task: Task) -> Iterator[Round]:
+def steered(problem: Problem) -> Iterator[Round]:
     """Ours: each round moves the rows' weights against the last model's gap.
 
     A weight carries its label's sign, and one pushed through zero asks for the other label.
     Reweighting alone cannot do that, and pays for it in accuracy.
     """
-    sides, smaller = task.sides, task.sides.sizes.min()
+    sides, smaller = problem.sides, problem.sides.sizes.min()
     # One row moves its side's rate by 1 / size, so each row of the smaller side is pushed harder.
     push = np.append(np.array([1, -1]) * smaller / sides.sizes, 0)[sides.codes]
-    signed_weights = np.where(task.labels, 1.0, -1.0)
+    signed_weights = np.where(problem.labels, 1.0, -1.0)
     votes, half_a_row = np.zeros(len(push)), 0.5 / smaller
     step, direction, travelled, best_gap = FIRST_STEP, 0.0, 0.0, np.inf
 
     while signed_weights.min() <= 0 < signed_weights.max():
-        decisions = task.train(signed_weights > 0, abs(signed_weights))
+        decisions = problem.train(signed_weights > 0, abs(signed_weights))
         own_rates = sides.rates(decisions)
         epsilon = max(np.ptp(own_rates), half_a_row)  # the fairer a model, the more say it has
         alpha = max(_log_odds_against(epsilon), 1e-6)
@@ -103,11 +103,11 @@ def steered(task: Task) -> Iterator[Round]:
         if direction == -previous:  # overshot: close in, as bisection does
             step /= 2
         travelled += direction * step
-        unfair = exceeds(abs(task.test.gaps(decisions, fill=True)), task.threshold)
+        unfair = exceeds(abs(problem.test.gaps(decisions, fill=True)), problem.threshold)
         signed_weights += direction * step * push * (1 + unfair)  # flagged rows move twice as far
 
 
-RULES = {rule.__name__: rule for rule in (steered, published, literal, misclassified)}
+UPDATES = {rule.__name__: rule for rule in (steered, published, literal, misclassified)}
 
 
 def _log_odds_against(epsilon: float) -> float:

@@ -114,7 +114,7 @@ def pareto_swarm(
 ) -> tuple[Floats, Floats]:
     """Minimise several costs over the unit cube; return the undominated points and their costs."""
     velocities = np.zeros_like(positions)
-    own_best, own_costs = positions.copy(), np.array([costs(each) for each in positions])
+    own_best, own_costs = positions.copy(), np.array([costs(position) for position in positions])
     front, front_costs = _undominated(own_best, own_costs)
     for _ in range(steps):
         leaders = front[random.integers(len(front), size=len(positions))]
@@ -122,7 +122,7 @@ def pareto_swarm(
         velocities *= INERTIA
         velocities += own_pull * (own_best - positions) + leader_pull * (leaders - positions)
         positions = (positions + velocities).clip(0, 1)
-        reached = np.array([costs(each) for each in positions])
+        reached = np.array([costs(position) for position in positions])
         moved_on = ~_dominates(own_costs, reached)
         own_best[moved_on], own_costs[moved_on] = positions[moved_on], reached[moved_on]
         front, front_costs = _undominated(

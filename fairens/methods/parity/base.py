@@ -18,7 +18,7 @@ from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Floats, check_in_step
 from fairens.methods.base import FairClassifier, warn
 from fairens.methods.parity.correction import correct
-from fairens.methods.parity.held_out import HeldOut, Truth
+from fairens.methods.parity.held_out import HeldOut, Targets
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.methods.parity.safeguards import is_one_score
 from fairens.methods.parity.shortfall import explain
@@ -27,7 +27,7 @@ from fairens.spelling import option
 
 
 def _one_or_several(value: Any, check: Any) -> Any:
-    return [check(each) for each in value] if isinstance(value, list | tuple) else check(value)
+    return [check(item) for item in value] if isinstance(value, list | tuple) else check(value)
 
 
 if TYPE_CHECKING:
@@ -106,8 +106,8 @@ class BaseParity(FairClassifier):
         count = len(self.classes_)
         units = find_units(features, (groups.codes + 1) * count + labels, ids)
         wanted, separately = self._favourable_class(), self._goal.separately
-        truth = Truth(labels, count, groups, separately, wanted, weights, units.people)
-        held_out = self._hold_out(features, truth, self._cells(truth), units, search)
+        targets = Targets(labels, count, groups, separately, wanted, weights, units.people)
+        held_out = self._hold_out(features, targets, self._cells(targets), units, search)
         self.held_out_ = replace(held_out, one_score=is_one_score(features, held_out.scores))
         self._solve()
         self._warn_of_shortfall()
@@ -176,7 +176,7 @@ class BaseParity(FairClassifier):
         points = []
         for bound in bounds:
             model = self._with_bounds(**{name: bound})
-            accuracy = model._outcome.evidence.accuracy
+            accuracy = model._solution.evidence.accuracy
             points.append((bound, getattr(model, f"{figure}_"), accuracy, model.bound_met_))
         return pd.DataFrame(points, columns=[name, figure, "accuracy", "bound_met"])
 
@@ -201,30 +201,30 @@ class BaseParity(FairClassifier):
         True
         """
         check_is_fitted(self)
-        found = self._scores(self._check_features(X, reset=False), ()).probabilities
-        return found[1] - found[0] if len(found) == 2 else found.T
+        probabilities = self._scores(self._check_features(X, reset=False), ()).probabilities
+        return probabilities[1] - probabilities[0] if len(probabilities) == 2 else probabilities.T
 
     @property
     def gap_interval_(self) -> tuple[float, float]:
         """A 95% interval for the true gap between the two groups that set `gap_`."""
-        return self._outcome.evidence.gap_interval
+        return self._solution.evidence.gap_interval
 
     @property
     def impact_ratio_(self) -> float:
         """The lowest group's rate of the favourable outcome over the highest's, when held out."""
-        evidence = self._outcome.evidence
+        evidence = self._solution.evidence
         ratios = replace(evidence, goal=Goal(min_ratio=1.0, separately=evidence.goal.separately))
-        return min(each.observed for each in ratios.judgements)
+        return min(judgement.observed for judgement in ratios.judgements)
 
     @property
     def shortfall_(self) -> str:
         """Why the goal was not reached, and what would reach it. Empty where it was."""
         if self._shortfall is None:
-            self._shortfall = explain(self.held_out_, self._outcome.evidence.goal, self._outcome)
+            self._shortfall = explain(self.held_out_, self._solution.evidence.goal, self._solution)
         return self._shortfall
 
     def _hold_out(
-        self, X: Any, truth: Truth, cells: Sequence[Cells], units: Units, search: Any
+        self, X: Any, targets: Targets, cells: Sequence[Cells], units: Units, search: Any
     ) -> HeldOut:
         raise NotImplementedError
 
@@ -232,7 +232,7 @@ class BaseParity(FairClassifier):
         raise NotImplementedError
 
     def _margin(self, X: Any) -> Floats:
-        rule = self._outcome.rule
+        rule = self._solution.rule
         scores = self._scores(X, {cells for cells, _ in rule.terms})
         if len(self.classes_) == 2:
             return rule.margin(scores)
@@ -267,11 +267,13 @@ class BaseParity(FairClassifier):
             raise ValueError(f"favourable {wanted!r} is not among {listing(self.classes_)}")
         return None if wanted is None else classes.index(wanted)
 
-    def _cells(self, truth: Truth) -> list[Cells]:
+    def _cells(self, targets: Targets) -> list[Cells]:
         """Those whose rates the goal bounds. Each needs rows in two groups at least."""
-        requirements = {each.cells: each for each in truth.requirements(self._goal)}
+        requirements = {
+            requirement.cells: requirement for requirement in targets.requirements(self._goal)
+        }
         for cells, (constraint, _, _) in requirements.items():
-            members, groups = truth.members(cells), constraint.groups
+            members, groups = targets.members(cells), constraint.groups
             rows = ROWS[constraint.rate.label]
             if members.count < 2:
                 raise ValueError(f"the {constraint.name} needs {rows} in at least two groups")
@@ -280,22 +282,24 @@ class BaseParity(FairClassifier):
         return list(requirements)
 
     def _solve(self) -> None:
-        self._outcome, self._shortfall = correct(self.held_out_, self._goal), None
-        self.gap_ = self._outcome.evidence.gap
-        self.bound_met_ = self._outcome.met
+        self._solution, self._shortfall = correct(self.held_out_, self._goal), None
+        self.gap_ = self._solution.evidence.gap
+        self.bound_met_ = self._solution.met
 
     def _with_bounds(self, **bounds: float | None) -> Self:
         check_is_fitted(self)
         other = copy(self).set_params(**{k: v for k, v in bounds.items() if v is not None})
         other._check_parameters()
-        needed = {each.cells for each in self.held_out_.truth.requirements(other._goal)}
+        needed = {
+            requirement.cells for requirement in self.held_out_.targets.requirements(other._goal)
+        }
         if not needed <= self.held_out_.scores.memberships.keys():
             raise ValueError("this fit bounded no selection rate; fit again with min_ratio")
         other._solve()
         return other
 
     def _warn_of_shortfall(self) -> None:
-        decisions = self._outcome.evidence.decisions
+        decisions = self._solution.evidence.decisions
         self._warn_if_constant(decisions == decisions[0])
         if self.shortfall_:
             warn(self.shortfall_.removesuffix("."))

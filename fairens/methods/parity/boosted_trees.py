@@ -138,8 +138,10 @@ def _thinned(X: Floats) -> Floats:
     """
     columns = X.T.copy()
     ordered = np.sort(columns[:, :: 1 + len(X) // 4_000], axis=1)
-    samples = [each[np.isfinite(each)] for each in ordered]
-    varied = [at for at, each in enumerate(samples) if np.count_nonzero(np.diff(each)) > MAX_LEVELS]
+    samples = [column[np.isfinite(column)] for column in ordered]
+    varied = [
+        at for at, sample in enumerate(samples) if np.count_nonzero(np.diff(sample)) > MAX_LEVELS
+    ]
     count = np.clip(LEVELS_IN_ALL // max(len(varied), 1), 32, MAX_LEVELS)
     # The levels lie closer toward the tails, where rare labels and few places are decided.
     quantiles = np.sin(np.pi / 2 * (np.arange(count) + 0.5) / count) ** 2

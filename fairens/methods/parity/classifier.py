@@ -12,7 +12,7 @@ from fairens.fairness.groups import Floats
 from fairens.methods.base import Learner
 from fairens.methods.parity.base import BaseParity, Criterion
 from fairens.methods.parity.cross_fitting import FOLDS, Splitter
-from fairens.methods.parity.held_out import HeldOut, Truth
+from fairens.methods.parity.held_out import HeldOut, Targets
 from fairens.methods.parity.lookup import GroupLookup
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.methods.parity.score import ExistingScore
@@ -139,13 +139,13 @@ class ParityClassifier(BaseParity):
             It gives the same margins.
         """
         width = self.n_features_in_
-        rule, label = self._outcome.rule, self.label_model_.to_predictor(width)
+        rule, label = self._solution.rule, self.label_model_.to_predictor(width)
         memberships = {key[0]: self.group_models_[key[0]].to_predictor(width) for key in rule.terms}
         saved = rule.to_predictor(label, memberships)
-        return replace(saved, plain_offset=self._outcome.plain_offset)
+        return replace(saved, plain_offset=self._solution.plain_offset)
 
     def _hold_out(
-        self, X: Any, truth: Truth, cells: Sequence[Cells], units: Units, search: Any
+        self, X: Any, targets: Targets, cells: Sequence[Cells], units: Units, search: Any
     ) -> HeldOut:
         for learner in (self.estimator, self.group_estimator):
             if learner is not None and not hasattr(learner, "predict_proba"):
@@ -153,7 +153,7 @@ class ParityClassifier(BaseParity):
                     f"{type(learner).__name__} has no predict_proba; wrap it in "
                     "CalibratedClassifierCV"
                 )
-        rows = Training(X, self._class_order, truth, units.together, self.cv, self.random_state)
+        rows = Training(X, self._class_order, targets, units.together, self.cv, self.random_state)
         self.label_model_ = rows.label_model(self.estimator)
         self.group_models_ = rows.group_models(self.group_estimator, self.estimator, cells)
 
@@ -164,10 +164,10 @@ class ParityClassifier(BaseParity):
         turns = range(1, len(np.unique(rows.folds))) if self.selection_rate is not None else ()
         known = (k for k, model in self.group_models_.items() if isinstance(model, GroupLookup))
         threshold = self._score.score.threshold_ if self._score else 0.5
-        return HeldOut(truth, scores(0), frozenset(known), threshold, [*map(scores, turns)])
+        return HeldOut(targets, scores(0), frozenset(known), threshold, [*map(scores, turns)])
 
     def _scores(self, X: Any, cells: Iterable[Cells]) -> Scores:
-        memberships = {each: self.group_models_[each].probabilities(X) for each in cells}
+        memberships = {key: self.group_models_[key].probabilities(X) for key in cells}
         return Scores(self.label_model_.probabilities(X), memberships)
 
     @property
@@ -176,7 +176,7 @@ class ParityClassifier(BaseParity):
         data = self.held_out_
         if len(self.classes_) > 2 or data.known != data.scores.memberships.keys():
             return None
-        attributes = data.truth.groups.compared(separately=True)
+        attributes = data.targets.groups.compared(separately=True)
         cells, rows = np.unique([a.codes for a in attributes], axis=1, return_index=True)
         names = (
             " & ".join((*a.names, OTHER)[code] for a, code in zip(attributes, cell, strict=True))
@@ -187,14 +187,14 @@ class ParityClassifier(BaseParity):
     @property
     def cutoff_(self) -> float | None:
         """The one cut-off for everyone, where nothing was corrected and there are two classes."""
-        if len(self.classes_) > 2 or self._outcome.rule.terms:
+        if len(self.classes_) > 2 or self._solution.rule.terms:
             return None
         return float(self._cutoffs[0])
 
     @property
     def _cutoffs(self) -> Floats:
         """For each training row, the probability or score at which its margin reaches zero."""
-        low, high = self._outcome.rule.margin_ends(self.held_out_.scores)
+        low, high = self._solution.rule.margin_ends(self.held_out_.scores)
         cutoffs = np.where(high > low, low / np.minimum(low - high, -1e-300), low <= 0)
         return self._score.score._scores_at(cutoffs) if self._score else cutoffs
 

@@ -56,19 +56,21 @@ class CrossFitted:
         """
         if self.folds is None:
             return self.probabilities(X)
-        found, count = np.empty((len(self.classes), len(self.folds))), len(self.models)
+        probabilities, count = np.empty((len(self.classes), len(self.folds))), len(self.models)
         shift = turn and 1 + (turn - 1) % (count - 1)
         for place, fold in enumerate(np.unique(self.folds)):
             model, rows = self.models[(place + shift) % count], np.flatnonzero(self.folds == fold)
-            found[:, rows] = self._of(model, _safe_indexing(X, rows))
-        return found
+            probabilities[:, rows] = self._of(model, _safe_indexing(X, rows))
+        return probabilities
 
     def to_predictor(self, width: int) -> Predictor:
         """The mean as plain data."""
         views, features = [], np.arange(width)
         for model in self.models:
-            places = pd.Index(self.classes).get_indexer(model.classes_)
-            views.append(View.of(to_predictor(model), places, len(self.classes), features, width))
+            positions = pd.Index(self.classes).get_indexer(model.classes_)
+            views.append(
+                View.of(to_predictor(model), positions, len(self.classes), features, width)
+            )
         return Mean.of(views)
 
     def _of(self, model: Any, X: Any) -> Floats:

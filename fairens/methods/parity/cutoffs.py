@@ -20,8 +20,8 @@ PRICE = 4.0
 
 def best_cutoffs(data: HeldOut, program: Program, plain: Rule, decisions: Indices) -> Rule:
     """For one grouping, which the features state, and two classes."""
-    groups, eta = data.truth.members(Cells(0)), data.scores.probabilities[1]
-    gains = data.truth.shares * (2 * eta - 1 - plain.offset)
+    groups, eta = data.targets.members(Cells(0)), data.scores.probabilities[1]
+    gains = data.targets.shares * (2 * eta - 1 - plain.offset)
     cutoffs, utilities, start = [], [], []
     rates = np.zeros((len(program.sizes), CANDIDATES + 2))
     owners = np.array([groups.names.index(n) for b in program.blocks for n in b.members.names])
@@ -36,7 +36,9 @@ def best_cutoffs(data: HeldOut, program: Program, plain: Rule, decisions: Indice
             own = block.span.start + np.flatnonzero(owners[block.span] == group)
             rates[own] = np.append(0, block.row_shares[rows].cumsum())[taken]
 
-    search = _Search(program, owners, rates, np.array(utilities), groups.totals(data.truth.shares))
+    search = _Search(
+        program, owners, rates, np.array(utilities), groups.totals(data.targets.shares)
+    )
     starts = np.array(start), search.around(int(groups.sizes.argmax()))
     chosen = max(map(search.improved, starts), key=search.merit)
     charges = 2 * np.array(cutoffs)[np.arange(groups.count), chosen] - 1 - plain.offset

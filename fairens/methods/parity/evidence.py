@@ -12,24 +12,24 @@ from fairens.fairness.groups import Indices
 from fairens.fairness.judging import ROUNDING, Judgement, judge_rates
 from fairens.fairness.policies import confirmed, met_up_to_noise
 from fairens.fairness.rates import GroupRates
-from fairens.methods.parity.held_out import Truth
+from fairens.methods.parity.held_out import Targets
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    truth: Truth
+    targets: Targets
     goal: Goal
     decisions: Indices
 
     @cached_property
     def measured(self) -> list[tuple[Constraint, GroupRates]]:
         """One for each constraint, and with more than two classes for each class."""
-        found = []
-        for constraint, target, cells in self.truth.requirements(self.goal):
-            members = self.truth.members(cells)
-            rates = self.truth.rates(self.decisions == target, members)
-            found.append((replace(constraint, groups=members), rates))
-        return found
+        measured = []
+        for constraint, target, cells in self.targets.requirements(self.goal):
+            members = self.targets.members(cells)
+            rates = self.targets.rates(self.decisions == target, members)
+            measured.append((replace(constraint, groups=members), rates))
+        return measured
 
     @cached_property
     def judgements(self) -> list[Judgement]:
@@ -48,8 +48,10 @@ class Evidence:
     @cached_property
     def failures(self) -> list[Judgement]:
         """The constraints that are not kept, the one furthest from its bound first."""
-        failed = [each for each in self.judgements if not self._kept(each)]
-        return sorted(failed, key=lambda each: -each.constraint.bound.excess(each.observed))
+        failed = [judgement for judgement in self.judgements if not self._kept(judgement)]
+        return sorted(
+            failed, key=lambda judgement: -judgement.constraint.bound.excess(judgement.observed)
+        )
 
     @property
     def gap(self) -> float:
@@ -62,12 +64,12 @@ class Evidence:
 
     @property
     def accuracy(self) -> float:
-        return float(self.truth.shares @ (self.decisions == self.truth.labels))
+        return float(self.targets.shares @ (self.decisions == self.targets.labels))
 
     @cached_property
     def level(self) -> float:
         """Under `confidence`, the chance allowed for each pair's interval to miss."""
-        return confidence_level(self.truth, self.goal)
+        return confidence_level(self.targets, self.goal)
 
     @cached_property
     def _widest(self) -> int:
@@ -81,7 +83,7 @@ class Evidence:
         return confirmed(replace(judgement, level=self.level))
 
 
-def confidence_level(truth: Truth, goal: Goal) -> float:
-    rates = {(each.cells, each.target) for each in truth.requirements(goal)}
-    pairs = sum(comb(truth.members(cells).count, 2) for cells, _ in rates)
+def confidence_level(targets: Targets, goal: Goal) -> float:
+    rates = {(requirement.cells, requirement.target) for requirement in targets.requirements(goal)}
+    pairs = sum(comb(targets.members(cells).count, 2) for cells, _ in rates)
     return (1 - (goal.confidence or 0)) / pairs

@@ -22,7 +22,7 @@ class Requirement(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Truth:
+class Targets:
     """What is known of the training rows."""
 
     labels: Indices
@@ -36,17 +36,17 @@ class Truth:
 
     def requirements(self, goal: Goal) -> list[Requirement]:
         """The goal's constraints, for the positive class of two or for each of several."""
-        groupings, found = self.groups.compared(self.separately), []
+        groupings, requirements = self.groups.compared(self.separately), []
         binary = self.class_count == 2
         for target in [1] if binary else range(self.class_count):
-            others = tuple(each for each in range(self.class_count) if each != target)
+            others = tuple(label for label in range(self.class_count) if label != target)
             labels = {None: None, True: (target,), False: others}
-            for each in goal.constraints(self.groups, not binary or self.favourable == 1):
+            for constraint in goal.constraints(self.groups, not binary or self.favourable == 1):
                 wanted = binary or self.favourable in (None, target)
-                if wanted or each.bound.measure == "gap":
-                    cells = Cells(groupings.index(each.groups), labels[each.rate.label])
-                    found.append(Requirement(each, target, cells))
-        return found
+                if wanted or constraint.bound.measure == "gap":
+                    cells = Cells(groupings.index(constraint.groups), labels[constraint.rate.label])
+                    requirements.append(Requirement(constraint, target, cells))
+        return requirements
 
     def members(self, cells: Cells) -> Groups:
         """Each row's cell. A group with no such rows has none."""
@@ -86,32 +86,32 @@ class HeldOut:
     threshold : float
         Where the uncorrected model cuts the positive class's probability.
     seen : list of Scores
-        For a fixed number of places: each row's scores by the models that did train on it.
+        For a fixed selection rate: each row's scores by the models that did train on it.
     one_score : bool
         Whether the only feature is a score, so that any correction would just move its cut-off.
     """
 
-    truth: Truth
+    targets: Targets
     scores: Scores
     known: frozenset[Cells] = frozenset()
     threshold: float = 0.5
     seen: list[Scores] = field(default_factory=list)
     one_score: bool = False
-    _steering: dict[Cells, Floats] = field(default_factory=dict, init=False)
+    _loadings: dict[Cells, Floats] = field(default_factory=dict, init=False)
 
     def knows_groups(self, goal: Goal) -> bool:
-        return self.known >= {each.cells for each in self.truth.requirements(goal)}
+        return self.known >= {requirement.cells for requirement in self.targets.requirements(goal)}
 
-    def steering(self, cells: Cells) -> Floats:
+    def loadings(self, cells: Cells) -> Floats:
         """[group, group]: turns the group model's probabilities into those that can be trusted."""
-        if cells not in self._steering:
-            members = self.truth.members(cells)
-            self._steering[cells] = (
+        if cells not in self._loadings:
+            members = self.targets.members(cells)
+            self._loadings[cells] = (
                 np.eye(members.count)
                 if cells in self.known
-                else denoise(self.scores.memberships[cells], members, self.truth)
+                else denoise(self.scores.memberships[cells], members, self.targets)
             )
-        return self._steering[cells]
+        return self._loadings[cells]
 
     @cached_property
     def with_groups_known(self) -> HeldOut:
@@ -119,23 +119,23 @@ class HeldOut:
         memberships = {}
         whole = (Cells(cells.grouping) for cells in self.scores.memberships)
         for cells in {*self.scores.memberships, *whole}:
-            groups = self.truth.members(Cells(cells.grouping))
-            places = [groups.names.index(name) for name in self.truth.members(cells).names]
-            memberships[cells] = (groups.codes == np.array(places)[:, None]).astype(float)
+            groups = self.targets.members(Cells(cells.grouping))
+            positions = [groups.names.index(name) for name in self.targets.members(cells).names]
+            memberships[cells] = (groups.codes == np.array(positions)[:, None]).astype(float)
         scores = replace(self.scores, memberships=memberships)
-        return HeldOut(self.truth, scores, frozenset(memberships), self.threshold)
+        return HeldOut(self.targets, scores, frozenset(memberships), self.threshold)
 
 
-def denoise(estimates: Floats, members: Groups, truth: Truth) -> Floats:
+def denoise(estimates: Floats, members: Groups, targets: Targets) -> Floats:
     """Regress the true groups on their estimates, and keep only what is beyond chance.
 
     This is reduced-rank regression. Twenty groups may differ in just one way that the features
     show. The other eighteen directions of the group model are noise, and steering along them
     would scramble the decisions and move no true rate.
     """
-    rows, sizes = np.flatnonzero(members.counted), truth.sizes(members)
+    rows, sizes = np.flatnonzero(members.counted), targets.sizes(members)
     estimates, members = estimates.take(rows, axis=1), members[rows]
-    weights = truth.shares[rows] / truth.shares[rows].sum()
+    weights = targets.shares[rows] / targets.shares[rows].sum()
     shares, mean = members.totals(weights), estimates @ weights
     centred = estimates - mean[:, None]
     weighted = centred * weights
@@ -143,7 +143,7 @@ def denoise(estimates: Floats, members: Groups, truth: Truth) -> Floats:
     variances, axes = np.linalg.eigh(weighted @ centred.T)
     varying = variances > max(1e-9 * variances[-1], 1e-12)
     whitening = axes[:, varying] / np.sqrt(variances[varying])
-    covariances = np.array([members.totals(each) for each in weighted]).T @ whitening
+    covariances = np.array([members.totals(estimate) for estimate in weighted]).T @ whitening
     left, correlations, right = np.linalg.svd(covariances / np.sqrt(shares)[:, None], False)
 
     # Pure noise reaches 2·√((groups − 1)/people). For two groups this asks three standard errors.

@@ -9,7 +9,7 @@ from fairens.fairness.copies import Units
 from fairens.fairness.groups import Floats, Indices
 from fairens.methods.case_based.base import NeighborClassifier
 from fairens.methods.parity.base import BaseParity, Criterion
-from fairens.methods.parity.held_out import HeldOut, Truth
+from fairens.methods.parity.held_out import HeldOut, Targets
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.neighbors.search import NeighborSearch, neighbor_graph
 from fairens.parameters import Confidence, Cost, Count, Fraction, Ratio, Share
@@ -78,7 +78,7 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
         """Each case's margin, were it a row's only neighbour."""
         if len(self.classes_) > 2:
             raise AttributeError("case_values_ is for two classes")
-        no, yes = self._outcome.rule.corrected(self._cases)
+        no, yes = self._solution.rule.corrected(self._cases)
         return yes - no
 
     def to_predictor(self) -> CaseMean:
@@ -89,32 +89,32 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
         Predictor
             It gives the same margins.
         """
-        cases, k, floors = self.search_.cases, int(self.n_neighbors_), self._outcome.rule.floors
+        cases, k, floors = self.search_.cases, int(self.n_neighbors_), self._solution.rule.floors
         stretch, values = np.ones(cases.shape[1]), self.case_values_
-        plain = self._outcome.plain_offset
+        plain = self._solution.plain_offset
         return CaseMean(cases, stretch, k, self.labels_, values, self._weights, floors, plain)
 
     def _hold_out(
         self,
         X: Floats,
-        truth: Truth,
+        targets: Targets,
         cells: Sequence[Cells],
         units: Units,
         search: NeighborSearch | None,
     ) -> HeldOut:
-        labels: Any = truth.labels == 1 if truth.class_count == 2 else truth.labels
+        labels: Any = targets.labels == 1 if targets.class_count == 2 else targets.labels
         self._keep_cases(X, labels, search)
-        self._weights = truth.weights
+        self._weights = targets.weights
         memberships = {}
-        for each in cells:
-            members = truth.members(each)
+        for key in cells:
+            members = targets.members(key)
             own = members.codes == np.arange(members.count)[:, None]
             # A case of no known group stands for each in proportion.
-            shares = members.totals(truth.shares) / truth.shares[members.counted].sum()
-            memberships[each] = np.where(members.counted, own, shares[:, None])
-        classes = truth.labels == np.arange(truth.class_count)[:, None]
+            shares = members.totals(targets.shares) / targets.shares[members.counted].sum()
+            memberships[key] = np.where(members.counted, own, shares[:, None])
+        classes = targets.labels == np.arange(targets.class_count)[:, None]
         self._cases = Scores(classes.astype(float), memberships)
-        return HeldOut(truth, self._vote(self._others(units.people), cells))
+        return HeldOut(targets, self._vote(self._others(units.people), cells))
 
     def _others(self, people: Indices | None) -> Indices:
         """Each case's neighbours, without the rows of its own person."""
@@ -124,9 +124,9 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
         if most == len(people):
             raise ValueError("the rows have no neighbours: they are all copies, or share one id")
         self.n_neighbors_ = min(self.n_neighbors_, len(people) - most)
-        found = self.search_.query(self.search_.cases, self.n_neighbors_ + most)
-        order = np.argsort(people[found] == people[:, None], axis=1, kind="stable")
-        return np.take_along_axis(found, order[:, : self.n_neighbors_], axis=1)
+        nearest = self.search_.query(self.search_.cases, self.n_neighbors_ + most)
+        order = np.argsort(people[nearest] == people[:, None], axis=1, kind="stable")
+        return np.take_along_axis(nearest, order[:, : self.n_neighbors_], axis=1)
 
     def _scores(self, X: Floats, cells: Iterable[Cells]) -> Scores:
         return self._vote(self._nearest(X), cells)

@@ -12,15 +12,15 @@ from fairens.methods.parity.rule import Cells, Rule
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class RateBlock:
     """The rates at which each of some cells gets one class."""
 
     cells: Cells | None  # None for the whole table
     target: int
     members: Groups
-    span: slice  # its places in the vector of rates
+    span: slice  # its part of the vector of rates
     row_shares: Floats  # each row's part of its cell's weight
-    steering: Floats  # [cell, estimate]: `steering @ estimates` is P(cell | x) / P(cell)
+    loadings: Floats  # [cell, estimate]: `loadings @ estimates` is P(cell | x) / P(cell)
     estimates: Floats
     sizes: Floats
     known: bool
@@ -31,21 +31,23 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """Has a line for each ordered pair of groups under each bound, and two for the places."""
+    """Has a line for each ordered pair of groups under each bound, and two for a selection rate."""
 
-    blocks: list[Block]
+    blocks: list[RateBlock]
     matrix: Floats
     limits: Floats
     shares: Floats  # each row's share of the weight
 
     @classmethod
     def of(
-        cls, data: HeldOut, requirements: list[Requirement], places: float | None = None
+        cls, data: HeldOut, requirements: list[Requirement], selection_rate: float | None = None
     ) -> Program:
-        keys: list[tuple[Cells | None, int]] = [(each.cells, each.target) for each in requirements]
-        blocks: dict[tuple[Cells | None, int], Block] = {}
+        keys: list[tuple[Cells | None, int]] = [
+            (requirement.cells, requirement.target) for requirement in requirements
+        ]
+        blocks: dict[tuple[Cells | None, int], RateBlock] = {}
         width = 0
-        for key in dict.fromkeys(keys + [(None, 1)] * (places is not None)):
+        for key in dict.fromkeys(keys + [(None, 1)] * (selection_rate is not None)):
             blocks[key] = _block(data, *key, start=width)
             width = blocks[key].span.stop
 
@@ -58,18 +60,20 @@ class Program:
             lines.append(pairs if constraint.favourable else -pairs)
             limit = bound.slack if constraint.favourable else bound.slack + 1 - bound.slope
             limits.append(np.full(len(pairs), float(limit)))
-        if places is not None:
+        if selection_rate is not None:
             lines.append(np.outer([1, -1], np.eye(width)[-1]))
-            limits.append(np.array([places, -places]))
-        return cls([*blocks.values()], np.vstack(lines), np.concatenate(limits), data.truth.shares)
+            limits.append(np.array([selection_rate, -selection_rate]))
+        return cls(
+            [*blocks.values()], np.vstack(lines), np.concatenate(limits), data.targets.shares
+        )
 
     def rates(self, decisions: Indices) -> Floats:
         return np.concatenate([block.rates(decisions) for block in self.blocks])
 
     def pooled(self, rates: Floats) -> Floats:
         """Each rate as it would be, were the groups' rates equal."""
-        means = [np.average(rates[each.span], weights=each.sizes) for each in self.blocks]
-        return np.repeat(means, [each.members.count for each in self.blocks])
+        means = [np.average(rates[block.span], weights=block.sizes) for block in self.blocks]
+        return np.repeat(means, [block.members.count for block in self.blocks])
 
     def room(self, rates: Floats) -> Floats:
         """How far inside each bound between groups their equal rates would lie."""
@@ -97,16 +101,16 @@ class Program:
 
     def charges(self, multipliers: Floats, class_count: int) -> Floats:
         """[class, row]: what these multipliers take from each utility."""
-        found = np.zeros((class_count, len(self.shares)))
+        charges = np.zeros((class_count, len(self.shares)))
         for block in self.blocks:
-            found[block.target] += (multipliers[block.span] @ block.steering) @ block.estimates
-        return found
+            charges[block.target] += (multipliers[block.span] @ block.loadings) @ block.estimates
+        return charges
 
     def rule(self, multipliers: Floats, plain: Rule) -> Rule:
         """The plain rule with those charges."""
         offset, terms = plain.offset, {}
         for block in self.blocks:
-            coefficients = multipliers[block.span] @ block.steering
+            coefficients = multipliers[block.span] @ block.loadings
             if block.cells is None:
                 offset += coefficients.item()
             elif abs(coefficients).max() > 1e-12:
@@ -121,23 +125,23 @@ class Program:
         return replace(self, limits=self.limits - np.minimum(margins, self.room(rates)))
 
 
-def _block(data: HeldOut, cells: Cells | None, target: int, start: int) -> Block:
-    truth, rows = data.truth, len(data.truth.labels)
+def _block(data: HeldOut, cells: Cells | None, target: int, start: int) -> RateBlock:
+    targets, rows = data.targets, len(data.targets.labels)
     if cells is None:
         members = Groups(np.zeros(rows, np.intp), ("all",))
-        steering, estimates = np.ones((1, 1)), np.ones((1, rows))
+        loadings, estimates = np.ones((1, 1)), np.ones((1, rows))
     else:
-        members, steering = truth.members(cells), data.steering(cells)
+        members, loadings = targets.members(cells), data.loadings(cells)
         estimates = data.scores.within(cells) * data.scores.memberships[cells]
-    totals = members.totals(truth.shares)
-    return Block(
+    totals = members.totals(targets.shares)
+    return RateBlock(
         cells,
         target,
         members,
         slice(start, start + members.count),
-        truth.shares / np.append(totals, np.inf)[members.codes],
-        steering / totals[:, None],
+        targets.shares / np.append(totals, np.inf)[members.codes],
+        loadings / totals[:, None],
         estimates,
-        truth.sizes(members),
+        targets.sizes(members),
         known=cells is None or cells in data.known,
     )

@@ -11,10 +11,10 @@ from fairens.methods.parity.rule import Rule, Scores
 
 def cut(values: Floats, shares: Floats, selected: float) -> float:
     """The threshold between distinct values that has nearest to this share of the weight above."""
-    distinct, places = np.unique(values.clip(-1e3, 1e3).round(12), return_inverse=True)
+    distinct, positions = np.unique(values.clip(-1e3, 1e3).round(12), return_inverse=True)
     inner = (distinct[:-1] + distinct[1:]) / 2
     cuts = np.concatenate([[distinct[0] - 1e-6], inner, [distinct[-1] + 1e-6]])
-    above = 1 - np.append(0, np.bincount(places, shares).cumsum()) / shares.sum()
+    above = 1 - np.append(0, np.bincount(positions, shares).cumsum()) / shares.sum()
     return float(cuts[abs(above - selected).argmin()])
 
 
@@ -38,5 +38,5 @@ def carry_over(rule: Rule, data: HeldOut, selected: float) -> Rule:
 
 
 def _cut(rule: Rule, scores: list[Scores], data: HeldOut, selected: float) -> float:
-    no, yes = np.hstack([rule.utilities(each) for each in scores])
-    return cut(yes - no, np.tile(data.truth.shares, len(scores)), selected)
+    no, yes = np.hstack([rule.utilities(version) for version in scores])
+    return cut(yes - no, np.tile(data.targets.shares, len(scores)), selected)

@@ -39,10 +39,10 @@ class Scores:
     @classmethod
     def mean(cls, several: list[Scores]) -> Scores:
         memberships = {
-            cells: np.mean([each.memberships[cells] for each in several], axis=0)
+            cells: np.mean([scores.memberships[cells] for scores in several], axis=0)
             for cells in several[0].memberships
         }
-        return cls(np.mean([each.probabilities for each in several], axis=0), memberships)
+        return cls(np.mean([scores.probabilities for scores in several], axis=0), memberships)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,18 +65,18 @@ class Rule:
 
     def corrected(self, scores: Scores) -> Floats:
         """Each class's corrected probability, with the floors left aside."""
-        found = scores.probabilities.copy()
-        found[1] -= self.offset
+        corrected = scores.probabilities.copy()
+        corrected[1] -= self.offset
         for (cells, target), coefficients in self.terms.items():
-            found[target] -= scores.within(cells) * (coefficients @ scores.memberships[cells])
-        return found
+            corrected[target] -= scores.within(cells) * (coefficients @ scores.memberships[cells])
+        return corrected
 
     def utilities(self, scores: Scores) -> Floats:
         """The same, with minus infinity for a class that a row may not get."""
-        found = self.corrected(scores)
+        utilities = self.corrected(scores)
         if self.floors is not None:
-            np.copyto(found, -np.inf, where=scores.probabilities < self.floors[:, None])
-        return found
+            np.copyto(utilities, -np.inf, where=scores.probabilities < self.floors[:, None])
+        return utilities
 
     def decide(self, scores: Scores) -> Indices:
         return best_class(self.utilities(scores))
@@ -89,8 +89,8 @@ class Rule:
     def margin_ends(self, scores: Scores) -> tuple[Floats, Floats]:
         """Each row's margin were its probability 0, and were it 1. A straight line joins them."""
         rows = scores.probabilities.shape[1]
-        ends = (replace(scores, probabilities=np.outer(each, np.ones(rows))) for each in np.eye(2))
-        low, high = (np.diff(self.corrected(each), axis=0)[0] for each in ends)
+        ends = (replace(scores, probabilities=np.outer(end, np.ones(rows))) for end in np.eye(2))
+        low, high = (np.diff(self.corrected(end), axis=0)[0] for end in ends)
         return low, high
 
     def to_predictor(self, label: Predictor, memberships: Mapping[Cells, Predictor]) -> Correction:

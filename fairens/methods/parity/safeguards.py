@@ -14,7 +14,7 @@ from scipy.special import ndtri
 
 from fairens.fairness.groups import Floats, Groups, Indices, Mask
 from fairens.methods.parity.held_out import HeldOut
-from fairens.methods.parity.program import Block, Program
+from fairens.methods.parity.program import Program, RateBlock
 from fairens.methods.parity.rule import Scores
 
 FLOOR = 0.1  # of the probability at which the uncorrected model starts to give a class
@@ -38,12 +38,12 @@ def floors(threshold: float, class_count: int) -> Floats:
 
 def eased(floors: Floats, scores: Scores, by_cutoffs: Indices) -> Floats:
     """Where even a cut-off for each group passes a floor, set the floor from that cut-off."""
-    found = floors.copy()
+    lowered = floors.copy()
     for target, probabilities in enumerate(scores.probabilities):
         passing = probabilities[(by_cutoffs == target) & (probabilities < floors[target])]
         if len(passing) > FEW_ROWS:
-            found[target] = FLOOR * np.sort(passing)[FEW_ROWS]
-    return found
+            lowered[target] = FLOOR * np.sort(passing)[FEW_ROWS]
+    return lowered
 
 
 def is_one_score(X: Any, scores: Scores) -> bool:
@@ -56,8 +56,10 @@ def is_one_score(X: Any, scores: Scores) -> bool:
 
 def is_disordered(data: HeldOut, decisions: Indices, plain: Indices) -> bool:
     """Whether weaker cases are approved more often than stronger ones, in any group."""
-    groupings = data.truth.groups.compared(data.truth.separately)
-    return any(_disordered(data, each, decisions == 1, decisions != plain) for each in groupings)
+    groupings = data.targets.groups.compared(data.targets.separately)
+    return any(
+        _disordered(data, groups, decisions == 1, decisions != plain) for groups in groupings
+    )
 
 
 def levels_down(
@@ -67,7 +69,7 @@ def levels_down(
 
     A `partial` correction misses its bound anyway, so it must cost the groups behind nothing.
     """
-    before, after = (each == data.truth.favourable for each in (plain, decisions))
+    before, after = (decided == data.targets.favourable for decided in (plain, decisions))
     selection = (b for b in program.blocks if b.cells is not None and b.cells.labels is None)
     kept = 1.0 if partial else MIN_KEPT
     return any(_levels_down(data, block, before, after, kept) for block in selection)
@@ -81,8 +83,8 @@ def _disordered(data: HeldOut, groups: Groups, approved: Mask, changed: Mask) ->
     rows = np.flatnonzero((eta >= low) & (eta <= high) & groups.counted)
     bands = ((eta[rows] - low) / (high - low + 1e-9) * BANDS).astype(np.intp)
     cells = Groups(groups.codes[rows] * BANDS + bands, ("",) * (groups.count * BANDS))
-    measured = data.truth.rates(approved, cells, rows)
-    rates, sizes = (each.reshape(-1, BANDS) for each in (measured.rates, measured.sizes))
+    measured = data.targets.rates(approved, cells, rows)
+    rates, sizes = (values.reshape(-1, BANDS) for values in (measured.rates, measured.sizes))
 
     lower, higher = np.triu_indices(BANDS, 1)
     hits = np.nan_to_num(rates) * sizes
@@ -93,12 +95,12 @@ def _disordered(data: HeldOut, groups: Groups, approved: Mask, changed: Mask) ->
     return bool((fall > -ndtri(LEVEL / fall.size) * error + 1e-9).any())
 
 
-def _levels_down(data: HeldOut, block: Block, before: Mask, after: Mask, kept: float) -> bool:
+def _levels_down(data: HeldOut, block: RateBlock, before: Mask, after: Mask, kept: float) -> bool:
     """Whether the groups behind lose approvals, and with them their ratio or all but `kept`."""
-    true = [block.members.totals(block.row_shares * each) for each in (before, after)]
+    true = [block.members.totals(block.row_shares * decided) for decided in (before, after)]
     # The group model's view of the same rates is free of the luck of a few rows.
     expected = [
-        block.steering @ (block.estimates @ (data.truth.shares * d)) for d in (before, after)
+        block.loadings @ (block.estimates @ (data.targets.shares * d)) for d in (before, after)
     ]
     # Pooling the groups on each side keeps a tiny one from deciding.
     lead = block.sizes * (true[0] - np.average(true[0], weights=block.sizes))

@@ -161,9 +161,9 @@ def _rising(
     scores: Floats, labels: NDArray[Any], weights: Floats, cutoff: float | None
 ) -> tuple[Floats, Floats]:
     """Isotonic regression, with straight lines between the middles of its steps."""
-    distinct, places = np.unique(scores, return_inverse=True)
-    totals = np.bincount(places, weights)
-    steps = isotonic_regression(np.bincount(places, weights * labels) / totals, weights=totals)
+    distinct, positions = np.unique(scores, return_inverse=True)
+    totals = np.bincount(positions, weights)
+    steps = isotonic_regression(np.bincount(positions, weights * labels) / totals, weights=totals)
     middles = np.add.reduceat(distinct * totals, steps.blocks[:-1]) / steps.weights
 
     # The outer knots lie well beyond every score, so that new extremes stay in order too.

@@ -19,14 +19,14 @@ from fairens.methods.parity.boosted_trees import (
     TreeTrainer,
 )
 from fairens.methods.parity.cross_fitting import FOLDS, CrossFitted, assign_folds
-from fairens.methods.parity.held_out import Truth
+from fairens.methods.parity.held_out import Targets
 from fairens.methods.parity.lookup import GroupLookup
 from fairens.methods.parity.rule import Cells
 from fairens.methods.parity.score import ExistingScore, ScoreClassifier
 from fairens.predictors.base import Predictor
 
 
-class Model(Protocol):
+class ProbabilityModel(Protocol):
     """Gives probabilities as [class, row]."""
 
     def probabilities(self, X: Any) -> Floats: ...
@@ -41,7 +41,7 @@ class Encoded:
     """A model that reads the features through a fitted transformer."""
 
     encoder: Any
-    model: Model
+    model: ProbabilityModel
 
     def probabilities(self, X: Any) -> Floats:
         return self.model.probabilities(self.encoder.transform(X))
@@ -58,14 +58,14 @@ class Training:
     """One fit's rows. Folds and bins are made once, and only if some model needs them."""
 
     X: Any
-    classes: np.ndarray  # the user's labels, in the order of `truth.labels`
-    truth: Truth
+    classes: np.ndarray  # the user's labels, in the order of `targets.labels`
+    targets: Targets
     together: Indices
     cv: Any
     seed: int | None
 
-    def label_model(self, learner: Any) -> Model:
-        codes, weights, count = self.truth.labels, self.truth.weights, len(self.classes)
+    def label_model(self, learner: Any) -> ProbabilityModel:
+        codes, weights, count = self.targets.labels, self.targets.weights, len(self.classes)
         if learner is None:
             trees = TreeTrainer(self._binned, codes, weights, self.seed)
             return CrossFitted.fit(trees, codes, np.arange(count), self.folds)
@@ -74,41 +74,41 @@ class Training:
             return ExistingScore(score.fit(self.X, self.classes[codes], weights))
         if isinstance(learner, FrozenEstimator):
             if set(learner.classes_.tolist()) != set(self.classes.tolist()):
-                found, given = listing(learner.classes_), listing(np.sort(self.classes))
-                raise ValueError(f"the frozen model's labels are {found}, but y has {given}")
+                known, given = listing(learner.classes_), listing(np.sort(self.classes))
+                raise ValueError(f"the frozen model's labels are {known}, but y has {given}")
             return CrossFitted([learner], self.classes)
         train = learners.trainer(learner, self.X, self.classes[codes], weights, self.seed)
         return CrossFitted.fit(train, codes, self.classes, self.folds)
 
     def group_models(
         self, learner: Any, label_learner: Any, wanted: Sequence[Cells]
-    ) -> dict[Cells, Model]:
-        truth, found = self.truth, dict[Cells, Model]()
-        for place, groups in enumerate(truth.groups.compared(truth.separately)):
+    ) -> dict[Cells, ProbabilityModel]:
+        targets, models = self.targets, dict[Cells, ProbabilityModel]()
+        for place, groups in enumerate(targets.groups.compared(targets.separately)):
             if lookup := GroupLookup.find(self.X, groups):
                 own = [Cells(place), *(cells for cells in wanted if cells.grouping == place)]
-                found |= {cells: lookup.among(truth.members(cells).names) for cells in own}
-        if not (rest := [cells for cells in wanted if cells not in found]):
-            return found
+                models |= {cells: lookup.among(targets.members(cells).names) for cells in own}
+        if not (rest := [cells for cells in wanted if cells not in models]):
+            return models
 
         encoder = None
         if learner is None and isinstance(label_learner, FrozenEstimator | ScoreClassifier):
             encoder, learner = learners.numbers_for_groups(label_learner, self.X)
         elif learner is None and label_learner is not None:
-            several = any(truth.members(cells).count > 2 for cells in rest)
+            several = any(targets.members(cells).count > 2 for cells in rest)
             learner = learners.for_groups(label_learner, several)
         rows = self if encoder is None else replace(self, X=encoder.transform(self.X))
         for cells in rest:
-            model = rows._group_model(learner, truth.members(cells))
-            found[cells] = model if encoder is None else Encoded(encoder, model)
-        return found
+            model = rows._group_model(learner, targets.members(cells))
+            models[cells] = model if encoder is None else Encoded(encoder, model)
+        return models
 
     @cached_property
     def folds(self) -> Indices:
         return self._folds(self.cv)
 
-    def _group_model(self, learner: Any, members: Groups) -> Model:
-        codes, weights, classes = members.codes, self.truth.weights, np.arange(members.count)
+    def _group_model(self, learner: Any, members: Groups) -> ProbabilityModel:
+        codes, weights, classes = members.codes, self.targets.weights, np.arange(members.count)
         if isinstance(learner, FrozenEstimator):
             return learners.frozen_for(learner, members)
         if learner is not None:
@@ -120,10 +120,10 @@ class Training:
         return CrossFitted.fit(trees, codes, classes, self._folds(2) if plenty else self.folds)
 
     def _folds(self, cv: Any) -> Indices:
-        truth = self.truth
-        strata = truth.groups.codes * truth.class_count + truth.labels
+        targets = self.targets
+        strata = targets.groups.codes * targets.class_count + targets.labels
         return assign_folds(
-            cv, self.X, self.classes[truth.labels], strata, self.together, self.seed
+            cv, self.X, self.classes[targets.labels], strata, self.together, self.seed
         )
 
     @cached_property

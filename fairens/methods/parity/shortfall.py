@@ -6,18 +6,18 @@ import numpy as np
 
 from fairens.fairness.goal import Goal
 from fairens.fairness.judging import Judgement
-from fairens.methods.parity.correction import Outcome, correct
+from fairens.methods.parity.correction import Solution, correct
 from fairens.methods.parity.held_out import HeldOut
 from fairens.spelling import option
 
 PLACES_TOLERANCE = 0.1  # of the share that was asked for
 
 
-def explain(data: HeldOut, goal: Goal, outcome: Outcome) -> str:
+def explain(data: HeldOut, goal: Goal, solution: Solution) -> str:
     """Sentences for the user; none where the goal was reached."""
-    sentences = [] if outcome.met else _unmet(data, goal, outcome)
+    sentences = [] if solution.met else _unmet(data, goal, solution)
     if goal.selection_rate is not None:
-        selected = data.truth.shares @ outcome.evidence.decisions
+        selected = data.targets.shares @ solution.evidence.decisions
         if abs(selected / goal.selection_rate - 1) > PLACES_TOLERANCE:
             sentences.append(
                 f"{option('selection_rate', goal.selection_rate)} was not met: too many rows "
@@ -26,9 +26,9 @@ def explain(data: HeldOut, goal: Goal, outcome: Outcome) -> str:
     return " ".join(sentences)
 
 
-def _unmet(data: HeldOut, goal: Goal, outcome: Outcome) -> list[str]:
-    evidence = outcome.evidence
-    over = [each for each in evidence.judgements if not each.observed_within]
+def _unmet(data: HeldOut, goal: Goal, solution: Solution) -> list[str]:
+    evidence = solution.evidence
+    over = [judgement for judgement in evidence.judgements if not judgement.observed_within]
     failed = (evidence.failures or over)[0]
     place = evidence.judgements.index(failed)
     if goal.confidence is not None and not _could_confirm(failed, evidence.level):
@@ -39,8 +39,8 @@ def _unmet(data: HeldOut, goal: Goal, outcome: Outcome) -> list[str]:
 
     sentences = [f"{_asked(failed)} was not met: the {_figure(failed)}."]
     known = data.knows_groups(goal)
-    if outcome.objection:
-        sentences.append(f"Going further would {outcome.objection}.")
+    if solution.objection:
+        sentences.append(f"Going further would {solution.objection}.")
     elif known:
         sentences.append("No cut-offs come nearer at a fair price, short of drawing lots.")
     else:

@@ -18,7 +18,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from fairens.fairness.groups import Floats, Indices
-from fairens.methods.parity.program import Block, Program
+from fairens.methods.parity.program import Program, RateBlock
 from fairens.methods.parity.rule import best_class
 
 # Each step's share of the whole way. The long ones come first, and usually suffice.
@@ -76,13 +76,13 @@ def solve(program: Program, utilities: Floats) -> Floats:
 
     # Rows that score alike move as a block, which can step over the optimum and back. So the
     # answer is the step that breaks the bounds least, and of those the one that costs least.
-    return min(tried, key=lambda each: each[:2])[2] @ matrix
+    return min(tried, key=lambda attempt: attempt[:2])[2] @ matrix
 
 
-def _caution(block: Block) -> Floats:
+def _caution(block: RateBlock) -> Floats:
     """The more ways the features tell the groups apart, the more there are to follow noise."""
-    # The groups' shares are one direction of the steering, which tells no two apart.
-    directions = max(int(np.linalg.matrix_rank(block.steering, rtol=1e-9)) - 1, 1)
+    # The groups' shares are one direction of the loadings, which tells no two apart.
+    directions = max(int(np.linalg.matrix_rank(block.loadings, rtol=1e-9)) - 1, 1)
     caution = CAUTION_WHEN_KNOWN if block.known else CAUTION * directions**2
     return np.full(block.members.count, caution)
 
@@ -102,7 +102,7 @@ def _curvature(program: Program, utilities: Floats, decisions: Indices) -> Float
     responses = []
     for block in program.blocks:
         side = (first == block.target) * density - (second == block.target) * density
-        responses.append(block.steering @ (block.estimates[:, rows] * side))
+        responses.append(block.loadings @ (block.estimates[:, rows] * side))
     stacked = np.vstack(responses)
     return stacked @ stacked.T
 
@@ -134,7 +134,7 @@ def _newton_duals(
 def _working_lines(program: Program, excess: Floats, duals: Floats) -> Indices:
     """Those that bind now, and for each rate the one that it breaks most on either side."""
     order = np.argsort(-excess, kind="stable")
-    worst = (order[np.unique(each[order], return_index=True)[1]] for each in program.ends.T)
+    worst = (order[np.unique(end[order], return_index=True)[1]] for end in program.ends.T)
     return np.unique(np.concatenate([np.flatnonzero(duals), *worst]))
 
 

@@ -26,7 +26,7 @@ from fairens.tables.formats.formulas import unguard
 from fairens.tables.formats.layout import COMMENT_MARKS, HEAD_ROWS, Layout, blank_rows
 from fairens.tables.formats.source import Source
 from fairens.tables.options import FileOptions
-from fairens.tables.table import Table, places_of
+from fairens.tables.table import Table, positions_of
 
 BLOCK = 4_000_000  # characters
 TAIL = 100_000  # the last block is at least this long, so that it holds all of any footer
@@ -40,7 +40,7 @@ def read_delimited(
         layout = Layout.find(source, *text.head(), options.no_header)
         notices += layout.notices
         text.skip_to(layout.start)
-        wanted = places_of(columns, layout.names)
+        wanted = positions_of(columns, layout.names)
         for grid, widths in text.grids(
             layout.most, [*wanted, *range(len(layout.names), layout.most)]
         ):
@@ -160,9 +160,9 @@ class _Text:
                 if not lines:
                     return
 
-        found = self._grid(records())
+        grid = self._grid(records())
         self.line, self.ahead = self.line + read, ahead.read() or self._read(TAIL)
-        return found
+        return grid
 
     def _records(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
         """Each record's cells, with the line on which it starts."""

@@ -137,7 +137,7 @@ def _top_row(texts: np.ndarray, widths: Indices, no_header: bool) -> int:
     marked = np.array([text.startswith(COMMENT_MARKS) for text in texts[:, 0]])
     plain = ~marked if not marked.all() else marked
     counts = filled.sum(axis=1)
-    usual, width = (np.quantile(each[plain], 0.5, method="higher") for each in (counts, widths))
+    usual, width = (np.quantile(values[plain], 0.5, method="higher") for values in (counts, widths))
     unnamed_index = ~filled[:, 0] & filled[-1, 0] & (counts == usual - 1)
     sparse_record = no_header & (widths == width) & (counts > 1)
     comment = marked & (widths != width)

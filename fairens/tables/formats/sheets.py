@@ -39,10 +39,10 @@ def read_sheet(
     source.check(size=sum(part.file_size for part in archive.infolist()) if archive else 0)
     content.seek(0)
     book = CalamineWorkbook.from_filelike(content)
-    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    titles = [each.name for each in sheets]
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    titles = [sheet.name for sheet in sheets]
     if options.sheet is None:
-        chosen = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+        chosen = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     elif not (chosen := [title for title in titles if fold(title) == fold(options.sheet)]):
         raise InputError(f"{source}: {unknown('sheet', options.sheet, titles)}")
     for title in chosen:
@@ -137,7 +137,7 @@ def _sheet_xml(archive: ZipFile | None, title: str) -> bytes:
         ElementTree.fromstring(archive.read(name))
         for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
     )
-    sheet = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == title)
+    sheet = next(entry for entry in book.iterfind(".//{*}sheet") if entry.get("name") == title)
     key = next(value for name, value in sheet.items() if name.endswith("}id"))
     target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
     return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")

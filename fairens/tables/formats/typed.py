@@ -14,7 +14,7 @@ lazy from pyarrow import parquet
 
 from fairens.tables.formats.source import Source
 from fairens.tables.options import FileOptions
-from fairens.tables.table import Table, places_of
+from fairens.tables.table import Table, positions_of
 
 BATCH_CELLS = 1_000_000
 _INDEX = "it is the table's index"
@@ -42,7 +42,7 @@ def read_parquet(
             content, read_dictionary=None if source.streamed else flat, pre_buffer=False
         )
         schema, start = file.schema_arrow, 0
-        names = [schema.names[at] for at in places_of(columns, schema.names)]
+        names = [schema.names[at] for at in positions_of(columns, schema.names)]
         rows = max(BATCH_CELLS // max(len(names), 1), 1000)
         whole = names == schema.names
         for batch in (

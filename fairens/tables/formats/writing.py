@@ -47,7 +47,7 @@ def write_tables(batches: Iterable[Table], path: Path, file: BinaryIO) -> None:
     if name.endswith(".xlsx"):
         write_workbook(batches, header, path, file)
     elif name.endswith(".parquet"):
-        if twins := [each for each, times in Counter(header).items() if each and times > 1]:
+        if twins := [title for title, times in Counter(header).items() if title and times > 1]:
             raise cannot_hold(path, f"Parquet cannot hold two columns named {twins[0]!r}")
         _write_parquet(batches, path, file)
     elif name.endswith(".gz"):
@@ -124,6 +124,6 @@ def _to_arrow(table: Table) -> pa.Table:
         columns[name] = array.cast(schema.field(name).type) if name in schema.names else array
     about = schema.pandas_metadata
     if about:  # it tells pandas which integers may be blank, and which columns are periods
-        kept = [each for each in about["columns"] if each["field_name"] in columns]
+        kept = [entry for entry in about["columns"] if entry["field_name"] in columns]
         about |= {"index_columns": [], "column_indexes": [], "columns": kept}
     return pa.table(columns, metadata={"pandas": json.dumps(about)} if about else None)

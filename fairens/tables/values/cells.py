@@ -31,7 +31,7 @@ def category_key(text: str) -> str:
     return notation.plain_spelling(pa.array([folded]))[0].as_py()
 
 
-class Cells:
+class ColumnCells:
     """A column's distinct values; `codes` gives each row's place among them.
 
     decimal: the decimal mark, where the user stated one.
@@ -99,20 +99,20 @@ class Cells:
     def categories(self, *, blank_words: bool = False) -> pd.Categorical:
         """Each row's folded text, which is the same in every file format."""
         keys = notation.plain_spelling(self.texts).to_pandas()
-        places, names = pd.factorize(
+        positions, names = pd.factorize(
             keys.where(self.filled if blank_words else ~self.empty), sort=True
         )
-        return pd.Categorical.from_codes(places[self.codes], names)
+        return pd.Categorical.from_codes(positions[self.codes], names)
 
     def named_categories(self, *, all_numbers: bool) -> pd.Categorical:
         """The categories of a label or group, each under its commonest spelling."""
         categories = self.categories(blank_words=all_numbers)
-        places = np.empty(len(self.counts), dtype=np.intp)
-        places[self.codes] = categories.codes
+        positions = np.empty(len(self.counts), dtype=np.intp)
+        positions[self.codes] = categories.codes
         spellings = pd.DataFrame(
-            {"place": places, "word": self.written.to_pandas(), "rows": self.counts}
+            {"place": positions, "word": self.written.to_pandas(), "rows": self.counts}
         )
-        rows = spellings[places >= 0].groupby(["place", "word"], as_index=False)["rows"].sum()
+        rows = spellings[positions >= 0].groupby(["place", "word"], as_index=False)["rows"].sum()
         commonest = rows.sort_values(["place", "rows"], ascending=[True, False], kind="stable")
         named = categories.rename_categories(list(commonest.drop_duplicates("place")["word"]))
         if all_numbers:

@@ -62,9 +62,11 @@ def split_units(texts: pa.Array) -> tuple[pa.Array, Any]:
         rf"^(?P<unit>{_CODES}) [-+−\d.,'’ ]+$",
         rf"(?P<unit>%|{CURRENCY})",
     )
-    found = pc.coalesce(*(pc.struct_field(pc.extract_regex(amounts, each), 0) for each in patterns))
-    found = rewrite(found.fill_null(""), (r"^(..+)s$", r"\1"))  # 1 month, 2 months
-    units[marked] = found.to_numpy(zero_copy_only=False)
+    symbols = pc.coalesce(
+        *(pc.struct_field(pc.extract_regex(amounts, pattern), 0) for pattern in patterns)
+    )
+    symbols = rewrite(symbols.fill_null(""), (r"^(..+)s$", r"\1"))  # 1 month, 2 months
+    units[marked] = symbols.to_numpy(zero_copy_only=False)
     amounts = rewrite(amounts, (rf"(\d) ?{word}\.?$", r"\1"), (f"^({_CODES}) ", ""))
     return pc.replace_with_mask(texts, marked, amounts), units
 

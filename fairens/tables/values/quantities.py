@@ -15,14 +15,14 @@ from fairens.spelling import option
 from fairens.tables.column import MAX_NUMBER, band_names
 from fairens.tables.options import DATE_ORDERS
 from fairens.tables.values import notation
-from fairens.tables.values.cells import CellError, Cells
+from fairens.tables.values.cells import CellError, ColumnCells
 from fairens.tables.values.notation import matching
 
 # With fewer, "1 year", "2 years" and "10+ years" are taken for categories, not for a slip.
 MIN_VALUES_IN_UNIT = 11
 
 
-class Reading(NamedTuple):
+class Parsed(NamedTuple):
     """Each row's value, the decimal mark or date order settled on, and what had to be assumed."""
 
     values: Any
@@ -31,7 +31,7 @@ class Reading(NamedTuple):
     unit: str | None = None
 
 
-class Quantities(Cells):
+class Quantities(ColumnCells):
     """Cells that may also be read as numbers or dates."""
 
     @cached_property
@@ -53,7 +53,7 @@ class Quantities(Cells):
         all_numbers = self._numeric.any() and self._numeric[self.filled].all()
         return self.named_categories(all_numbers=bool(all_numbers and self.kind == "number"))
 
-    def numbers(self, known_mark: str | None = None, known_unit: str | None = None) -> Reading:
+    def numbers(self, known_mark: str | None = None, known_unit: str | None = None) -> Parsed:
         """Read numbers. The known decimal mark and unit are those of the training file."""
         if self._bare_numbers is not None and known_unit != "%":
             return self._bare_numbers._replace(
@@ -80,9 +80,9 @@ class Quantities(Cells):
             raise CellError(f"{self.first(faulty)} is not a number{under}", self.name, words)
         self.refuse(abs(values) > MAX_NUMBER, f"is past the limit of {MAX_NUMBER:g}")
         notices += self._check_unit(values, unit, known_unit)
-        return Reading(values[self.codes], mark, notices, unit)
+        return Parsed(values[self.codes], mark, notices, unit)
 
-    def days(self, known_order: str | None = None) -> Reading:
+    def days(self, known_order: str | None = None) -> Parsed:
         """Read dates as days since 1970. `known_order` was stated, or used by the training file."""
         readings = {order: notation.parse_days(self.texts, order) for order in DATE_ORDERS}
         hint = "day-first" if self.contains(".") else None  # as in 31.01.2024
@@ -101,7 +101,7 @@ class Quantities(Cells):
                 f"In {self.first(short)} was read as {day}: two-digit years are taken to lie from "
                 f"{notation.CENTURY}. If that is the wrong century, {advice}."
             )
-        return Reading(values[self.codes], order, notices)
+        return Parsed(values[self.codes], order, notices)
 
     def banded(self, numbers: Floats, cuts: Sequence[float]) -> pd.Categorical:
         """Cut the numbers into bands, each of which includes its lower edge."""
@@ -113,7 +113,7 @@ class Quantities(Cells):
         )
 
     @cached_property
-    def _bare_numbers(self) -> Reading | None:
+    def _bare_numbers(self) -> Parsed | None:
         """The usual column, of plain numbers in no doubt, in one cast. None for any other."""
         column, mark = self.column, None
         if self.blank:
@@ -137,7 +137,7 @@ class Quantities(Cells):
         else:
             return None
         readable = (abs(values) <= MAX_NUMBER).sum() + blanks == len(values)
-        return Reading(values, mark, [], "") if readable else None
+        return Parsed(values, mark, [], "") if readable else None
 
     @cached_property
     def _amounts_and_units(self) -> tuple[pa.Array, Any]:
@@ -189,7 +189,7 @@ class Quantities(Cells):
         hint: str | None,
         role: str,
         advice: str,
-    ) -> Reading:
+    ) -> Parsed:
         """Merge the readings under each convention. The column's own cells outweigh any hint."""
         stacked = np.array(list(readings.values()))
         values, readable = np.fmax.reduce(stacked), np.isfinite(stacked)
@@ -197,13 +197,13 @@ class Quantities(Cells):
         alone = readable & (readable.sum(axis=0) == 1)
         shown = {name for name, proofs in zip(readings, alone, strict=True) if proofs.any()}
         if not doubtful.any():
-            return Reading(values, shown.pop() if len(shown) == 1 else known, [])
+            return Parsed(values, shown.pop() if len(shown) == 1 else known, [])
         candidates = set(shown) or {name for name in (known, hint) if name}
         if len(candidates) != 1:
             self.refuse(doubtful, f"can be read in two ways; {advice}")
         settled = candidates.pop()
         read_as = f"was read with {settled!r} {role}"
         notice = f"In {self.first(doubtful)} {read_as}. If that is wrong, {advice}."
-        return Reading(
+        return Parsed(
             np.where(doubtful, readings[settled], values), settled, [] if shown else [notice]
         )

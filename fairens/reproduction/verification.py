@@ -10,11 +10,11 @@ from fairens.reproduction.conclusions import count_readings, judge_conclusions, 
 from fairens.reproduction.curves import trace_curves
 from fairens.reproduction.explanations import explain_cells, explain_tables
 from fairens.reproduction.published import KEY, is_informative, judge_cells
-from fairens.reproduction.trial_tables import Evidence, recorded
+from fairens.reproduction.trial_tables import TrialTables, recorded
 
 
 @dataclass(frozen=True)
-class Findings:
+class Verification:
     # Written as files, and recorded in the package. The first holds the cells.
     TABLES: ClassVar = (
         *("reproduction", "conclusions", "explanations"),
@@ -31,8 +31,8 @@ class Findings:
     curves: pd.DataFrame
 
     @classmethod
-    def of(cls, folder: Path) -> Findings:
-        evidence = Evidence(folder)
+    def of(cls, folder: Path) -> Verification:
+        evidence = TrialTables(folder)
         cells = judge_cells(evidence)
         return cls(
             cells=cells,
