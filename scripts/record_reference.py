@@ -6,19 +6,21 @@ A name is a config, by name or path, or a study. The other recorded results stay
 """
 
 import argparse
+import re
 import shutil
 from pathlib import Path
 
 from fairens.experiment.config.schema import bundled_configs
 from fairens.reproduction import trial_tables
+from fairens.reproduction.choices import CHOICES
 from fairens.reproduction.studies import STUDIES
 from fairens.reproduction.verification import Verification
 from fairens.reproduction.verify import verify_results
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "results" / "reference"
-# A page repeats the Markdown and figures beside it, and times differ on every run.
-NOT_RECORDED = shutil.ignore_patterns("report.html", "timings.csv")
+# These repeat the Markdown and figures beside them, and times differ on every run.
+NOT_RECORDED = shutil.ignore_patterns("report.html", "summary.tex", "timings.csv")
 
 
 def copy_results(results: Path, reference: Path, names: list[str]) -> None:
@@ -34,6 +36,19 @@ def copy_results(results: Path, reference: Path, names: list[str]) -> None:
             shutil.rmtree(folder)
     for name in dict.fromkeys(names):
         shutil.copytree(results / name, reference / name, ignore=NOT_RECORDED)
+
+
+def drop_unseen_figures(reference: Path) -> None:
+    """Keep those of the papers' experiments, and of the folders that the manual links to."""
+    manual = "".join(
+        page.read_text("utf-8") for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    )
+    for summary in reference.glob("*/summary.md"):
+        folder = summary.parent
+        if folder.name not in CHOICES and f"reference/{folder.name}/" not in manual:
+            summary.write_text(re.sub(r"\n!\[.*\n", "", summary.read_text("utf-8")), "utf-8")
+            for figure in folder.glob("*.svg"):
+                figure.unlink()
 
 
 def record_verdicts() -> None:
@@ -52,4 +67,5 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*", type=lambda name: Path(name).stem)
     arguments = parser.parse_args()
     copy_results(arguments.results, REFERENCE, arguments.names)
+    drop_unseen_figures(REFERENCE)
     record_verdicts()

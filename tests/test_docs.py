@@ -76,6 +76,17 @@ def test_the_readmes_table_is_the_recorded_one():
         assert " | ".join(cells) in (ROOT / "README.md").read_text("utf-8")
 
 
+def test_the_reference_holds_just_the_figures_that_a_page_shows():
+    reference = ROOT / "results/reference"
+    linked = {
+        (page.parent / link).resolve()
+        for page in [*PAGES, *reference.rglob("*.md")]
+        for link in re.findall(r"\]\(([^)]+\.(?:svg|tex))\)", page.read_text("utf-8"))
+    }
+    kept = {path.resolve() for path in reference.rglob("*") if path.suffix in (".svg", ".tex")}
+    assert kept == {path for path in linked if path.is_relative_to(reference.resolve())}
+
+
 def test_links_lead_somewhere():
     links = [
         (page, link)
