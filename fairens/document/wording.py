@@ -62,7 +62,10 @@ def estimate(pair: Pair | None, bound: Bound) -> str:
 def p_words(p_value: float) -> str:
     if isnan(p_value):
         return "no test"
-    return "p < 0.001" if p_value < 0.001 else f"p = {beside_limit(p_value, LEVEL, 3)}"
+    if p_value < 0.001:
+        return "p < 0.001"
+    # 0.050 is not under the level, so a p-value just under it needs more digits.
+    return f"p = {beside_limit(p_value, LEVEL, 3) if p_value < LEVEL else fraction(p_value)}"
 
 
 def group_words(name: str) -> str:
