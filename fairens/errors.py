@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from typing import Self
 
 
 class InputError(ValueError):
@@ -48,6 +49,32 @@ class FairnessWarning(UserWarning):
     Traceback (most recent call last):
     fairens.errors.FairnessWarning: the model is constant
     """
+
+
+class Notice(str):
+    """A notice whose `fact` can be shown without its advice about options.
+
+    Advice that opens with a semicolon or a bracket continues the fact's sentence.
+
+    Examples
+    --------
+    >>> notice = Notice("Read sheet 'a'.", "; sheet chooses another.")
+    >>> notice, notice.fact
+    ("Read sheet 'a'; sheet chooses another.", "Read sheet 'a'.")
+    """
+
+    fact: str
+    advice: str
+
+    def __new__(cls, fact: str, advice: str = "") -> Self:
+        opening = fact.removesuffix(".") if advice.startswith((";", "(")) else fact
+        space = " " if advice and not advice.startswith(";") else ""
+        notice = super().__new__(cls, opening + space + advice)
+        notice.fact, notice.advice = fact, advice
+        return notice
+
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        return self.fact, self.advice
 
 
 def listing(

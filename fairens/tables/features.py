@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairens.errors import InputError, counted, listing, unknown
+from fairens.errors import InputError, Notice, counted, listing, unknown
 from fairens.spelling import option
 from fairens.tables.column import Column
 from fairens.tables.identifiers import holds_codes, is_place, numbers_the_rows, rarely_repeats
@@ -20,6 +20,9 @@ MAX_BLANK_WORDS = 3  # more texts than this among numbers are no words for a bla
 
 class _Unusable(Exception):
     """Why a column is no use as a feature."""
+
+    def __init__(self, reason: str, advice: str = "") -> None:
+        self.reason, self.advice = reason, advice and f"{advice}."
 
 
 def infer_features(
@@ -36,7 +39,7 @@ def infer_features(
         if stated not in TYPES:
             raise InputError(unknown("type", stated, TYPES))
     wanted, excluded = {*map(table.find, use), *types}, set(map(table.find, exclude))
-    columns, notices, errors = [], [], []
+    columns, notices, errors = [], list[str](), []
     for name in (name for name in table.frame.columns if name not in excluded):
         try:
             if name in table.extras and name not in wanted:
@@ -44,15 +47,15 @@ def infer_features(
             column, notice = _infer(
                 table.cells(name), types.get(name), bands.get(name), name in wanted
             )
-        except _Unusable as reason:
-            notices.append(f"Column {name!r} was left out: {reason}.")
+        except _Unusable as why:
+            notices.append(Notice(f"Column {name!r} was left out: {why.reason}.", why.advice))
         except CellError as error:
             errors.append(error)
         else:
             columns.append(
                 replace(column, name=name, blank=table.blank, by_position=table.no_header)
             )
-            notices += [f"Column {name!r} {notice}."] if notice else []
+            notices += [Notice(f"Column {name!r} {notice.fact}", notice.advice)] if notice else []
     if errors:
         names = [error.column for error in errors]
         as_categories = option("types", dict.fromkeys(names, "category"))
@@ -62,11 +65,11 @@ def infer_features(
 
 def _infer(
     cells: Quantities, stated: str | None, cuts: Sequence[float] | None, wanted: bool
-) -> tuple[Column, str]:
+) -> tuple[Column, Notice | None]:
     kind = (
         "number" if cuts is not None else "date" if stated in DATE_ORDERS else stated or cells.kind
     )
-    column, notice, names_rows = Column("", kind), "", False
+    column, notice, names_rows = Column("", kind), None, False
     if kind == "number":
         values, mark, _, unit = cells.numbers()
         # Plain fractions may be percentages from a spreadsheet, so a later 12% fits them.
@@ -74,12 +77,13 @@ def _infer(
         column = replace(column, convention=mark, unit=None if fractions else unit)
         if cuts is not None:
             cells.banded(values, cuts)
-            return replace(column, kind="category", bands=tuple(cuts)), ""
+            return replace(column, kind="category", bands=tuple(cuts)), None
         if not stated and holds_codes(cells, values):
             kind = "category"
             as_number = option("types", {cells.name: "number"})
-            notice = (
-                f"holds codes, so it is read as categories; if it holds amounts, use {as_number}"
+            notice = Notice(
+                "holds codes, so it is read as categories.",
+                f"; if it holds amounts, use {as_number}.",
             )
         else:
             names_rows = numbers_the_rows(cells.name, values)
@@ -93,16 +97,16 @@ def _infer(
         try:
             values, order, _, _ = cells.days(stated if stated in DATE_ORDERS else None)
         except CellError as error:
-            raise error if wanted else _Unusable(error) from None
+            raise error if wanted else _Unusable(error.fault, error.advice) from None
         column = replace(column, convention=order)
-        notice = "holds dates, which are used as days on a time line"
+        notice = Notice("holds dates, which are used as days on a time line.")
 
     if pd.isna(values).all():
         raise _Unusable("it is empty")
     if names_rows and not wanted:
         raise _Unusable(
-            "few of its values repeat, as with an identifier, a row counter or free text "
-            f"({option('use', cells.name)} keeps it)"
+            "few of its values repeat, as with an identifier, a row counter or free text",
+            f"({option('use', cells.name)} keeps it)",
         )
     if pd.Series(values).nunique(dropna=False) < 2:
         raise _Unusable("its value never varies")

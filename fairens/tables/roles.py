@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairens.errors import InputError, listing
+from fairens.errors import InputError, Notice, listing
 from fairens.fairness.confusion import auc
 from fairens.fairness.groups import Groups, Mask
 from fairens.spelling import option
@@ -138,12 +138,14 @@ def read_outcome(
 
 def favourable_outcome(stated: str | None, *outcomes: Outcome) -> tuple[bool, str]:
     """Whether people want the positive outcome, and a notice. Any column's words may state it."""
-    favourable, advice = True, f"; if it is not, use {option('favourable', 'VALUE')}"
+    favourable, advice = True, f"; if it is not, use {option('favourable', 'VALUE')}."
     if stated is not None:
         knowing = (outcome for outcome in outcomes if outcome.knows(stated))
         favourable, advice = next(knowing, outcomes[0]).is_positive(stated), ""
     wanted = outcomes[0].words[favourable] or stated
-    return favourable, f"The outcome {wanted!r} is taken as the one that people want{advice}."
+    return favourable, Notice(
+        f"The outcome {wanted!r} is taken as the one that people want.", advice
+    )
 
 
 def check_direction(scores: pd.Series, outcome: Outcome, counts: pd.Series | None = None) -> None:

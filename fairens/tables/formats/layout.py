@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairens.errors import InputError, counted
+from fairens.errors import InputError, Notice, counted
 from fairens.fairness.groups import Indices, Mask
 from fairens.spelling import option
 from fairens.tables.column import fold
@@ -156,7 +156,8 @@ def _doubt_header(source: Source, line: int, texts: np.ndarray) -> list[str]:
     if recurring.any() and figures.any() and alike == filled.sum():
         raise InputError(f"{source}, line {line} looks like data, not a header; {advice}")
     if 2 * alike >= filled.sum():
-        return [f"Line {line} was taken for the header, but looks like data. If it is, {advice}."]
+        fact = f"Line {line} was taken for the header, but looks like data."
+        return [Notice(fact, f"If it is, {advice}.")]
     return []
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from fairens.errors import InputError, listing, unknown
+from fairens.errors import InputError, Notice, listing, unknown
 from fairens.spelling import option
 from fairens.tables.column import fold
 from fairens.tables.formats.layout import Layout
@@ -51,8 +51,8 @@ def read_sheet(
         sheet = book.get_sheet_by_name(title, load_merged_cells=source.suffix != ".ods")
         source.check(rows=sheet.height, columns=sheet.width)
         if rows := sheet.to_python(skip_empty_area=False):
-            notice = f"Read sheet {title!r}; {option('sheet')} chooses among {listing(titles)}."
-            notices = [notice] * (len(chosen) > 1)
+            advice = f"; {option('sheet')} chooses among {listing(titles)}."
+            notices: list[str] = [Notice(f"Read sheet {title!r}.", advice)] * (len(chosen) > 1)
             if (
                 archive
                 and "content.xml" in archive.namelist()

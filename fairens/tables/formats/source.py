@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from zipfile import ZipFile
 
-from fairens.errors import InputError, listing, unknown
+from fairens.errors import InputError, Notice, listing, unknown
 from fairens.files import encoding_of
 from fairens.spelling import option
 from fairens.tables.column import fold
@@ -81,15 +81,16 @@ class Source:
     def open_text(self, stated: str | None) -> Iterator[tuple[IO[str], list[str]]]:
         """The file as text, and a notice if it is not Unicode."""
         sample = self._sample()
-        encoding, notices = stated or (encoding_of(sample) if sample else "utf-8"), []
+        encoding, notices = stated or (encoding_of(sample) if sample else "utf-8"), list[str]()
         advice = f"name its encoding, as in {option('encoding', 'cp1250')}, or save it as UTF-8"
         try:
             if not stated and not encoding.startswith("utf"):
                 word = re.search(r"\w{0,20}[^\0-\x7f]+\w{0,20}", sample.decode(encoding))
-                notices.append(
+                fact = (
                     f"{self} is not Unicode, so it was read as {encoding}, which gives "
-                    f"{word[0][:40] if word else ''!r}. If that is garbled, {advice}."
+                    f"{word[0][:40] if word else ''!r}."
                 )
+                notices.append(Notice(fact, f"If that is garbled, {advice}."))
             with self.open() as file:
                 yield TextIOWrapper(file, encoding, newline=""), notices
         except UnicodeError:

@@ -19,9 +19,11 @@ from fairens.tables.values.notation import matching
 class CellError(InputError):
     """A column with an unreadable cell. `words` are the texts that stand among its numbers."""
 
-    def __init__(self, message: str, column: str = "", words: Sequence[str] = ()) -> None:
-        super().__init__(message)
-        self.column, self.words = column, words
+    def __init__(
+        self, fault: str, column: str = "", words: Sequence[str] = (), advice: str = ""
+    ) -> None:
+        super().__init__(fault + advice)
+        self.fault, self.column, self.words, self.advice = fault, column, words, advice
 
 
 @lru_cache(maxsize=4096)
@@ -129,9 +131,9 @@ class ColumnCells:
         value = self.written[self.codes[row]].as_py()
         return f"column {self.name!r}, line {self.column.index[row]}: {value[:60]!r}"
 
-    def refuse(self, faulty: Mask, complaint: str) -> None:
+    def refuse(self, faulty: Mask, complaint: str, advice: str = "") -> None:
         if faulty.any():
-            raise CellError(f"{self.first(faulty)} {complaint}", self.name)
+            raise CellError(f"{self.first(faulty)} {complaint}", self.name, advice=advice)
 
 
 def _as_text(values: pd.Index) -> tuple[pa.Array, Mask]:

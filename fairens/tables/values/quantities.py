@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairens.errors import InputError
+from fairens.errors import InputError, Notice
 from fairens.fairness.groups import Floats, Mask
 from fairens.spelling import option
 from fairens.tables.column import MAX_NUMBER, band_names
@@ -200,10 +200,10 @@ class Quantities(ColumnCells):
             return Parsed(values, shown.pop() if len(shown) == 1 else known, [])
         candidates = set(shown) or {name for name in (known, hint) if name}
         if len(candidates) != 1:
-            self.refuse(doubtful, f"can be read in two ways; {advice}")
+            self.refuse(doubtful, "can be read in two ways", f"; {advice}")
         settled = candidates.pop()
         read_as = f"was read with {settled!r} {role}"
-        notice = f"In {self.first(doubtful)} {read_as}. If that is wrong, {advice}."
+        notice = Notice(f"In {self.first(doubtful)} {read_as}.", f"If that is wrong, {advice}.")
         return Parsed(
             np.where(doubtful, readings[settled], values), settled, [] if shown else [notice]
         )
