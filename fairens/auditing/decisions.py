@@ -89,7 +89,7 @@ def read_decisions(data: Path | pd.DataFrame, options: AuditOptions) -> Decision
         AuditedModel(each.column, sample(_mask(each)), each.words, _words(each)) for each in decided
     ]
     if scores is not None:
-        models.append(_scored(scores[kept], sample(complete), options.cutoff))
+        models.append(_scored(scores[kept], sample(complete), roles.cutoff))
         outcomes.append(Outcome(str(scores.name), scores, SCORE_SIDES))
     favourable, _ = favourable_outcome(options.favourable, *outcomes)
     return Decisions(

@@ -75,7 +75,7 @@ def _parameter(field: Field, kind: Any) -> Parameter:
     if get_origin(kind) in (tuple, Mapping):
         kind = list[get_args(kind)[0]]  # type: ignore[misc]
         default = default if required else list(() if default is MISSING else default) or None
-    elif kind == int | str:
+    elif kind in (int | str, float | str | None):
         kind = str
     described: dict[str, Any] = {"metavar": "".join(metavar) or None, "description": words}
     if required and not field.kw_only:

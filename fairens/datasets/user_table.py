@@ -82,7 +82,7 @@ def load_table(
         weights=None if roles.weights is None else roles.weights[roles.complete],
         ids=ids,
         score=table.find(source.score) if source.score else None,
-        cutoff=source.cutoff,
+        cutoff=roles.cutoff,
         held_out=None if test is None else table.frame.index.to_series().isin(test.frame.index),
     )
     return dataset, columns

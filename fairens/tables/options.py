@@ -10,6 +10,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields
+from numbers import Number
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -86,7 +87,7 @@ class ColumnOptions(FileOptions):
     weight: Annotated[str | None, "COL", "Survey weights."] = None
     id: Annotated[str | None, "COL", "Rows that share this column's value are one person."] = None
     score: Annotated[str | None, "COL", "An existing model's score."] = None
-    cutoff: Annotated[float | None, "X", "A score of X or more is a yes."] = None
+    cutoff: Annotated[float | str | None, "X", "A score of X or more is a yes: 0.5, 12%."] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -98,7 +99,9 @@ class ColumnOptions(FileOptions):
         for kind in self.types.values():
             if kind not in TYPES:
                 raise InputError(unknown("type", kind, TYPES))
-        if self.cutoff is not None and not (self.score and math.isfinite(self.cutoff)):
+        if isinstance(self.cutoff, Number):
+            object.__setattr__(self, "cutoff", float(self.cutoff))
+        if self.cutoff is not None and not self.score:
             raise InputError(f"{option('cutoff')} takes a number, and needs {option('score')}")
 
     def min_group_rows(self, total: float) -> int:

@@ -11,6 +11,7 @@ from fairens.fairness.confusion import auc
 from fairens.fairness.groups import Groups, Mask
 from fairens.spelling import option
 from fairens.tables.column import plain_number
+from fairens.tables.cutoff import read_cutoff
 from fairens.tables.identifiers import rarely_repeats
 from fairens.tables.options import ColumnOptions, Texts, as_texts
 from fairens.tables.table import Table, name_lines
@@ -56,6 +57,7 @@ class Roles:
 
     groups: pd.DataFrame
     scores: pd.Series | None
+    cutoff: float | None
     weights: pd.Series | None
     counts: pd.Series | None
     complete: Mask
@@ -79,7 +81,12 @@ def read_roles(
     if shared := next((name for name in needed if name in groups), None):
         raise InputError(f"column {shared!r} cannot be both an outcome and {option('group')}")
     needed |= {column.name: column for column in (scores, weights, counts) if column is not None}
-    return Roles(groups, scores, weights, counts, *complete_rows(table, needed))
+    complete, notices = complete_rows(table, needed)
+    cutoff = None
+    if options.score and options.cutoff is not None:
+        cutoff, on_cutoff = read_cutoff(table.cells(options.score), options.cutoff)
+        notices += on_cutoff
+    return Roles(groups, scores, cutoff, weights, counts, complete, notices)
 
 
 def read_outcome(
