@@ -15,12 +15,17 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.api.types import infer_dtype
 lazy from sklearn import config_context
 lazy from sklearn.metrics import make_scorer
 
 from fairens.errors import listing
 from fairens.fairness.confusion import ConfusionCounts, divide, share
+from fairens.fairness.copies import rarely_repeats
 from fairens.fairness.groups import Floats, Groups, Indices, Mask, check_in_step
+
+MAX_FRACTIONAL_GROUPS = 20
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 Compute = Callable[[ConfusionCounts], Any]
 METRICS: dict[str, Callable[[ConfusionCounts], float]] = {}
@@ -40,7 +45,7 @@ Parameters
 y_true, y_pred : array-like of shape (n_samples,)
     The true labels and the predictions.
 sensitive_features : array-like or DataFrame
-    Each row's group. Several columns are crossed.
+    Each row's group. Several columns are crossed. Cut a continuous one into bands first.
 pos_label : optional
     The positive label, which is taken as the favourable one. By default, the greater.
 sample_weight : array-like of shape (n_samples,), optional
@@ -245,7 +250,7 @@ def _count_arrays(
         values = {0, 1}
     if pos_label is not None and pos_label not in values:
         raise ValueError(f"pos_label {pos_label!r} is not among {listing(sorted(values))}")
-    groups = Groups.of(sensitive_features)
+    groups = _groups(sensitive_features)
     if groups.count < 2:
         raise ValueError("sensitive_features must hold at least two groups")
     weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
@@ -256,6 +261,41 @@ def _count_arrays(
         ConfusionCounts.of(labels == positive, predictions == positive, groups, weights=weights)
         for positive in positives
     ]
+
+
+def _groups(values: Any) -> Groups:
+    if isinstance(values, Groups):
+        return values
+    if not isinstance(values, pd.DataFrame | pd.Series):
+        values = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+    columns = pd.DataFrame(values)
+    for name, column in columns.items():
+        where = f" (column {name!r})" if columns.shape[1] > 1 else ""
+        _check_group_column(column, f"sensitive_features{where}")
+    return Groups.of(columns)
+
+
+def _check_group_column(column: pd.Series, name: str) -> None:
+    """Refuse amounts, whose gap would be that of single rows, and lists."""
+    kind = infer_dtype(column)
+    if kind in ("string", "categorical", "boolean"):
+        return
+    try:
+        distinct = column.unique()
+    except TypeError, NotImplementedError:
+        raise ValueError(
+            f"{name} has cells that hold lists or the like; give each row one group, "
+            "or pass several columns to cross them"
+        ) from None
+    if kind not in _NUMBERS:
+        return
+    numbers = pd.Series(distinct).dropna().to_numpy(float)
+    fractional = (numbers != numbers.round()).sum()
+    if fractional > MAX_FRACTIONAL_GROUPS or rarely_repeats(column):
+        raise ValueError(
+            f"{name} holds {len(numbers):,} different numbers in {len(column):,} rows, so it looks "
+            "continuous; cut it into bands, as with pandas.cut, or pass codes as text"
+        )
 
 
 def sd_scorer() -> Any:

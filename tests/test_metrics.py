@@ -1,6 +1,7 @@
 import fairlearn.metrics as theirs
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import sklearn.metrics
 from hypothesis import given
@@ -143,3 +144,33 @@ def test_a_weight_counts_as_that_many_rows():
     for metric in (metrics.sd, metrics.eo, metrics.fpr, metrics.impact_ratio, metrics.accuracy):
         weighted = metric(truth, decided, sensitive_features=groups, sample_weight=weights)
         assert weighted == metric(truth[rows], decided[rows], sensitive_features=groups[rows])
+
+
+ROWS = np.arange(1000)
+YES = ROWS % 3 == 0
+
+
+@pytest.mark.parametrize(
+    ("groups", "advice"),
+    [
+        (np.sin(ROWS), "pandas.cut"),
+        (np.sin(ROWS).round(2).tolist(), "pandas.cut"),
+        (ROWS * 37, "pandas.cut"),
+        (pd.Series(ROWS // 10 / 7, dtype="Float64"), "pandas.cut"),
+        (pd.DataFrame({"sex": ROWS % 2, "pay": np.sin(ROWS)}), "column 'pay'.*pandas.cut"),
+        (pd.Series([[row % 2] for row in ROWS]), "lists.*one group"),
+        ([["a"] * (row % 2 + 1) for row in ROWS], "lists.*one group"),
+        (pd.Series([["a"]] * 1000, dtype=pd.ArrowDtype(pa.list_(pa.string()))), "lists"),
+    ],
+)
+def test_amounts_and_lists_are_no_groups(groups, advice):
+    with pytest.raises(ValueError, match=advice):
+        metrics.sd(YES, YES, sensitive_features=groups)
+
+
+@pytest.mark.parametrize(
+    "groups", [ROWS % 50, ROWS % 50 * 1.0, ROWS % 2 + 0.5, (ROWS % 50 / 7).astype(str)]
+)
+def test_numbers_may_be_the_codes_of_groups(groups):
+    rates = pd.Series(YES).groupby(np.asarray(groups)).mean()
+    assert metrics.sd(YES, YES, sensitive_features=groups) == pytest.approx(np.ptp(rates))

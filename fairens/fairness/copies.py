@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array, issparse
-from scipy.sparse.csgraph import connected_components
+lazy from scipy.sparse import coo_array, issparse
+lazy from scipy.sparse.csgraph import connected_components
 
 from fairens.fairness.groups import Indices
 
@@ -60,8 +60,15 @@ def find_units(X: Any, outcomes: Indices, ids: Any = None) -> Units:
     return Units(together, _join(by_id, rows) if by_id else None)
 
 
+def rarely_repeats(values: Any) -> bool:
+    """Whether so few values repeat that they name rows, not kinds of row."""
+    column = pd.Series(values)
+    distinct = column.nunique()
+    return distinct > 5 and distinct >= (0.5 if distinct > 100 else 0.9) * column.count()
+
+
 def _hash_rows(X: Any) -> np.ndarray:
-    if issparse(X):
+    if not isinstance(X, np.ndarray | pd.DataFrame) and issparse(X):  # spares an import
         return X @ np.random.default_rng(0).normal(size=X.shape[1])
     if isinstance(X, np.ndarray) and X.dtype == np.float64 and X.ndim == 2:
         halves = np.ascontiguousarray(X).view(np.uint32)

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairens.fairness.copies import rarely_repeats
 from fairens.fairness.groups import Floats, Groups
 from fairens.tables.table import Table
 from fairens.tables.values.cells import ColumnCells
@@ -32,13 +32,6 @@ def name_words(name: str) -> str:
     """A column's name as words in lower case: 'StaffNumber' gives 'staff number'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
     return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
-
-
-def rarely_repeats(values: Any) -> bool:
-    """Whether so few values repeat that they name rows, not kinds of row."""
-    column = pd.Series(values)
-    distinct = column.nunique()
-    return distinct > 5 and distinct >= (0.5 if distinct > 100 else 0.9) * column.count()
 
 
 def is_place(name: str) -> bool:

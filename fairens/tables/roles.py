@@ -8,11 +8,11 @@ import pandas as pd
 
 from fairens.errors import InputError, Notice, listing
 from fairens.fairness.confusion import auc
+from fairens.fairness.copies import rarely_repeats
 from fairens.fairness.groups import Groups, Mask
 from fairens.spelling import option
 from fairens.tables.column import plain_number
 from fairens.tables.cutoff import read_cutoff
-from fairens.tables.identifiers import rarely_repeats
 from fairens.tables.options import ColumnOptions, Texts, as_texts
 from fairens.tables.table import Table, name_lines
 from fairens.tables.values.cells import category_key
