@@ -14,8 +14,8 @@ from fairens.tables import sensitive
 from fairens.tables.column import Column
 from fairens.tables.features import infer_features, read_features
 from fairens.tables.formats.reading import read_table
-from fairens.tables.identifiers import person_key
 from fairens.tables.options import TableSource, as_texts
+from fairens.tables.people import copied_rows, person_key
 from fairens.tables.roles import (
     check_groups,
     favourable_outcome,
@@ -24,7 +24,6 @@ from fairens.tables.roles import (
     read_roles,
 )
 from fairens.tables.table import Table, name_lines
-lazy from fairens.fairness.copies import find_units
 
 MIN_ROWS = 10
 
@@ -210,13 +209,7 @@ def _choose_features(
 def _copies(
     features: pd.DataFrame, groups: pd.DataFrame, labels: pd.Series
 ) -> tuple[pd.Series | None, list[str]]:
-
     outcomes = 2 * Groups.of(groups, allow_blank=True).codes + labels.to_numpy()
-    if (sets := find_units(features, outcomes).people) is None:
-        return None, []
-    repeats = labels.index[pd.Index(sets).duplicated()]
-    notice = (
-        f"Identical rows stay on one side of every split: {counted(len(repeats), 'row')} "
-        f"repeated an earlier one ({name_lines(repeats)})."
-    )
-    return pd.Series(sets, labels.index), [notice]
+    sets, repeats = copied_rows(features, outcomes)
+    notice = f"Identical rows stay on one side of every split: {repeats}."
+    return sets, [] if sets is None else [notice]

@@ -1,7 +1,7 @@
 """A table as its user wrote it, before any column is given a meaning."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,6 +12,8 @@ from fairens.errors import InputError, listing, unknown
 from fairens.tables.column import fold
 from fairens.tables.values.cells import CellError
 from fairens.tables.values.quantities import Quantities
+
+SAMPLE_ROWS = 100  # the first rows, by which further columns are picked
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Table:
     faults: why a column cannot be read, which matters only once it is used.
     schema: a Parquet file's own, for writing the same types again.
     from_pandas: whether pandas may already have turned words such as 'NA' into blanks.
+    whole: reads the file again with all its columns, where some may have been passed over.
     """
 
     frame: pd.DataFrame
@@ -38,6 +41,7 @@ class Table:
     faults: Mapping[str, str] = field(default_factory=dict)
     schema: pa.Schema | None = None
     from_pandas: bool = False
+    whole: Callable[[], Table] | None = None
     _cells: dict[Any, Quantities] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -144,11 +148,21 @@ class Table:
         return self._cells[name, words]
 
 
-def positions_of(wanted: Collection[str] | None, names: Sequence[str]) -> list[int]:
-    """Which columns to read: all, unless each of the wanted names is plainly there."""
-    keys, folded = set(map(fold, wanted or ())), list(map(fold, names))
-    some = keys and keys <= set(folded)
-    return [at for at, name in enumerate(folded) if not some or name in keys]
+@dataclass(frozen=True)
+class Wanted:
+    """The columns to read: `names`, or all for None, and those that `further` picks by a sample."""
+
+    names: Collection[str] | None = None
+    further: Callable[[pd.DataFrame], Collection[str]] | None = None
+
+    def positions(self, header: Sequence[str], head: Callable[[], pd.DataFrame]) -> list[int]:
+        """All, unless each name is plainly in the header. `head` gives the first rows."""
+        keys, folded = set(map(fold, self.names or ())), list(map(fold, header))
+        if not (keys and keys < set(folded)):
+            return list(range(len(header)))
+        if self.further and len(sample := head()):
+            keys |= set(map(fold, self.further(sample)))
+        return [at for at, name in enumerate(folded) if name in keys]
 
 
 def name_lines(lines: Sequence[int], most: int = 5) -> str:

@@ -7,7 +7,7 @@ and forgives stray quotes, so any other block goes to the csv module.
 import csv
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from io import StringIO
 from itertools import islice
 from statistics import mode
@@ -26,21 +26,21 @@ from fairens.tables.formats.formulas import unguard
 from fairens.tables.formats.layout import COMMENT_MARKS, HEAD_ROWS, Layout, blank_rows
 from fairens.tables.formats.source import Source
 from fairens.tables.options import FileOptions
-from fairens.tables.table import Table, positions_of
+from fairens.tables.table import SAMPLE_ROWS, Table, Wanted
 
 BLOCK = 4_000_000  # characters
 TAIL = 100_000  # the last block is at least this long, so that it holds all of any footer
 
 
-def read_delimited(
-    source: Source, options: FileOptions, columns: Collection[str] | None
-) -> Iterator[Table]:
+def read_delimited(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Table]:
     with source.open_text(options.encoding) as (file, notices):
         text = _Text(source, file)
-        layout = Layout.find(source, *text.head(), options.no_header)
+        head, widths = text.head()
+        layout = Layout.find(source, head, widths, options.no_header)
         notices += layout.notices
         text.skip_to(layout.start)
-        wanted = positions_of(columns, layout.names)
+        sample = head.loc[layout.start :].iloc[:SAMPLE_ROWS, : len(layout.names)]
+        wanted = columns.positions(layout.names, lambda: sample.set_axis(layout.names, axis=1))
         for grid, widths in text.grids(
             layout.most, [*wanted, *range(len(layout.names), layout.most)]
         ):

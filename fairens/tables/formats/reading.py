@@ -1,8 +1,9 @@
 """Opening a user's file, in the format that its suffix names. An unknown suffix means text."""
 
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from traceback import format_exception_only
 
@@ -16,7 +17,7 @@ from fairens.tables.formats.sheets import read_sheet
 from fairens.tables.formats.source import Source
 from fairens.tables.formats.typed import read_arff, read_labelled, read_parquet
 from fairens.tables.options import FileOptions
-from fairens.tables.table import Table
+from fairens.tables.table import Table, Wanted
 
 _FORMATS = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls"], (read_sheet, "an Excel file")),
@@ -34,20 +35,26 @@ def read_table(
     options: FileOptions | None = None,
     *,
     columns: Collection[str] | None = None,
+    further: Callable[[pd.DataFrame], Collection[str]] | None = None,
 ) -> Table:
-    """Read a whole file or a frame. With `columns`, the others need not be read."""
+    """Read a whole file or a frame. With `columns`, the others need not be read.
+
+    `further` is given the first rows of all columns, and names more to read.
+    """
     options = options or FileOptions()
     if not isinstance(source, Path):
         return replace(Table.from_frame(source), decimal=options.decimal, blank=options.blank)
-    parts = list(_parts(Source(source), options, columns))
+    parts = list(_parts(Source(source), options, Wanted(columns, further)))
     frame = pd.concat([part.frame for part in parts])
     notices = tuple(notice for part in parts for notice in part.notices)
-    return _finished(replace(parts[0], frame=frame, notices=notices), options, whole=True)
+    whole = partial(read_table, source, options) if columns else None
+    table = replace(parts[0], frame=frame, notices=notices, whole=whole)
+    return _finished(table, options, whole=True)
 
 
 def read_batches(path: Path, options: FileOptions) -> Iterator[Table]:
     """Read a file part by part, so that memory does not grow with it. All have the same columns."""
-    parts = _parts(Source(path, streamed=True), options, None)
+    parts = _parts(Source(path, streamed=True), options, Wanted())
     part, following = next(parts), next(parts, None)
     yield _finished(part, options, whole=following is None)
     while following is not None:
@@ -62,9 +69,7 @@ def _finished(table: Table, options: FileOptions, whole: bool) -> Table:
     return replace(table, frame=table.frame.drop(columns=empty), no_header=options.no_header)
 
 
-def _parts(
-    source: Source, options: FileOptions, columns: Collection[str] | None
-) -> Iterator[Table]:
+def _parts(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Table]:
     kind, rows = "a .zip file", 0
     try:
         if source.suffix == ".zip":

@@ -1,7 +1,7 @@
 """Reading a spreadsheet: Excel old and new, and OpenDocument."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime
 from html import unescape
@@ -20,7 +20,7 @@ from fairens.tables.column import fold
 from fairens.tables.formats.layout import Layout
 from fairens.tables.formats.source import Source
 from fairens.tables.options import FileOptions
-from fairens.tables.table import Table
+from fairens.tables.table import Table, Wanted
 
 _SPANNED = re.compile(rb'number-rows-spanned="(?!1")')
 _CELL = rb'<c r="([A-Z]+)(\d+)"'
@@ -30,9 +30,7 @@ _UNSAVED = re.compile(
 )
 
 
-def read_sheet(
-    source: Source, options: FileOptions, columns: Collection[str] | None
-) -> Iterator[Table]:
+def read_sheet(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Table]:
     """The wanted sheet, or the first visible one that holds anything."""
     content, source = source.whole(), source.unstreamed
     archive = ZipFile(BytesIO(content.getvalue())) if is_zipfile(content) else None

@@ -4,7 +4,8 @@ import pickle
 import re
 import subprocess
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
@@ -14,7 +15,7 @@ lazy from pyarrow import parquet
 
 from fairens.tables.formats.source import Source
 from fairens.tables.options import FileOptions
-from fairens.tables.table import Table, positions_of
+from fairens.tables.table import SAMPLE_ROWS, Table, Wanted
 
 BATCH_CELLS = 1_000_000
 _INDEX = "it is the table's index"
@@ -27,9 +28,7 @@ pickle.dump(frame, sys.stdout.buffer)
 """
 
 
-def read_parquet(
-    source: Source, options: FileOptions, columns: Collection[str] | None
-) -> Iterator[Table]:
+def read_parquet(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Table]:
 
     plain = source.member is None and source.path.suffix.lower() != ".gz"
     with source.path.open("rb") if plain else source.whole() as content:
@@ -42,7 +41,8 @@ def read_parquet(
             content, read_dictionary=None if source.streamed else flat, pre_buffer=False
         )
         schema, start = file.schema_arrow, 0
-        names = [schema.names[at] for at in positions_of(columns, schema.names)]
+        wanted = columns.positions(schema.names, lambda: _parquet_head(file))
+        names = [schema.names[at] for at in wanted]
         rows = max(BATCH_CELLS // max(len(names), 1), 1000)
         whole = names == schema.names
         for batch in (
@@ -50,6 +50,14 @@ def read_parquet(
         ):
             yield _parquet_table(batch, schema, start)
             start += batch.num_rows
+
+
+def _parquet_head(file: parquet.ParquetFile) -> pd.DataFrame:
+    """The first rows; none if a column is damaged, which need not be one that is wanted."""
+    with suppress(pa.ArrowException, OSError, ValueError, StopIteration):
+        batch = next(file.iter_batches(SAMPLE_ROWS))
+        return batch.to_pandas(ignore_metadata=True, types_mapper=_exact_type)
+    return pd.DataFrame()
 
 
 def _parquet_table(batch: pa.Table, schema: pa.Schema, start: int) -> Table:
@@ -75,9 +83,7 @@ def _exact_type(kind: pa.DataType) -> pd.ArrowDtype | None:
     return None if native else pd.ArrowDtype(kind)
 
 
-def read_labelled(
-    source: Source, options: FileOptions, columns: Collection[str] | None
-) -> Iterator[Table]:
+def read_labelled(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Table]:
     """A Stata or SPSS file, with each code as its value label."""
     if source.suffix == ".dta":
         frame = pd.read_stata(source.whole())
@@ -92,9 +98,7 @@ def read_labelled(
     yield _whole_table(source, frame)
 
 
-def read_arff(
-    source: Source, options: FileOptions, columns: Collection[str] | None
-) -> Iterator[Table]:
+def read_arff(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Table]:
 
     with source.unstreamed.open_text(options.encoding) as (file, notices):
         text = file.read().removeprefix("\ufeff")

@@ -49,10 +49,7 @@ class ColumnCells:
 
     @cached_property
     def _distinct(self) -> tuple[Indices, pa.Array, Mask]:
-        try:
-            codes, values = pd.factorize(self.column, use_na_sentinel=False)
-        except TypeError, NotImplementedError:  # cells that hold lists or records
-            codes, values = pd.factorize(self.column.astype(object).map(str))
+        codes, values = factorized(self.column)
         return codes, *_as_text(values)
 
     @property
@@ -134,6 +131,14 @@ class ColumnCells:
     def refuse(self, faulty: Mask, complaint: str, advice: str = "") -> None:
         if faulty.any():
             raise CellError(f"{self.first(faulty)} {complaint}", self.name, advice=advice)
+
+
+def factorized(column: pd.Series) -> tuple[Indices, pd.Index]:
+    """Each row's place among the distinct values, of which a blank is one, and those values."""
+    try:
+        return pd.factorize(column, use_na_sentinel=False)
+    except TypeError, NotImplementedError:  # cells that hold lists or records
+        return pd.factorize(column.astype(object).map(str))
 
 
 def _as_text(values: pd.Index) -> tuple[pa.Array, Mask]:
