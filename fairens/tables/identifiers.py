@@ -1,6 +1,7 @@
 """Columns that name rows, people or places, and so are no amounts."""
 
 import re
+from functools import lru_cache
 
 import pandas as pd
 
@@ -22,6 +23,7 @@ _PLACE = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def name_words(name: str) -> str:
     """A column's name as words in lower case: 'StaffNumber' gives 'staff number'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)

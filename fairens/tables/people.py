@@ -182,12 +182,13 @@ def _patterns(frame: pd.DataFrame, names: Sequence[str]) -> Indices | None:
     for name in names:
         own, values = factorized(frame[name] if len(rows) == len(frame) else frame[name].iloc[rows])
         codes = codes * len(values) + own
-        if codes.max() > len(frame):
-            codes = pd.factorize(codes)[0]
-        shared = np.bincount(codes)[codes] > 1
-        rows, codes = rows[shared], codes[shared]
-        if len(rows) <= NEGLIGIBLE_SHARE * len(frame):
+        ordered = np.sort(codes)  # much faster than hashing
+        if 2 * (ordered[1:] == ordered[:-1]).sum() <= NEGLIGIBLE_SHARE * len(frame):
             return None
+        if ordered[-1] > 2**31:  # the next product could overflow, so renumber the rows still alike
+            codes = pd.factorize(codes)[0]
+            shared = np.bincount(codes)[codes] > 1
+            rows, codes = rows[shared], codes[shared]
     patterns = -1 - np.arange(len(frame))
     patterns[rows] = codes
     return pd.factorize(patterns)[0] if names else None

@@ -141,8 +141,8 @@ class _Text:
             cells = [pc.utf8_ltrim(column, " ") for column in cells]
         if b"'" in content:
             cells = [unguard(column.combine_chunks()) for column in cells]
-        grid = pa.table(cells, names=[names[at] for at in wanted]).to_pandas(use_threads=False)
-        return grid.set_axis(wanted, axis=1).set_axis(range(self.line, self.line + len(grid)))
+        texts = {at: pd.array(column, "str") for at, column in zip(wanted, cells, strict=True)}
+        return pd.DataFrame(texts, range(self.line, self.line + len(cells[0])), copy=False)
 
     def _irregular(self) -> tuple[pd.DataFrame, Indices]:
         lines, ahead = deque(_lines(self.block)), StringIO(self.ahead, newline="")

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairens.errors import InputError, Notice, counted
 from fairens.fairness.groups import Indices, Mask
@@ -80,7 +82,9 @@ class Layout:
             grid, widths = grid.iloc[:end], widths[:end]
 
         named = grid.columns < len(self.names)
-        uneven = (widths < self.least) | (widths > self.most) | ~blank_rows(grid.loc[:, ~named])
+        uneven = (widths < self.least) | (widths > self.most)
+        if not named.all():
+            grid, uneven = grid.loc[:, named], uneven | ~blank_rows(grid.loc[:, ~named])
         if uneven.any():
             raise InputError(
                 f"{self.source}, line {grid.index[uneven.argmax()]} has "
@@ -88,7 +92,7 @@ class Layout:
                 f"{counted(len(self.names), 'column')}; look for a missing separator, "
                 "or for one inside a value without quotes"
             )
-        return grid.loc[:, named], notices
+        return grid, notices
 
     def _end(self, grid: pd.DataFrame, widths: Indices) -> int:
         """Where the records end, and notes or a row of totals begin."""
@@ -118,9 +122,12 @@ def blank_rows(grid: pd.DataFrame) -> Mask:
     """The rows with no filled cell. Most are ruled out by the first column."""
     rows = np.arange(len(grid))
     for place in range(grid.shape[1]):
-        if len(rows):
-            cells = grid.iloc[:, place] if len(rows) == len(grid) else grid.iloc[rows, place]
-            rows = rows[(cells.astype("str").fillna("").str.strip() == "").to_numpy()]
+        if not len(rows):
+            break
+        cells = grid.iloc[:, place] if len(rows) == len(grid) else grid.iloc[rows, place]
+        texts = pa.array(cells if cells.dtype == "str" else cells.astype("str"))
+        filled = pc.and_not(pc.binary_length(texts).cast(pa.bool_()), pc.utf8_is_space(texts))
+        rows = rows[~np.asarray(filled.fill_null(False))]
     blank = np.zeros(len(grid), dtype=bool)
     blank[rows] = True
     return blank

@@ -108,16 +108,24 @@ class ColumnCells:
         categories = self.categories(blank_words=all_numbers)
         positions = np.empty(len(self.counts), dtype=np.intp)
         positions[self.codes] = categories.codes
-        spellings = pd.DataFrame(
-            {"place": positions, "word": self.written.to_pandas(), "rows": self.counts}
-        )
-        rows = spellings[positions >= 0].groupby(["place", "word"], as_index=False)["rows"].sum()
-        commonest = rows.sort_values(["place", "rows"], ascending=[True, False], kind="stable")
-        named = categories.rename_categories(list(commonest.drop_duplicates("place")["word"]))
+        named = categories.rename_categories(self._commonest_spellings(positions))
         if all_numbers:
             order = np.argsort(pd.to_numeric(categories.categories, errors="coerce").to_numpy())
             return named.reorder_categories(named.categories[order])
         return named
+
+    def _commonest_spellings(self, positions: Indices) -> list[str]:
+        """A spelling for each category. `positions` gives each value's category, or -1."""
+        kept = positions >= 0
+        places, words = positions[kept], self.written.filter(kept)
+        if len(places) == places.max(initial=-1) + 1:  # each has only one
+            return words.take(np.argsort(places)).to_pylist()
+        spellings = pd.DataFrame(
+            {"place": places, "word": words.to_pandas(), "rows": self.counts[kept]}
+        )
+        rows = spellings.groupby(["place", "word"], as_index=False)["rows"].sum()
+        commonest = rows.sort_values(["place", "rows"], ascending=[True, False], kind="stable")
+        return list(commonest.drop_duplicates("place")["word"])
 
     def contains(self, mark: str) -> bool:
         return bool(pc.any(pc.match_substring(self.texts, mark)).as_py())

@@ -39,6 +39,8 @@ class Quantities(ColumnCells):
         """What most cells hold: "number", "date" or "category"."""
         if self._bare_numbers is not None and not np.isnan(self._bare_numbers.values).all():
             return "number"
+        if not (self.stored_as_number.any() or matching(self.texts, r".*\d.*").any()):
+            return "category"
         units = self._units[self._numeric]
         worded = units[np.char.isalpha(units)]
         one_unit = self._numeric[self.filled].all() and len(set(worded)) == 1
@@ -50,8 +52,10 @@ class Quantities(ColumnCells):
 
     def names(self) -> pd.Categorical:
         """The categories of a label or group."""
-        all_numbers = self._numeric.any() and self._numeric[self.filled].all()
-        return self.named_categories(all_numbers=bool(all_numbers and self.kind == "number"))
+        all_numbers = (
+            self.kind == "number" and self._numeric.any() and self._numeric[self.filled].all()
+        )
+        return self.named_categories(all_numbers=bool(all_numbers))
 
     def numbers(self, known_mark: str | None = None, known_unit: str | None = None) -> Parsed:
         """Read numbers. The known decimal mark and unit are those of the training file."""
