@@ -173,7 +173,12 @@ def _may_be_key(table: Table, name: str, groups: Groups) -> bool:
     """What the cells show as they are written, which spares reading them."""
     codes, values = factorized(table.frame[name])
     repeats = MIN_PEOPLE <= len(values) < len(table)
-    return repeats and (_named_like_key(name) or _keep_to_groups(codes, groups))
+    if not (repeats and (_named_like_key(name) or _keep_to_groups(codes, groups))):
+        return False
+    try:
+        return len(table.cells(name).written) > 0
+    except UnicodeError:  # a frame may hold text that was decoded wrongly
+        return False
 
 
 def _patterns(frame: pd.DataFrame, names: Sequence[str]) -> Indices | None:

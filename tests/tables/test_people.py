@@ -111,3 +111,9 @@ def test_the_search_loads_no_sparse_matrices():
         "assert 'scipy.sparse' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_key_of_broken_text_stops_nothing():
+    broken = pd.Series([f"\udcff{n // 2}" for n in range(400)], dtype=object)
+    table = read_audited_table(made().assign(user_id=broken), FileOptions(), NAMED)
+    assert people_in(table) == (None, [])
