@@ -20,9 +20,9 @@ lazy from sklearn import config_context
 lazy from sklearn.metrics import make_scorer
 
 from fairens.errors import listing
-from fairens.fairness.confusion import ConfusionCounts, divide, share
+from fairens.fairness.confusion import ConfusionCounts, divide, noise_floor_of, share
 from fairens.fairness.copies import rarely_repeats
-from fairens.fairness.groups import Floats, Groups, Indices, Mask, check_in_step
+from fairens.fairness.groups import Floats, Groups, Mask, check_in_step
 
 MAX_FRACTIONAL_GROUPS = 20
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
@@ -193,13 +193,13 @@ def selection_rate(counts: ConfusionCounts) -> float:
 @_metric(example=0.27)
 def noise_floor(counts: ConfusionCounts) -> float:
     """The mean `sd` that a perfectly fair rule would show on groups of these sizes."""
-    return _noise_floor(counts.unweighted.sum(axis=1))
+    return noise_floor_of(counts.unweighted.sum(axis=1))
 
 
 @_metric(example=0.29)
 def eo_noise_floor(counts: ConfusionCounts) -> float:
     """The mean `eo` that a perfectly fair rule would show on groups of these sizes."""
-    return _noise_floor(counts.unweighted[:, 1])
+    return noise_floor_of(counts.unweighted[:, 1])
 
 
 __all__ = [*METRICS]
@@ -208,16 +208,6 @@ __all__ = [*METRICS]
 def measure(counts: ConfusionCounts) -> dict[str, float]:
     """Every metric, by name."""
     return {name: compute(counts) for name, compute in METRICS.items()}
-
-
-def _noise_floor(decisions: Indices) -> float:
-    sizes, rate = np.sort(decisions.sum(axis=1)), share(decisions.sum(axis=0))
-    if len(sizes) < 2 or not sizes.all():
-        return np.nan
-    if len(sizes) == 2:
-        return np.sqrt(2 / np.pi * rate * (1 - rate) * (1 / sizes).sum()).item()
-    draws = np.random.default_rng(0).binomial(sizes, rate, (2000, len(sizes)))
-    return np.ptp(draws / sizes, axis=1).mean()
 
 
 def _range(rates: Floats) -> float:

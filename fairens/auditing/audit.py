@@ -12,25 +12,26 @@ from typing import Any
 import pandas as pd
 
 from fairens.auditing.audit_options import AuditOptions
+from fairens.auditing.comparisons import table_of
 from fairens.auditing.conclusion import conclusion
-from fairens.auditing.decisions import read_decisions
 from fairens.auditing.findings import Findings, examine
-from fairens.auditing.records import REPORTED, Record, to_json
+from fairens.auditing.outcomes import read_audited
+from fairens.auditing.records import REPORTED, Record, outcome_record, plain, proxy_records, to_json
 from fairens.auditing.report import Provenance, page_report
 from fairens.document.blocks import Bullets, Paragraph
-from fairens.document.page import to_html
 from fairens.errors import InputError, unknown
 from fairens.fairness.goal import Bounds
-from fairens.files import refuse_overwriting, table_name, write_files
+from fairens.files import checksum, refuse_overwriting, table_name, write_files
+lazy from fairens.document.page import to_html
 lazy from fairens.tables.formats.writing import table_bytes
 
 FRAME_NAME = "table"
 
 
 def audit(
-    data: Any, *, group: Any, out: str | PathLike[str] | None = None, **options: Any
+    data: Any, *, group: Any = (), out: str | PathLike[str] | None = None, **options: Any
 ) -> Audit:
-    """Measure and judge the gaps between groups in decisions from any source.
+    """Measure and judge the gaps between groups, in decisions or amounts from any source.
 
     The arguments are the options of the ``audit`` command. One that repeats there takes a single
     value or a list here.
@@ -48,6 +49,13 @@ def audit(
             The columns of decisions, and the values that count as yes.
         score, cutoff
             A column of scores, audited at this cut-off or else at the median.
+        stage, selected, amount
+            The decisions of a funnel in order; how many of each row's `count` were selected; or
+            amounts, such as pay.
+        group_probability
+            Columns with the probability of each group, where the group itself is not known.
+        control
+            The columns in which the people compared must be alike.
         label
             The column of true labels.
         favourable
@@ -58,9 +66,9 @@ def audit(
             The groups to compare with, and the size under which a group is small.
         weight, count, id
             The columns of survey weights, of totals, or that tell people apart.
-        within, drivers, proxies, situation
-            Where the gap lies, which columns account for it, which reveal the group, and which
-            rows were treated unlike similar ones.
+        within, subgroups, drivers, proxies, situation
+            Where the gap lies, who fares worst, which columns account for the gap, which reveal
+            the group, and which rows were treated unlike similar ones.
 
         Also label_positive, prediction_positive, negative, neighbors, threshold, drop, types,
         bands, blank, decimal, sheet, encoding and no_header.
@@ -81,11 +89,13 @@ def audit(
     0     a    100       100           1.0   within
     1     b    100        50           0.5  exceeds
     """
-    reading, bounding = ({each.name for each in fields(kind)} for kind in (AuditOptions, Bounds))
+    reading, bounding = ({field.name for field in fields(kind)} for kind in (AuditOptions, Bounds))
     if stray := next((name for name in options if name not in reading | bounding), None):
         raise InputError(unknown("argument", stray, sorted(reading | bounding)))
     given = {name: value for name, value in options.items() if value is not None}
-    stated = AuditOptions(group=group, **{name: given[name] for name in reading & {*given}})
+    stated = AuditOptions(
+        group=() if group is None else group, **{name: given[name] for name in reading & {*given}}
+    )
     data = Path(data) if isinstance(data, str | PathLike) else data
     findings = audit_table(data, stated, Bounds.of(given))
     if out is not None:
@@ -94,7 +104,8 @@ def audit(
 
 
 def audit_table(data: Any, options: AuditOptions, bounds: Bounds) -> Findings:
-    return examine(read_decisions(data, options), options, bounds)
+    options.check_bounds(bounds)
+    return examine(read_audited(data, options), options, bounds)
 
 
 def write_audit(findings: Findings, data: Any, out: Path) -> Path:
@@ -102,17 +113,19 @@ def write_audit(findings: Findings, data: Any, out: Path) -> Path:
 
     inputs = [data] if isinstance(data, Path) else []
     folder = out / "audit" / (table_name(data) if inputs else FRAME_NAME)
-    page, record, rows = (folder / name for name in ("report.html", "audit.json", "situation.csv"))
-    refuse_overwriting([out, page, record, rows], inputs)
+    names = ("report.html", "audit.json", "comparisons.csv", "situation.csv")
+    page, record, pairs, rows = (folder / name for name in names)
+    refuse_overwriting([out, page, record, pairs, rows], inputs)
     files: dict[Path, str | bytes] = {
         page: to_html(page_report(findings, _source(findings, data))),
         record: json.dumps(to_json(findings), indent=2) + "\n",
+        pairs: table_bytes(table_of(findings.questions), pairs),
     }
     if findings.options.situation:
         listed = [
-            each.situation.assign(prediction=each.model.name)
-            for each in findings.models
-            if each.situation is not None
+            found.situation.assign(prediction=found.outcome.name)
+            for found in findings.outcomes
+            if found.situation is not None
         ]
         files[rows] = table_bytes(pd.concat(listed).round(6), rows)
     write_files(files)
@@ -124,9 +137,8 @@ def write_audit(findings: Findings, data: Any, out: Path) -> Path:
 def _source(findings: Findings, data: Any) -> Provenance:
     now = datetime.now().astimezone()
     if isinstance(data, Path):
-        with data.open("rb") as file:
-            return Provenance(data.name, hashlib.file_digest(file, "sha256").hexdigest(), now)
-    table, used = findings.decisions.table, findings.options.columns
+        return Provenance(data.name, checksum(data), now)
+    table, used = findings.audited.table, findings.options.columns
     frame = table.frame[list(dict.fromkeys(map(table.find, used)))] if used else table.frame
     # A cell may hold what cannot be hashed, such as a list.
     objects = {name: str for name, kind in frame.dtypes.items() if kind == "object"}
@@ -139,8 +151,8 @@ def _source(findings: Findings, data: Any) -> Provenance:
 class Audit:
     """What `fairens.audit` found. It shows as the report in a notebook, and prints as its finding.
 
-    A table that was not asked for is empty. All but `proxies` have a column `prediction`, which
-    names the model.
+    A table that was not asked for is empty. All but `comparisons` and `proxies` have a column
+    `prediction`, which names the outcome.
 
     Attributes
     ----------
@@ -148,8 +160,10 @@ class Audit:
         The conclusion in words.
     passed : bool
         False where a stated `max_gap` or `min_ratio` is broken.
+    comparisons : DataFrame
+        A row for each pair of groups that was judged, in each outcome and measure.
     summary : DataFrame
-        A row for each model: its gaps, impact ratio, accuracy, p-value and verdict.
+        A row for each outcome: its gaps, impact ratio, accuracy, p-value and verdict.
     groups : DataFrame
         A row for each group of each attribute and of their crossing.
     within : DataFrame
@@ -157,6 +171,8 @@ class Audit:
     cutoffs, ranking, calibration : DataFrame
         For a `score`: the impact ratio and accuracy at other cut-offs, each group's AUC, and its
         share of positive labels in each band of scores.
+    subgroups : DataFrame
+        The rules that pick out those who fare worst.
     drivers : DataFrame
         Each column's part of the gap. The row without a column is the part that none accounts for.
     proxies : DataFrame
@@ -196,6 +212,10 @@ class Audit:
         return list(self._findings.notices)
 
     @property
+    def comparisons(self) -> pd.DataFrame:
+        return table_of(self._findings.questions)
+
+    @property
     def summary(self) -> pd.DataFrame:
         return _frame([_summary(model) for model in self._models])
 
@@ -203,11 +223,11 @@ class Audit:
     def groups(self) -> pd.DataFrame:
         return _frame(
             [
-                {"prediction": model["prediction"], "attribute": each["attribute"], **group}
-                | {"reference": each["reference"], "unknown": each["unknown"]}
+                {"prediction": model["prediction"], "attribute": record["attribute"], **group}
+                | {"reference": record["reference"], "unknown": record["unknown"]}
                 for model in self._models
-                for each in model["attributes"]
-                for group in each["groups"]
+                for record in model["attributes"]
+                for group in record["groups"]
             ]
         )
 
@@ -228,12 +248,16 @@ class Audit:
         return _frame(self._records("calibration"))
 
     @property
+    def subgroups(self) -> pd.DataFrame:
+        return _frame(self._records("subgroups"))
+
+    @property
     def drivers(self) -> pd.DataFrame:
         return _frame(self._records("drivers"))
 
     @property
     def proxies(self) -> pd.DataFrame:
-        return _frame(self._data.get("proxies", []))
+        return _frame(plain(proxy_records(self._findings)))
 
     @property
     def situation(self) -> pd.DataFrame:
@@ -280,12 +304,8 @@ class Audit:
         return to_html(page_report(self._findings, self._source, signed=False), embedded=True)
 
     @cached_property
-    def _data(self) -> Record:
-        return self.to_dict()
-
-    @property
     def _models(self) -> list[Record]:
-        return self._data.get("models", [self._data])
+        return plain([outcome_record(found) for found in self._findings.outcomes])
 
     def _records(self, key: str) -> list[Record]:
         return [

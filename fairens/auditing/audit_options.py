@@ -4,21 +4,38 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from fairens.errors import InputError
+from fairens.fairness.goal import Bounds
 from fairens.spelling import option
 from fairens.tables.options import ColumnOptions, Texts
+
+DECISIONS = ("prediction", "stage", "selected", "score")
+INQUIRIES = ("drivers", "proxies", "situation", "subgroups")
+# Each of the first options needs one of the second.
+NEEDS = {
+    ("selected",): ("count",),
+    ("drivers", "proxies", "situation"): ("group",),
+    ("label", "situation"): DECISIONS,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class AuditOptions(ColumnOptions):
-    """Which columns hold the decisions, and what to look into besides their gaps."""
+    """Which columns hold the outcomes, and what to look into besides their gaps."""
 
+    group: Annotated[Texts, "COL", "The group's column. Repeat it to cross."] = ()
+    group_probability: Annotated[Texts, "COL", "The probability of one group. Repeats."] = ()
     prediction: Annotated[Texts, "COL", "A column of decisions. Repeat it to compare models."] = ()
+    stage: Annotated[Texts, "COL", "A funnel's decisions. Repeat it for each stage, in order."] = ()
+    amount: Annotated[Texts, "COL", "Pay, a price or another amount. Repeats."] = ()
     label: Annotated[str | None, "COL", "The true labels, if any."] = None
     label_positive: Annotated[Texts, "VALUE", "Yes in the labels, if coded otherwise."] = ()
     prediction_positive: Annotated[Texts, "VALUE", "Yes in the decisions, if coded otherwise."] = ()
     count: Annotated[str | None, "COL", "How many people a row stands for."] = None
+    selected: Annotated[Texts, "COL", "How many of a row's people were selected."] = ()
     reference: Annotated[Texts, "VALUE", "The group to compare the others with. Repeats."] = ()
-    within: Annotated[str | None, "COL", "Also give the gap inside each of its values."] = None
+    control: Annotated[Texts, "COL", "Compare people who are alike in this. Repeats."] = ()
+    within: Annotated[Texts, "COL", "Also give the gap inside each of its values. Repeats."] = ()
+    subgroups: Annotated[bool, "Search the other columns for who fares worst."] = False
     drivers: Annotated[bool, "Find the columns that account for the gap."] = False
     proxies: Annotated[bool, "Find the columns that reveal the group."] = False
     situation: Annotated[bool, "List rows treated unlike their neighbours."] = False
@@ -26,37 +43,63 @@ class AuditOptions(ColumnOptions):
     threshold: Annotated[float, "R", "The local gap for the situation test."] = 0.1
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         # From Python, a value or a column's name may come as a number.
-        for name in ("favourable", "label", "score", "weight", "count", "id", "within"):
+        for name in ("favourable", "label", "score", "weight", "count", "id"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, str(value))
-        if not (self.prediction or self.score):
-            raise InputError(f"say what to audit, with {option('prediction')} or {option('score')}")
-        for name in ("id", "situation"):
-            if self.count and getattr(self, name):
-                raise InputError(
-                    f"{option(name)} is for rows of single people, and {option('count')} for "
-                    "a table of totals; use one of them"
-                )
+        super().__post_init__()
+        if not self._given(*DECISIONS, "amount"):
+            raise InputError(f"say what to audit, with {_either(*DECISIONS, 'amount')}")
+        for names, needed in NEEDS.items():
+            if (given := self._given(*names)) and not self._given(*needed):
+                raise InputError(f"{option(given)} needs {_either(*needed)}")
+        if self.count and (given := self._given("id", "situation")):
+            raise InputError(
+                f"{option(given)} is for rows of single people, and {option('count')} for "
+                "a table of totals; use one of them"
+            )
         if self.situation and (self.neighbors < 1 or not 0 <= self.threshold <= 1):
             raise InputError(
                 f"{option('neighbors')} takes a number from 1 up, "
                 f"and {option('threshold')} one from 0 to 1"
+            )
+        if not self._given("group", "group_probability"):
+            raise InputError(f"say whom to compare, with {_either('group', 'group_probability')}")
+
+    def check_bounds(self, bounds: Bounds) -> None:
+        """Refuse a bound that nothing here could be judged by."""
+        if not self.label and any(rate.label is not None for rate in bounds.rates):
+            raise InputError(
+                f"{option('criterion', bounds.stated()['criterion'])} needs {option('label')}"
+            )
+        if bounds.max_gap is not None and not self._given(*DECISIONS):
+            raise InputError(
+                f"{option('max_gap')} bounds rates; bound an {option('amount')} by the ratio of "
+                f"its means, as in {option('min_ratio', 0.95)}"
             )
 
     @property
     def roles(self) -> list[str]:
         """The columns that are no feature, because they play another part."""
         single = (self.label, self.score, self.weight, self.count, self.id)
-        return [*self.prediction, *self.group, *filter(None, single)]
+        outcomes = (*self.prediction, *self.stage, *self.selected, *self.amount)
+        return [*outcomes, *self.group, *self.group_probability, *filter(None, single)]
 
     @property
-    def needs_features(self) -> bool:
-        return self.drivers or self.proxies or self.situation
+    def inquiry(self) -> str | None:
+        """The first option given that looks into the other columns."""
+        return self._given(*INQUIRIES)
 
     @property
     def columns(self) -> list[str] | None:
         """The columns to read, or None for all."""
-        named = [*self.roles, *filter(None, [self.within]), *self.bands, *self.types]
-        return None if self.needs_features else named
+        named = [*self.roles, *self.control, *self.within, *self.bands, *self.types]
+        return None if self.inquiry else named
+
+    def _given(self, *names: str) -> str | None:
+        return next((name for name in names if getattr(self, name)), None)
+
+
+def _either(*names: str) -> str:
+    *others, last = map(option, names)
+    return f"{', '.join(others)} or {last}" if others else last

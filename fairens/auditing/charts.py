@@ -1,5 +1,6 @@
 """An audit's figures."""
 
+from collections.abc import Mapping
 from textwrap import fill
 from typing import Any
 
@@ -9,62 +10,66 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from fairens.auditing.comparison import Comparison
-from fairens.auditing.sentences import limit_words
-from fairens.auditing.within import Drift
+from fairens.auditing.comparisons import Comparison, Question, Standing
+from fairens.auditing.groupings import Partition
+from fairens.auditing.phrases import as_wanted, limit_words, standing_words
 from fairens.document.blocks import Picture
 from fairens.document.canvas import COLOURS, GREY, canvas, caption, looks, to_svg
-from fairens.document.wording import VERDICT_WORDS
-from fairens.fairness.constraints import FOUR_FIFTHS
-from fairens.fairness.judging import VERDICTS, Judgement
+from fairens.fairness.constraints import FOUR_FIFTHS, MEAN
+from fairens.fairness.judging import Judgement
 
 WIDTH = 6.4
 MAX_ROWS = 25  # what a printed page holds
 MAX_LINES = 7
 MAX_RATIO = 1.6
-LOOKS: dict[str, dict[str, Any]] = {
-    "within": {"color": "#007A5A", "marker": "o"},
-    "undecided": {"color": GREY, "marker": "s"},
-    "exceeds": {"color": "#C2410C", "marker": "D"},
+LOOKS: dict[Standing, dict[str, Any]] = {
+    Standing.NOT_SHOWN: {"color": GREY, "marker": "o"},
+    Standing.OVER_BY_CHANCE: {"color": GREY, "marker": "s"},
+    Standing.BEHIND_WITHIN: {"color": "#0072B2", "marker": "^"},
+    Standing.BEHIND: {"color": "#A16207", "marker": "v"},
+    Standing.OVER: {"color": "#C2410C", "marker": "D"},
 }
 BEYOND: dict[str, Any] = {"color": "#FDEBDD", "zorder": 0, "linewidth": 0}
 
 
-def verdicts_figure(comparison: Comparison, limit: Judgement) -> Picture:
-    """Each group's figure with the interval that its verdict rests on."""
-    bound, reference = limit.constraint.bound, comparison.reference
-    ranked = sorted(comparison.standings, key=lambda s: (-VERDICTS.index(s.verdict), -s.count))
-    shown = [each for each in comparison.standings if each in ranked[:MAX_ROWS]]
+def standings_figure(question: Question, limit: Judgement) -> Picture:
+    """Each group's figure, with the interval that its standing rests on."""
+    bound, members = limit.constraint.bound, limit.estimates.members
+    cases = {at: _drawn(question, at) for at in np.flatnonzero(members).tolist()}
+    ranked = sorted(cases, key=lambda at: (-getattr(cases[at], "standing", 0), -members[at]))
+    shown = sorted(ranked[:MAX_ROWS])
     scale, even = (100, 0) if bound.measure == "gap" else (1, 1)
     with canvas(WIDTH, 0.7 + 0.3 * len(shown)) as figure:
         axes = figure.subplots()
         remarks, ends = [], [even, scale * bound.value]
-        for place, own in enumerate(shown):
-            pair = next((case.pair for case in own.rulings if case.judgement is limit), None)
-            if own.group == reference and own.verdict != "exceeds":
-                axes.plot(even, place, "o", color="black", markerfacecolor="white", zorder=3)
-                remarks.append(("reference", "black"))
-            elif not pair:
-                remarks.append(("undefined", GREY))
-            else:
-                drawn = [getattr(pair, bound.measure), *getattr(pair, f"{bound.measure}_interval")]
+        for place, at in enumerate(shown):
+            if case := cases[at]:
+                drawn = limit.contrasts[bound.measure][:, at, case.other]
                 value, *span = scale * np.minimum(drawn, 2 * MAX_RATIO)
-                look = LOOKS[pair.verdict]
+                look = LOOKS[case.standing]
                 axes.plot(span, [place, place], color=look["color"], linewidth=1.8)
                 axes.plot(value, place, **look, markersize=5.5, zorder=3)
-                other = "" if pair.other == reference else f"\nagainst {caption(pair.other, 18)}"
-                remarks.append((VERDICT_WORDS[pair.verdict] + other, look["color"]))
-                ends += span
+                other = f"\nagainst {caption(case.pair.other, 18)}" * (
+                    case.other != question.reference
+                )
+                remarks.append((standing_words(case) + other, look["color"]))
+                ends += [end for end in span if np.isfinite(end)]
+            elif at == question.reference:
+                axes.plot(even, place, "o", color="black", markerfacecolor="white", zorder=3)
+                remarks.append(("reference", "black"))
+            else:
+                remarks.append(("undefined", GREY))
+        like = "like-for-like " * bool(question.controls)
         if bound.measure == "gap":
             margin = 0.06 * np.ptp(ends) + 0.2
             axes.set_xlim(max(ends) + margin, min(ends) - margin)  # worse lies left, as for ratios
-            axes.set_xlabel(f"points behind in {comparison.rate.words}")
+            axes.set_xlabel(f"points behind in {like}{question.measure.words}")
         else:
-            axes.set_xlim(-0.03, np.clip(max(ends) + 0.05, 1.1, MAX_RATIO))
-            axes.set_xlabel(limit.constraint.name)
+            axes.set_xlim(max(min(ends) - 0.1, -0.03), np.clip(max(ends) + 0.05, 1.05, MAX_RATIO))
+            axes.set_xlabel(like + limit.constraint.name)
         axes.axvspan(axes.get_xlim()[0], scale * bound.value, **BEYOND)
-        axes.axvline(scale * bound.value, color=LOOKS["exceeds"]["color"], linestyle="--", lw=1)
-        _name_rows(axes, [each.group for each in shown])
+        axes.axvline(scale * bound.value, color=LOOKS[Standing.OVER]["color"], linestyle="--", lw=1)
+        _name_rows(axes, [question.names[at] for at in shown])
         side = axes.secondary_yaxis("right")
         side.set_yticks(range(len(shown)), [text for text, _ in remarks], fontsize=8)
         side.tick_params(length=0)
@@ -72,32 +77,59 @@ def verdicts_figure(comparison: Comparison, limit: Judgement) -> Picture:
         for label, (_, colour) in zip(side.get_yticklabels(), remarks, strict=True):
             label.set_color(colour)
         words = (
-            f"Each group against the reference, or the group named, with its interval. Shaded: "
-            f"beyond {limit_words(limit.constraint)}."
+            f"Each group by {question.groups.attribute} against the reference, or the group named, "
+            f"with its interval. Shaded: beyond {limit_words(limit.constraint)}."
         )
         if len(shown) < len(ranked):
             words += f" Only the {MAX_ROWS} gravest and largest groups are drawn."
         return _picture(figure, words)
 
 
-def drift_figure(drift: Drift, column: str) -> Picture:
-    gaps = 100 * np.array(list(drift.gaps.values()))
-    low, high = 100 * np.array(list(drift.intervals.values())).T
-    with canvas(WIDTH, 2.6) as figure:
-        axes, places = figure.subplots(), np.arange(len(gaps))
-        axes.errorbar(places, gaps, [gaps - low, high - gaps], fmt="o", color=COLOURS[0])
-        axes.axhline(0, color="black", linewidth=0.8)
-        step = len(gaps) // 25 + 1
-        names = [caption(name, 16) for name in drift.gaps][::step]
-        slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if len("".join(names)) > 50 else {}
+def _drawn(question: Question, at: int) -> Comparison | None:
+    """Against the reference, unless the group stands worse against another."""
+    worst = question.of_group(at)
+    if worst is None or (at == question.reference and not worst.standing):
+        return None
+    return worst.beside_reference or worst
+
+
+def parts_figure(whole: Question, inside: Mapping[str, Question], parts: Partition) -> Picture:
+    """Each counted group's figure in each part: as lines, if the parts follow one another."""
+    counted = np.flatnonzero(whole.first.counted)
+    shown = np.sort(counted[np.argsort(-whole.measured.members[counted])][:MAX_LINES])
+    measured: list[Any] = [question.measured for question in inside.values()]
+    figures = as_wanted(np.array([[x.values.diagonal(), *x.interval()] for x in measured]), whole)
+    places = np.arange(len(inside))
+    with canvas(WIDTH, 2.9) as figure:
+        axes, lines = figure.subplots(), list[Any]()
+        for order, (at, look) in enumerate(zip(shown, looks(), strict=False)):
+            means, *ends = figures[..., at].T
+            if parts.ordered:
+                lines += axes.plot(places, means, markersize=3.5, **look)
+                axes.fill_between(places, *ends, color=look["color"], alpha=0.1, linewidth=0)
+            else:
+                beside = places + 0.5 * ((order + 0.5) / len(shown) - 0.5)
+                lines += axes.plot(beside, means, linestyle="", markersize=4, **look)
+                axes.vlines(beside, *ends, color=look["color"], linewidth=0.8)
+        step = len(inside) // 25 + 1
+        names = [caption(name, 16) for name in inside][::step]
+        slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if len("".join(names)) > 45 else {}
         axes.set_xticks(places[::step], names, **slant)
-        axes.set(xlabel=caption(column), ylabel="points behind", xlim=(-0.5, len(gaps) - 0.5))
-        axes.grid(axis="x", visible=False)
-        return _picture(
-            figure,
-            f"How far {drift.group!r} is behind {drift.other!r} in {drift.rate.words}, wherever "
-            "both are large enough. Each has its own 95% interval, not adjusted for the others.",
+        measure = (
+            f"mean {whole.outcome.name}"
+            if whole.measure == MEAN
+            else f"share that gets {whole.outcome.wanted}"
         )
+        axes.set(xlabel=caption(parts.groups.attribute), ylabel=fill(caption(measure, 56), 28))
+        if whole.measure != MEAN or whole.outcome.unit == "%":
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(axis="x", visible=False)
+        names = [fill(caption(whole.names[at]), 22) for at in shown]
+        figure.legend(lines, names, loc="outside right upper")
+        words = f"The counted groups by {whole.groups.attribute}, each with its own 95% interval."
+        if len(shown) < len(counted):
+            words += f" Only the {MAX_LINES} largest groups are drawn."
+        return _picture(figure, words)
 
 
 def cutoffs_figure(cutoffs: pd.DataFrame) -> Picture:
@@ -128,9 +160,9 @@ def cutoffs_figure(cutoffs: pd.DataFrame) -> Picture:
         )
 
 
-def calibration_figure(calibration: pd.DataFrame, comparison: Comparison) -> Picture:
-    attribute = comparison.groups.attribute
-    counted = [each.group for each in comparison.standings if each.counted]
+def calibration_figure(calibration: pd.DataFrame, question: Question) -> Picture:
+    attribute = question.groups.attribute
+    counted = np.compress(question.first.counted, question.names)
     calibration = calibration[calibration["attribute"] == attribute]
     calibration = calibration[calibration["group"].isin(counted)]
     sizes = calibration.groupby("group", sort=False)["count"].sum()
@@ -153,14 +185,15 @@ def calibration_figure(calibration: pd.DataFrame, comparison: Comparison) -> Pic
         return _picture(figure, words)
 
 
-def drivers_figure(parts: list[tuple[str, float]]) -> Picture:
+def drivers_figure(parts: list[tuple[str, float]], question: Question) -> Picture:
     """The last part is the remainder."""
     with canvas(WIDTH, 0.7 + 0.28 * len(parts)) as figure:
         axes = figure.subplots()
         colours = [*[COLOURS[0]] * (len(parts) - 1), GREY]
-        axes.barh(range(len(parts)), [100 * part for _, part in parts], 0.6, color=colours)
+        scale, unit = (1, "part") if question.measure == MEAN else (100, "points")
+        axes.barh(range(len(parts)), [scale * part for _, part in parts], 0.6, color=colours)
         axes.axvline(0, color="black", linewidth=0.8)
-        axes.set_xlabel("points of the gap")
+        axes.set_xlabel(f"{unit} of the gap")
         _name_rows(axes, [name for name, _ in parts])
         return _picture(figure, "The parts add up to the gap. A negative one narrows it.")
 

@@ -1,273 +1,318 @@
-"""The finding that opens an audit: who is behind, what the limits say, and what to beware of."""
+"""The finding that opens an audit: a headline, a line for each question, and what to beware of."""
 
-from collections.abc import Iterable, Iterator
-from math import isnan
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from fairens.auditing.comparison import Case, case_of, gravest
-from fairens.auditing.findings import Findings, ModelFindings
-from fairens.auditing.gaps import Gaps, is_reliable
-from fairens.auditing.sentences import (
-    Wording,
+import numpy as np
+
+from fairens.auditing.answers import answer, failure, figures, limits, small_group_ahead
+from fairens.auditing.comparisons import POOLED, Comparison, Question, Standing, gravest
+from fairens.auditing.findings import Findings, OutcomeFindings
+from fairens.auditing.phrases import (
+    amount,
+    as_wanted,
+    beyond_words,
+    gap_words,
     joined,
-    limit_words,
+    mean_words,
+    measure_words,
     opening,
-    widest_case,
-    wrong_side,
+    pair_words,
 )
 from fairens.document.blocks import Block, Bullets, Paragraph
-from fairens.document.wording import figure, group_words, p_words, percent, points, with_article
-from fairens.fairness.constraints import FOUR_FIFTHS, SELECTION_RATE, Bound, Rate
-from fairens.fairness.judging import POOL, Judgement, overall_verdict
-from fairens.fairness.policies import met_as_observed
+from fairens.document.wording import figure, group_words, p_words, percent, with_article
+from fairens.fairness.constraints import (
+    CALIBRATION,
+    FALSE_POSITIVE_RATE,
+    FOUR_FIFTHS,
+    MEAN,
+    SELECTION_RATE,
+    TRUE_POSITIVE_RATE,
+)
+from fairens.fairness.judging import POOL, ROUNDING
 from fairens.fairness.statistics import LEVEL
-from fairens.spelling import option
+
+TOPICS = {
+    SELECTION_RATE: "selection",
+    TRUE_POSITIVE_RATE: "missed positives",
+    FALSE_POSITIVE_RATE: "false positives",
+    MEAN: "mean score",
+    CALIBRATION: "calibration",
+}
+
+
+class Line(NamedTuple):
+    standing: Standing
+    text: str
+    comparison: Comparison | None = None
 
 
 def conclusion(findings: Findings) -> list[Block]:
-    blocks: list[Block] = []
-    several = len(findings.models) > 1
-    if several:
-        blocks.append(Paragraph(_all_models(findings)))
-    for found in findings.models:
-        words = Wording(found.model, found.gaps, findings.decisions)
-        lead = _gate(words, _hidden(found, findings)) if findings.gated else _status(words)
-        # With several models, what the limits say of each opens its own part of the report.
-        limits = () if several else limit_sentences(words)
-        details = [*_evidence(words), *limits, *_cautions(found, words), *_causes(found, words)]
-        blocks += [
-            Paragraph(f"{found.model.name!r}: {lead}" if several else lead),
-            Bullets(details),
-        ]
-    return [*blocks, *map(Paragraph, _assumptions(findings))]
+    several = len(findings.outcomes) > 1
 
+    def named(found: OutcomeFindings, text: str) -> str:
+        return f"{found.outcome.name!r}, {text}" if several else opening(text)
 
-def _all_models(findings: Findings) -> str:
-    count = len(findings.models)
-    if findings.gated:
-        failed = [repr(each.model.name) for each in findings.models if not each.gaps.passed]
-        if failed:
-            return f"Failed in {len(failed)} of {count} models: {joined(failed)}."
-        return f"Passed in each of the {count} models. Read the reservations, if any, below."
-    shown = [
-        repr(each.model.name)
-        for each in findings.models
-        if (case := each.gaps.strongest) and case.behind
+    lines = [
+        line._replace(text=named(found, line.text))
+        for found in findings.outcomes
+        for line in _lines(found)
     ]
-    if shown:
-        return f"A group is disadvantaged in {len(shown)} of {count} models: {joined(shown)}."
-    scope = _scope(findings.models[0].gaps)
-    return f"In none of the {count} models is a group shown to be disadvantaged{scope}."
+    lines.sort(key=lambda line: -line.standing)
+    after = [
+        named(x, text)
+        for make in (_cautions, _beyond_reference)
+        for x in findings.outcomes
+        for text in make(x)
+    ]
+    headline = _gate(findings) if findings.gated else _status(findings, lines)
+    return [
+        Paragraph(headline),
+        Bullets([*(line.text for line in lines), *after]),
+        Paragraph(" ".join(_assumptions(findings))),
+    ]
 
 
-def _scope(gaps: Gaps) -> str:
-    """The rates that a finding is about, unless it is the usual one."""
-    return "" if gaps.rates == (SELECTION_RATE,) else f" in {joined(r.words for r in gaps.rates)}"
+def _lines(found: OutcomeFindings) -> Iterator[Line]:
+    """One for each attribute in each bounded measure, and one for each other measure."""
+    for measure in dict.fromkeys([*found.agenda.bounded, *found.agenda.measures]):
+        overall, pooled = found.judged(measure), found.judged(measure, part=POOLED)
+        if bounded := measure in found.agenda.bounded:
+            yield from (_line(found, [question]) for question in overall)
+            yield from _small_groups_ahead(found, overall)
+        else:
+            yield _line(found, overall)
+        if pooled and (bounded or (_any_behind(pooled) and not _any_behind(overall))):
+            yield _line(found, pooled)
 
 
-def _status(words: Wording) -> str:
-    case, measure = words.gaps.strongest, joined(rate.words for rate in words.gaps.rates)
-    if case and case.behind:
-        name, rate = words.group(case.pair.group, case.judgement), case.judgement.constraint.rate
-        who = f"{name} are" if case.pair.group == POOL else f"the group {name} is"
-        first = f"{who} disadvantaged{'' if rate == SELECTION_RATE else f' in {rate.words}'}"
-    elif case:
-        first = f"no group is shown to be disadvantaged{_scope(words.gaps)}"
-        first += " in the table as a whole" * (words.decisions.parts is not None)
-    else:
-        first = f"the {measure} cannot be compared"
-    rule = _four_fifths(words, subject=name if case and case.behind else None)[1]
-    return f"{opening(first)}. {opening(rule)}."
-
-
-def _four_fifths(words: Wording, subject: str | None = None) -> tuple[bool, str]:
-    """Whether the selection rates give cause for concern under the rule, and a clause on it."""
-    judgements = [each.four_fifths for each in words.gaps.comparisons(SELECTION_RATE)]
-    widest, verdict = widest_case(judgements), overall_verdict(judgements)
-    worst = gravest(case_of(each, each.worst) for each in judgements)
-    shown = widest if widest and widest.pair.verdict == verdict else worst
-    if verdict != "exceeds":
-        shown = widest if widest and not widest.judgement.observed_within else None
-    if shown:
-        group = words.group(shown.pair.group, shown.judgement)
-        below = (
-            f"{'its impact ratio' if group == subject else f'the impact ratio of {group}'} is "
-            f"{figure(shown.pair.ratio, FOUR_FIFTHS)}, below the four-fifths rule's 0.80"
-        )
-        return True, below + ("" if verdict == "exceeds" else " but within chance of it")
-    if uncounted := words.uncounted_beyond(judgements):
-        return True, (
-            f"the counted groups meet the four-fifths rule, but {joined(uncounted)} may not"
-        )
-    if verdict == "within":
-        return False, "the four-fifths rule is met"
-    if not widest:
-        return False, "the four-fifths rule cannot be applied"
-    return False, "the impact ratios meet the four-fifths rule, but are too uncertain to confirm it"
-
-
-def _gate(words: Wording, hidden: Iterable[str]) -> str:
-    gaps = words.gaps
-    if failed := [each for each in gaps.gate if not met_as_observed(each)]:
-        first = max(failed, key=lambda each: (each.verdict == "exceeds", not isnan(each.observed)))
-        constraint = first.constraint
-        beyond = f"is {wrong_side(constraint)} {limit_words(constraint)}"
-        if first.verdict == "exceeds" and first.worst:
-            pair = words.pair(Case(first, first.worst))
-            return f"Failed: the {constraint.name} for {pair} {beyond}."
-        if isnan(first.observed):
-            return f"Failed: the {constraint.name} is {words.why_undefined(first)}."
-        observed = figure(first.observed, constraint.bound)
-        return f"Failed: the {constraint.name}, {observed}, {beyond}, but within chance of it."
-
-    tested = joined(
-        with_article(f"{each.constraint.name} of {each.constraint.bound}") for each in gaps.gate
+def _line(found: OutcomeFindings, asked: Sequence[Question]) -> Line:
+    """The gravest of these questions, which differ only in their attribute."""
+    comparison = gravest(question.gravest for question in asked)
+    question = comparison.question if comparison else asked[0]
+    [plain] = (x for x in found.plain(question.measure) if x.groups is question.groups)
+    beside = plain if question.controls and question.part is None else None
+    text = (
+        f"{_topic(found, question)}: {answer(question, found.agenda.audited.label_phrases, beside)}"
     )
-    groupings = joined(f"by {each.constraint.groups.attribute}" for each in gaps.gate)
-    concern, rule = _four_fifths(words)
-    reservations = [rule] if concern else []
-    if broken := [each for each in gaps.stated if not met_as_observed(each)]:
-        where = joined(f"by {each.constraint.groups.attribute}" for each in broken)
-        reservations.append(f"the same test would fail {where}")
-    reservations += hidden
-    if overall_verdict(gaps.gate) != "within":
-        reservations.append("there are too few rows to confirm the pass")
-    said = f" But {'; and '.join(reservations)}." if reservations else ""
+    if others := [x.groups.attribute for x in asked if x is not question and _any_behind([x])]:
+        text += f" There is also a gap {joined(f'by {name}' for name in others)}."
+    return Line(comparison.standing if comparison else Standing.NOT_SHOWN, text, comparison)
+
+
+def _topic(found: OutcomeFindings, question: Question) -> str:
+    measure = "" if question.measure == found.agenda.main else f"{TOPICS[question.measure]} "
+    scope = ", like for like" if question.controls else ""
+    if question.part == POOLED:
+        scope = f", pooled over {question.controls[-1]}"
+    return f"{measure}by {question.groups.attribute}{scope}"
+
+
+def _any_behind(asked: Sequence[Question]) -> bool:
+    return any(question.gravest and question.gravest.behind for question in asked)
+
+
+def _small_groups_ahead(found: OutcomeFindings, asked: Sequence[Question]) -> Iterator[Line]:
+    for question in asked:
+        singles = [x for x in question.small_ahead if x.pair.other != POOL]
+        for comparison in singles or question.small_ahead:
+            words = small_group_ahead(comparison, found.agenda.audited.label_phrases)
+            yield Line(comparison.standing, f"{_topic(found, question)}: {words}")
+
+
+def _status(findings: Findings, lines: Sequence[Line]) -> str:
+    comparison = next((x.comparison for x in lines if x.comparison and x.comparison.behind), None)
+    if comparison is None:
+        tested = joined(
+            "mean"
+            if found.outcome.is_amount
+            else "mean score"
+            if measure == MEAN
+            else measure.words
+            for found in findings.outcomes
+            for measure in found.agenda.measures
+            if any(question.gravest for question in found.judged(measure))
+        )
+        if not tested:
+            return "The groups cannot be compared."
+        if any(line.standing >= Standing.BEHIND_WITHIN for line in lines):
+            return "A small group is ahead by more than chance. No other gap is shown."
+        scope = ", like for like" * bool(findings.audited.controls)
+        scope += ", in the table as a whole" * bool(findings.audited.parts)
+        return (
+            f"No group is shown to be behind in {tested}{scope}. That does not prove that all are "
+            "treated alike."
+        )
+    question, group = comparison.question, comparison.pair.group
+    who = f"The {POOL} are" if group == POOL else f"The group {group!r} is"
+    where = f" in {measure_words(question)}" * (question.measure != SELECTION_RATE)
+    where += f" in {question.outcome.name!r}" * (
+        len(findings.outcomes) > 1 and question.measure != MEAN
+    )
+    return f"{who} disadvantaged{where}{', like for like' * bool(question.controls)}."
+
+
+def _gate(findings: Findings) -> str:
+    gate = [question for found in findings.outcomes for question in found.gate]
+    if failed := [question for question in gate if question.failures]:
+        first = max(failed, key=lambda question: question.verdict == "exceeds")
+        if len(findings.outcomes) == 1:
+            return f"Failed: {failure(first)}."
+        names = joined(repr(question.outcome.name) for question in failed)
+        return f"Failed for {names}. In {first.outcome.name!r}, {failure(first)}."
+    kind = "like-for-like " * bool(findings.audited.controls)
+    bounds = (judgement.constraint for question in gate for judgement in question.judgements)
+    tested = joined(with_article(f"{kind}{bound.name} of {bound.bound}") for bound in bounds)
+    groupings = joined(f"by {question.groups.attribute}" for question in gate)
+    doubts = dict.fromkeys(text for found in findings.outcomes for text in _reservations(found))
+    said = f" But {'; and '.join(doubts)}." if doubts else ""
     return f"Passed the test for {tested}, {groupings}.{said}"
 
 
-def _hidden(found: ModelFindings, findings: Findings) -> Iterator[str]:
-    """Disparities that the test does not look at."""
-    if found.blank_behind or findings.left_out_unevenly:
-        yield "rows with blank cells could hide a gap"
-    if found.within and any(part.verdict == "exceeds" for part in found.within.parts.values()):
-        yield f"the limit is exceeded inside some values of {found.within.column!r}"
-
-
-def _evidence(words: Wording) -> Iterator[str]:
-    """The pair with the strongest evidence, and every other group that is shown to be behind."""
-    if not (case := words.gaps.strongest):
-        return
-    pair, p = case.pair, p_words(case.pair.p_value)
-    if pair.gap == 0:
-        yield f"{words.rates(case)}There is no gap."
-    elif case.behind:
-        yield (
-            f"{words.rates(case)}That gap of {points(pair.gap)} is more than chance would give "
-            f"({p if pair.disadvantaged else 'by its interval, though ' + p})."
-        )
-    else:
-        yield (
-            f"{words.rates(case)}Chance alone could give that gap of {points(pair.gap)} ({p}), and "
-            "no other is clearer. This does not prove that the groups are treated alike."
-        )
-    for compared in words.gaps.comparisons():
-        others = [
-            group_words(each.group)
-            for each in compared.standings
-            if each.shown_behind
-            and not (compared is words.comparison(case.judgement) and each.group == pair.group)
-        ]
-        if others:
-            rate = "" if words.gaps.rates == (SELECTION_RATE,) else f" in {compared.rate.words}"
-            yield f"Also disadvantaged{rate}, by {compared.groups.attribute}: {joined(others)}."
-
-
-def limit_sentences(words: Wording) -> Iterator[str]:
-    """How the figures stand to the stated bounds, and to the four-fifths rule."""
-    gaps = words.gaps
-    for same in _by_bound(gaps.gate):
-        yield words.against_limit(same)
-    for same in _by_bound(
-        each for each in gaps.stated if each not in gaps.gate and not met_as_observed(each)
-    ):
-        other = "without" if gaps.bounds.separately else "with"
-        yield f"Outside the test, which covers it only {other} {option('separately')}: " + (
-            words.against_limit(same)
-        )
-    unstated = (
-        judgement
-        for each in gaps.comparisons(*dict.fromkeys([*gaps.rates, SELECTION_RATE]))
-        for judgement in each.judgements
-        if not judgement.constraint.stated
-    )
-    for same in _by_bound(unstated):
-        yield words.against_limit(same)
-
-
-def _by_bound(judgements: Iterable[Judgement]) -> Iterable[list[Judgement]]:
-    found: dict[tuple[Rate, Bound], list[Judgement]] = {}
-    for each in judgements:
-        found.setdefault((each.constraint.rate, each.constraint.bound), []).append(each)
-    return found.values()
-
-
-def _cautions(found: ModelFindings, words: Wording) -> Iterator[str]:
-    gaps, decisions = found.gaps, found.model.sample.decisions
-    if decisions.all() or not decisions.any():
-        outcome = found.model.outcomes[int(decisions[0])]
-        yield f"The decisions are constant: everyone gets {outcome}."
-    selections = gaps.comparisons(SELECTION_RATE)
-    if vague := [
-        each.groups.attribute for each in selections if not is_reliable(each, gaps.min_group)
-    ]:
-        yield (
-            f"The observed figures by {joined(vague)} are unreliable: they rest on groups of under "
-            f"{gaps.min_group:,} rows."
-        )
-    for judgement, pair in found.blank_behind:
-        blank, rest = judgement.rates.of_outcome(judgement.constraint.favourable).rates
-        yield opening(
-            f"{words.among(judgement.constraint.rate)}{percent(blank)} of those with a blank in "
-            f"{judgement.constraint.groups.attribute!r} get {words.wanted}, against "
-            f"{percent(rest)} of the rest ({p_words(pair.p_value)}). They are in no group, so no "
-            "limit covers them."
-        )
-    if within := found.within:
-        if parts := [
-            repr(name) for name, part in within.parts.items() if part.verdict == "exceeds"
-        ]:
-            yield f"Inside {within.column!r}, a disparity exceeds the limit in {joined(parts)}."
-        behind = [
-            repr(name)
-            for name, part in within.parts.items()
-            if part.verdict != "exceeds" and part.strongest and part.strongest.behind
-        ]
-        if behind:
-            also = "also " * bool(parts)
-            yield f"Inside {within.column!r}, a group is {also}disadvantaged in {joined(behind)}."
-        if within.drift and within.drift.p_value < LEVEL:
-            p = p_words(within.drift.p_value)
-            yield f"The gap differs between the values of {within.column!r} ({p})."
-
-
-def _causes(found: ModelFindings, words: Wording) -> Iterator[str]:
-    for drivers in found.drivers:
-        if drivers.case.behind:
-            name, part = next(iter(drivers.parts.items()))
+def _reservations(found: OutcomeFindings) -> Iterator[str]:
+    """What a pass does not settle."""
+    for question in found.judged(SELECTION_RATE):
+        rule = question.four_fifths
+        pair = rule.worst if rule.verdict == "exceeds" else rule.widest
+        if (
+            question.groups in [x.groups for x in found.gate]
+            and pair
+            and pair.ratio < FOUR_FIFTHS.value - ROUNDING
+        ):
             yield (
-                f"Of the gap of {points(drivers.case.pair.gap)} for {words.pair(drivers.case)}, "
-                f"the columns account for {100 * sum(drivers.parts.values()):z.1f}. The largest "
-                f"part, {100 * part:z.1f}, is that of {name!r}."
+                f"the impact ratio of {group_words(pair.group)} is "
+                f"{figure(pair.ratio, FOUR_FIFTHS)}, {beyond_words(rule.constraint)}"
+                + ", but within chance of it"
+                * (pair.verdict != "exceeds")
             )
+    outside = [x for x in found.judged() if x.stated and x not in found.gate and x.failures]
+    if outside:
+        yield f"the same test would fail {joined(f'by {x.groups.attribute}' for x in outside)}"
+    if found.agenda.controls and any(
+        x.stated and x.failures for x in found.plain(*found.agenda.bounded)
+    ):
+        yield "it would fail without the controls"
+    unbounded = [
+        x for x in found.agenda.measures if x not in (*found.agenda.bounded, SELECTION_RATE)
+    ]
+    if gaps := [TOPICS[x] for x in unbounded if _any_behind(found.judged(x))]:
+        yield f"there is a gap in {joined(gaps)}"
+    if any(question.beyond_reference for question in found.gate):
+        yield "a pair that the reference leaves out exceeds the limit"
+    if found.blank_behind or found.left_out_unevenly:
+        yield "rows with blank cells could hide a gap"
+    if _parts(found, Standing.OVER) and (parts := found.agenda.audited.parts):
+        yield f"the limit is exceeded inside some values of {parts.groups.attribute!r}"
+    if unsure := [question for question in found.gate if question.verdict != "within"]:
+        certain = all(question.groups.certain for question in unsure)
+        cause = "there are too few rows to" if certain else "inferred groups cannot"
+        yield f"{cause} confirm the pass"
+
+
+def _parts(found: OutcomeFindings, *standings: Standing) -> list[str]:
+    """The parts whose gravest comparison stands so."""
+    gravest_of = {part: gravest(x.gravest for x in found.judged(part=part)) for part in found.parts}
+    return [
+        repr(part) for part, worst in gravest_of.items() if worst and worst.standing in standings
+    ]
+
+
+def _cautions(found: OutcomeFindings) -> Iterator[str]:
+    if parts := found.agenda.audited.parts:
+        column = repr(parts.groups.attribute)
+        if over := _parts(found, Standing.OVER):
+            yield f"inside {column}, a disparity exceeds the limit in {joined(over)}."
+        if behind := _parts(found, Standing.BEHIND, Standing.BEHIND_WITHIN):
+            also = "also " * bool(over)
+            yield f"inside {column}, a group is {also}disadvantaged in {joined(behind)}."
+        if found.drift and found.drift.p_value < LEVEL:
+            chance = p_words(found.drift.p_value)
+            yield f"the gap differs between the values of {column} ({chance})."
+    if found.subgroups:
+        yield _subgroup(found)
+    for drivers in (drivers for drivers in found.drivers or () if drivers.comparison.behind):
+        question, (name, part) = drivers.comparison.question, next(iter(drivers.parts.items()))
+        whole, explained = drivers.comparison.pair.gap, sum(drivers.parts.values())
+        yield (
+            f"of the gap of {gap_words(whole, question)} for {pair_words(drivers.comparison)}, the "
+            f"columns account for {gap_words(explained, question)}. The largest part, "
+            f"{gap_words(part, question)}, is that of {name!r}."
+        )
+    if vague := [question.groups.attribute for question in found.plain() if not question.reliable]:
+        yield (
+            f"the observed figures by {joined(vague)} are unreliable: they rest on groups of under "
+            f"{found.agenda.min_group:,} rows."
+        )
+    yield from _blanks(found)
+
+
+def _subgroup(found: OutcomeFindings) -> str:
+    assert found.subgroups is not None
+    measure = found.subgroups.measure.replace("_", " ")
+    if not found.subgroups.found:
+        return f"no subgroup was found that fares worse in {measure}."
+    first = found.subgroups.found[0]
+    own, rest = (
+        amount(value, found.outcome) if found.outcome.is_amount else percent(value)
+        for value in (first.value, first.against_value)
+    )
+    return (
+        f"the worst subgroup in {measure} is the {first.count:,} people where {first.rule}: {own} "
+        f"against {rest} for the rest ({p_words(first.p_value)})."
+    )
+
+
+def _blanks(found: OutcomeFindings) -> Iterator[str]:
+    main = found.plain()[0]
+    for judgement in found.blank_behind:
+        constraint, values = judgement.constraint, judgement.estimates.values.diagonal()
+        blank, rest = (mean_words(value, main) for value in as_wanted(values, main))
+        measure = "mean" if constraint.rate == MEAN else f"rate of {found.outcome.wanted}"
+        among = "" if constraint.rate.label is None else f" in {constraint.rate.words}"
+        yield (
+            f"rows with a blank in {constraint.groups.attribute!r} are behind{among}: their "
+            f"{measure} is {blank}, against {rest} for the rest ({p_words(judgement.p_value)}). "
+            "They are in no group, so no limit covers them."
+        )
+    left_out = found.outcome.left_out
+    people = np.nan_to_num(found.agenda.audited.everyone.people)
+    if lost := people @ (left_out == 1):
+        text = f"a blank cell kept {lost:,.0f} of {people @ (left_out >= 0):,.0f} records out."
+        if (uneven := found.left_out_unevenly) and (pair := uneven.quoted):
+            shares = dict(
+                zip(uneven.estimates.names, uneven.estimates.values.diagonal(), strict=True)
+            )
+            text += (
+                f" They are {percent(shares[pair.group])} of {group_words(pair.group)} but "
+                f"{percent(shares[pair.other])} of {group_words(pair.other)} "
+                f"({p_words(pair.p_value)}), and so could hide a gap."
+            )
+        yield text
+
+
+def _beyond_reference(found: OutcomeFindings) -> Iterator[str]:
+    if comparison := gravest(question.beyond_reference for question in found.judged()):
+        sentences = figures(comparison, found.agenda.audited.label_phrases), *limits(comparison)
+        yield f"the reference leaves out {pair_words(comparison)}. {' '.join(sentences)}"
 
 
 def _assumptions(findings: Findings) -> Iterator[str]:
-    decisions = findings.decisions
-    if lost := int(decisions.left_out.decisions.sum()):
-        text = f"A blank cell kept {lost:,} of {len(decisions.everyone):,} rows out of this audit."
-        if case := findings.left_out_unevenly:
-            rates, pair = case.judgement.rates, case.pair
-            own, other = (rates.rates[rates.names.index(name)] for name in (pair.group, pair.other))
-            text += (
-                f" They are {percent(own)} of {group_words(pair.group)} but {percent(other)} of "
-                f"{group_words(pair.other)} ({p_words(pair.p_value)}), and so could hide a gap."
-            )
-        yield text
-    if decisions.references:
-        yield "The tables compare each group with its reference. This finding covers every pair."
-    if findings.options.favourable is None:
-        model = decisions.models[0]
+    wanted = joined(found.outcome.wanted for found in findings.outcomes)
+    assumed = findings.options.favourable is None
+    yield (
+        f"This assumes that people want {wanted}."
+        if assumed
+        else f"People want {wanted}, as stated."
+    )
+    if controls := findings.audited.controls:
         yield (
-            f"This assumes that people want {model.outcomes[1]}. If they do not, the finding does "
-            f"not hold: audit again with {option('favourable', model.words[0] or 'VALUE')}."
+            f"Like for like means alike in {joined(map(repr, controls))}. A control can itself "
+            "carry discrimination, which this comparison then hides."
+        )
+    if not findings.audited.groupings[0].certain:
+        yield (
+            "The inferred groups' figures come from a regression on their probabilities. Their "
+            "intervals are wide, since they also cover the figures from weighting by them. The "
+            "truth lies between the two if the group, and what it was inferred from, push the "
+            "outcome the same way. If they do not, or under controls, it can lie outside."
         )

@@ -1,43 +1,18 @@
 """The tables that describe and judge each group."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Sequence
 from math import isnan
 
 import numpy as np
 
-from fairens.auditing.comparison import Comparison, Standing
-from fairens.auditing.decisions import mass, people
-from fairens.auditing.records import error_rates, unknown_people
-from fairens.auditing.sentences import Wording, joined, limit_words, opening
-from fairens.document.blocks import Badge, Block, Grid, Paragraph
-from fairens.document.wording import (
-    UNDEFINED,
-    VERDICT_WORDS,
-    estimate,
-    figure,
-    group_words,
-    p_words,
-    percent,
-)
-from fairens.fairness.constraints import (
-    CRITERIA,
-    FOUR_FIFTHS,
-    SELECTION_RATE,
-    Bound,
-    MaxGap,
-    MinRatio,
-)
-from fairens.fairness.groups import Groups
-from fairens.fairness.judging import POOL, ROUNDING, overall_verdict
+from fairens.auditing.comparisons import Comparison, Question
+from fairens.auditing.phrases import as_wanted, mean_words, standing_words
+from fairens.auditing.records import described
+from fairens.document.blocks import Badge, Grid
+from fairens.document.wording import UNDEFINED, estimate, figure, group_words, p_words, percent
+from fairens.fairness.constraints import FOUR_FIFTHS, MEAN, SELECTION_RATE, Bound
+from fairens.fairness.judging import POOL
 
-MEASURES = {
-    "sd": ("selection-rate gap", "highest less lowest selection rate"),
-    "impact_ratio": ("impact ratio", "lowest over highest rate of the wanted outcome"),
-    "eo": ("true-positive-rate gap", "the same gap among rows whose true label is positive"),
-    "fpr": ("false-positive-rate gap", "the same gap among rows whose true label is negative"),
-    "accuracy": ("accuracy", "share of decisions that equal the label"),
-}
 ERROR_RATES = {
     "tpr": "true-positive rate",
     "fpr": "false-positive rate",
@@ -47,172 +22,146 @@ ERROR_RATES = {
 NONE = "–"
 
 
-def with_interval(rate: float, low: float, high: float) -> str:
-    return UNDEFINED if isnan(rate) else f"{percent(rate)} ({100 * low:.1f} to {100 * high:.1f})"
-
-
 def p_cell(p_value: float) -> str:
     return p_words(p_value).removeprefix("p ").removeprefix("= ")
 
 
-def badge(verdict: str) -> str:
-    return Badge(VERDICT_WORDS[verdict], verdict)
+def badge(comparison: Comparison | None, *, marked: bool = False) -> str:
+    """With `marked`, a standing against another group than the reference gets a star."""
+    if comparison is None:
+        return UNDEFINED
+    star = "*" * bool(marked and comparison.standing and not comparison.beside_reference)
+    return Badge(standing_words(comparison) + star, comparison.standing.name.lower())
 
 
-def aside(comparison: Comparison) -> str:
-    return "" if comparison.limits[0].counted.all() else ", small and unknown groups aside"
+def summary_table(plain: Question) -> Grid:
+    """The figures that are published: how many, how many selected, the rate and the ratio."""
+    columns = _observed(plain) | {"standing": [_standing(plain, at) for at in _shown(plain)]}
+    del columns["interval"]
+    return _grid(plain, columns, [])
 
 
-def introduction(comparison: Comparison, words: Wording) -> Paragraph:
-    groups, reference = comparison.groups, comparison.reference
-    limits = joined(
-        f"{limit_words(each.constraint)} for the {each.constraint.name}"
-        for each in comparison.limits
-    )
-    text = [opening(f"{words.among(comparison.rate)}how often each group gets {words.wanted}.")]
-    if reference:
-        stated = reference == comparison.stated_reference
-        why = "as stated" if stated else "which has the highest rate" + aside(comparison)
-        text.append(f"The reference is {reference!r}, {why}.")
-    text.append(f"Verdicts are against {limits}.")
-    if comparison.rate == SELECTION_RATE:
-        sample, blank = words.gaps.sample, ~groups.counted
-        text.append(f"Unknown or blank: {unknown_people(sample, groups):,}.")
-        if blank.any():
-            wanted = sample.decisions == words.decisions.favourable
-            rate = percent(np.average(wanted[blank], weights=mass(sample)[blank]))
-            text.append(f"The rate among the {people(sample)[blank].sum():,.0f} blank is {rate}.")
-    return Paragraph(" ".join(text))
-
-
-def standings_table(comparison: Comparison, words: Wording) -> Grid:
-    bounds = {each.constraint.bound.measure: each.constraint.bound for each in comparison.limits}
-    bounds = {"ratio": FOUR_FIFTHS} | bounds
-    titles = {
-        "ratio": "impact ratio" if comparison.rate == SELECTION_RATE else "ratio",
-        "gap": "points behind",
-    }
-    weighted = words.gaps.sample.weights is not None
-    header = [
-        *("group", "verdict", "count", "selected" if words.decisions.favourable else "favoured"),
-        f"{'weighted ' if weighted else ''}rate (interval)",
-        *(f"{titles[measure]} (interval)" for measure in bounds),
-        *("p-value", "notes"),
+def standings_table(plain: Question, judged: Question) -> Grid:
+    """`judged` is the same question under any controls."""
+    columns, shown, reference = _observed(plain), _shown(plain), plain.reference
+    ratio = _ratio_title(plain)
+    spare = ["interval", "selected", "favoured", "p-value", "with a like"]
+    bounds = {x.constraint.bound.measure: x.constraint.bound for x in judged.judgements}
+    if judged is not plain:
+        spare.append(ratio)
+        if judged.alike is not None and reference is not None:
+            alike = judged.alike[:, reference]
+            columns["with a like"] = [
+                f"{alike[at]:,.0f}" if at != reference and at < len(alike) else NONE for at in shown
+            ]
+    elif "ratio" in bounds:
+        del columns[ratio]
+    else:
+        spare.append(ratio)
+    for measure, bound in bounds.items():
+        title = "like-for-like " * (judged is not plain) + (
+            "points behind"
+            if measure == "gap"
+            else ratio.replace("impact ", "" if judged is not plain else "impact ")
+        )
+        columns[f"{title} (interval)"] = [_against(judged, at, reference, bound) for at in shown]
+    if len(bounds) > 1:
+        spare.append(list(columns)[-2])
+    cases = [judged.of_group(at) if at < len(judged.names) else None for at in shown]
+    columns["p-value"] = [p_cell(x.pair.p_value) if x and x.pair.gap > 0 else NONE for x in cases]
+    columns["standing"] = [_standing(judged, at) for at in shown]
+    notes = [
+        f"against {group_words(x.pair.other)}" if x and x.standing and x.other != reference else ""
+        for x in cases
     ]
-    lines = [
-        [
-            *(each.group, badge(each.verdict), f"{each.count:,}", f"{each.wanted:,}"),
-            with_interval(each.rate, *each.interval),
-            *(_against_reference(each, comparison, bound) for bound in bounds.values()),
-            _p_value(each),
-            "; ".join(filter(None, _notes(each, comparison))),
-        ]
-        for each in comparison.standings
-    ]
-    if not any(line[-1] for line in lines):
-        return Grid(header[:-1], [line[:-1] for line in lines], range(2, len(header) - 1))
-    return Grid(header, lines, range(2, len(header) - 1), notes=True)
+    return _grid(plain, columns | ({"notes": notes} if any(notes) else {}), ["notes", *spare])
 
 
-def overview(words: Wording) -> Grid:
-    """A line for each attribute and for their crossing."""
+def errors_table(mains: Sequence[Question]) -> Grid:
+    """Each group's error rates, for each of these groupings."""
     lines = []
-    for selection in words.gaps.comparisons(SELECTION_RATE):
-        judged, widest = (
-            words.gaps.comparisons(among=[selection.groups]),
-            selection.four_fifths.widest,
-        )
-        verdict = overall_verdict(limit for each in judged for limit in each.limits)
-        least = np.fmin.reduce([each.limits[0].p_value for each in judged])
-        lowest = widest.group if widest and widest.gap else NONE
-        ratio = estimate(widest, FOUR_FIFTHS)
-        lines.append([selection.groups.attribute, badge(verdict), lowest, ratio, p_cell(least)])
-    header = [
-        "by",
-        "worst verdict",
-        "least favoured counted group",
-        "its ratio to the most favoured",
+    for main in mains:
+        figures = described(main)
+        lines += [
+            [_name(main, at), *(_with_interval(*figures[key][:, at]) for key in ERROR_RATES)]
+            for at in _shown(main)
+            if at < main.groups.count
+        ]
+    return Grid(["group", *ERROR_RATES.values()], lines, range(1, 5), spare=(4, 3))
+
+
+def _shown(question: Question) -> list[int]:
+    return np.flatnonzero(question.first.estimates.members).tolist()
+
+
+def _name(question: Question, at: int) -> str:
+    name = question.names[at]
+    if question.first.counted[at] or name == POOL:
+        return name
+    return f"{name} ({'no answer' if name in question.groups.unknown else 'small'})"
+
+
+def _ratio_title(question: Question) -> str:
+    return "impact ratio" if question.measure == SELECTION_RATE else "ratio"
+
+
+def _observed(question: Question) -> dict[str, list[str]]:
+    """The columns that need no judgement, by their titles."""
+    shown, estimates, outcome = _shown(question), question.first.estimates, question.outcome
+    totals = question.counts.totals[0]
+    columns = {"count": [f"{totals[at]:,.0f}" for at in shown]}
+    if question.measure != MEAN:
+        wanted = [question.positives(at) for at in shown]
+        wanted = wanted if outcome.favourable else list(totals[shown].round() - wanted)
+        columns["selected" if outcome.favourable else "favoured"] = [f"{x:,.0f}" for x in wanted]
+    means = as_wanted(estimates.values.diagonal(), question)
+    ends = np.sort(as_wanted(np.array(estimates.interval()), question), axis=0)  # type: ignore[attr-defined]
+    title = "weighted " * (question.sample.weights is not None)
+    title += "mean" if question.measure == MEAN else "rate"
+    columns[title] = [mean_words(means[at], question) for at in shown]
+    columns["interval"] = [
+        NONE if isnan(ends[0, at]) else " to ".join(mean_words(x, question) for x in ends[:, at])
+        for at in shown
     ]
-    return Grid([*header, "smallest p-value"], lines, range(3, 5))
-
-
-def errors_table(groups: Groups, words: Wording) -> Grid:
-    rates = error_rates(words.gaps.sample, groups)
-    columns = [
-        map(with_interval, rates[key].rates, *rates[key].interval(), strict=True)
-        for key in ERROR_RATES
-    ]
-    lines = list(zip(groups.names, *columns, strict=True))
-    return Grid([groups.attribute, *ERROR_RATES.values()], lines, range(1, 5))
-
-
-def measures(words: Wording) -> list[Block]:
-    gaps, lines = words.gaps, []
-    for name, (title, meaning) in MEASURES.items():
-        value = gaps.metrics[name]
-        lines.append(
-            [title, NONE, _why(name, words)]
-            if isnan(value)
-            else [title, measure(name, words), meaning]
+    ratios = question.first.contrasts["ratio"][0]
+    columns[_ratio_title(question)] = [
+        figure(
+            np.nan if question.reference is None else ratios[at, question.reference], FOUR_FIFTHS
         )
-    return [Grid(["measure", "value", "meaning"], lines, range(1, 2))]
+        for at in shown
+    ]
+    return columns
 
 
-def measure(name: str, words: Wording) -> str:
-    """One of `MEASURES`, to as many digits as its limit needs."""
-    value, bounds = words.gaps.metrics[name], words.gaps.bounds
-    if name == "accuracy":
-        return percent(value)
-    if name == "impact_ratio":
-        return figure(value, MinRatio(bounds.min_ratio or FOUR_FIFTHS.value))
-    return figure(value, MaxGap(bounds.max_gap or 0))
-
-
-def _why(name: str, words: Wording) -> str:
-    gaps = words.gaps
-    rate = CRITERIA.get(name, CRITERIA["eo" if name == "accuracy" else "sd"])[0]
-    judged = gaps.by_grouping[gaps.groups, SELECTION_RATE].limits[0]
-    rates = gaps.sample.rates(rate, gaps.groups)
-    counted = judged.counted[: gaps.groups.count]
-    constraint = replace(judged.constraint, rate=rate)
-    return words.why_undefined(replace(judged, constraint=constraint, rates=rates, counted=counted))
-
-
-def _against_reference(own: Standing, comparison: Comparison, bound: Bound) -> str:
-    if own.group == comparison.reference:
+def _against(question: Question, at: int, reference: int | None, bound: Bound) -> str:
+    if at == reference:
         return "reference"
-    if own.against_reference or bound.measure == "gap":
-        return estimate(own.against_reference, bound)
-    return figure(own.ratio, bound)
-
-
-def _p_value(own: Standing) -> str:
-    if not own.evidence or own.evidence.pair.gap <= 0:
+    if reference is None or at >= len(question.names):
         return NONE
-    return p_cell(own.evidence.pair.p_value)
+    return estimate(question.first.pair(at, reference), bound)
 
 
-def _notes(own: Standing, comparison: Comparison) -> Iterator[str]:
-    reference, evidence, behind = comparison.reference, own.evidence, own.shown_behind
-    if evidence and evidence.behind:
-        yield f"disadvantaged against {group_words(evidence.pair.other)}"
-    elif evidence and evidence.pair.gap > 0 and evidence.pair.p_value < 1:
-        yield f"p-value against {group_words(evidence.pair.other)}" * (
-            evidence.pair.other != reference
-        )
-    # Against a stated reference, a group's row can look better than the finding on it.
-    if behind and behind.pair.verdict == "exceeds" and own.verdict != "exceeds":
-        yield f"exceeds the limit against {group_words(behind.pair.other)}"
-    elif behind and not (evidence and evidence.behind):
-        yield f"disadvantaged against {group_words(behind.pair.other)}"
-    if comparison.rate == SELECTION_RATE and FOUR_FIFTHS.excess(own.ratio) > ROUNDING:
-        yield "observed ratio below 0.80"
-    for judgement, pair in own.rulings:
-        bound = judgement.constraint.bound
-        if pair.other != reference and pair.verdict != "within" and pair.gap > 0:
-            figures = f"{bound.measure} {estimate(pair, bound)}"
-            yield f"verdict against {group_words(pair.other)}, {figures}"
-    if own.group in comparison.groups.unknown:
-        yield "no answer given"
-    elif not own.counted and own.group != POOL:
-        yield "small group"
+def _standing(question: Question, at: int) -> str:
+    if at >= len(question.names):
+        return NONE
+    if ahead := next((x for x in question.small_ahead if x.other == at), None):
+        return Badge("ahead", ahead.standing.name.lower())
+    if question.names[at] == question.first.constraint.reference:
+        return NONE
+    return UNDEFINED if question.constant else badge(question.of_group(at), marked=True)
+
+
+def _with_interval(rate: float, low: float, high: float) -> str:
+    return UNDEFINED if isnan(rate) else f"{percent(rate)} ({100 * low:.1f} to {100 * high:.1f})"
+
+
+def _grid(question: Question, columns: dict[str, list[str]], spare: Sequence[str]) -> Grid:
+    header = [question.groups.attribute, *columns]
+    names = [_name(question, at) for at in _shown(question)]
+    return Grid(
+        header,
+        list(zip(names, *columns.values(), strict=True)),
+        range(1, 1 + list(columns).index("standing")),
+        notes="notes" in columns,
+        spare=tuple(1 + list(columns).index(title) for title in spare if title in columns),
+    )

@@ -1,17 +1,20 @@
 """An audit's groups, their references, and the parts that it looks inside."""
 
 from calendar import month_abbr, month_name
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fairens.auditing.audit_options import AuditOptions
 from fairens.errors import InputError, listing
-from fairens.fairness.groups import Groups
+from fairens.fairness.groups import Groups, Mask
 from fairens.spelling import option
-from fairens.tables.roles import read_groups
-from fairens.tables.table import Table, name_lines
+from fairens.tables.roles import read_groups, read_inferred_groups
+from fairens.tables.table import Table
 from fairens.tables.values.cells import category_key
 
 BLANK = "(blank)"
@@ -21,45 +24,62 @@ MONTHS = {
 }
 
 
+class Partition(NamedTuple):
+    """`ordered` parts, such as months, follow one another."""
+
+    groups: Groups
+    ordered: bool
+
+
+def read_groupings(table: Table, options: AuditOptions) -> tuple[Groups, ...]:
+    """Any inferred groups, each column of groups, and last the crossing of those columns."""
+    groupings = []
+    if options.group_probability:
+        groupings.append(read_inferred_groups(table, options.group_probability))
+    if options.group:
+        columns = read_groups(table, options.group, options.bands, options.types)
+        groups = Groups.of(columns, allow_blank=True)
+        groupings += [*groups.attributes, groups]
+    return tuple(groupings)
+
+
 def present(groups: Groups) -> Groups:
-    """Without the groups that have no row, in a crossing and in each of its attributes."""
+    """Without the groups that have no row."""
+    if not groups.certain or groups.sizes.all():
+        return groups
     # Where every row is blank, one empty group stays, so that its rates come out as undefined.
-    kept = groups.keeping(groups.sizes > 0 if groups.counted.any() else np.arange(groups.count) < 1)
-    attributes = tuple(map(present, groups.attributes))
-    return Groups(kept.codes, kept.names, groups.attribute, attributes, groups.unknown)
+    return groups.keeping(groups.sizes > 0 if groups.counted.any() else np.arange(groups.count) < 1)
 
 
-def blank_groups(groups: Groups, lines: pd.Index) -> list[str]:
-    """Say which rows are in no group."""
-    return [
-        f"Left {len(blank):,} of {len(lines):,} rows out of the groups by {each.attribute!r}, "
-        f"because it is blank ({name_lines(blank)})."
-        for each in groups.compared(separately=True)
-        if len(blank := lines[~each.counted])
-    ]
-
-
-def read_parts(table: Table, options: AuditOptions) -> Groups | None:
+def read_parts(table: Table, options: AuditOptions, used: Mask) -> Partition | None:
+    """The crossing of the columns to look inside, as far as the `used` rows have its values."""
     if not options.within:
         return None
-    column = _periods(table, options)
+    columns = {name: _part_column(table, name, options) for name in map(table.find, options.within)}
+    groups = present(Groups.of(pd.DataFrame(columns)).among(used))
+    values = [name for name in groups.names if name != BLANK]
+    ordered = all(value[0].isdigit() or value.casefold() in MONTHS for value in values)
+    return Partition(replace(groups, attributes=()), ordered and len(columns) == 1)
+
+
+def _part_column(table: Table, name: str, options: AuditOptions) -> pd.Series:
+    column = _periods(table, name, options)
     if column is None:
-        [(_, column)] = read_groups(table, [options.within], options.bands, options.types).items()
+        column = read_groups(table, [name], options.bands, options.types)[name]
     values = list(column.cat.categories)
     # Drift is tested and drawn in this order, so dates and months must not sort as words.
     if all(value.casefold() in MONTHS for value in values):
         values.sort(key=lambda value: MONTHS[value.casefold()])
-    elif (cells := table.cells(options.within)).kind == "date":
+    elif (cells := table.cells(name)).kind == "date":
         with suppress(InputError):
             days = pd.Series(cells.days().values, column.index)
             values = list(days.groupby(column, observed=True).min().sort_values().index)
-    named = column.cat.set_categories(dict.fromkeys([*values, BLANK]))
-    return Groups.of(named.fillna(BLANK))
+    return column.cat.set_categories(dict.fromkeys([*values, BLANK])).fillna(BLANK)
 
 
-def _periods(table: Table, options: AuditOptions) -> pd.Series | None:
+def _periods(table: Table, name: str, options: AuditOptions) -> pd.Series | None:
     """A column of many dates as months, or else years: one day has too few people to judge."""
-    cells = table.cells(str(options.within))
+    cells = table.cells(name)
     if cells.kind != "date" or len(cells.categories().categories) <= MAX_PERIODS:
         return None
     stated = table.by_column(options.types).get(cells.name)
@@ -68,31 +88,32 @@ def _periods(table: Table, options: AuditOptions) -> pd.Series | None:
     days = cells.days(stated if stated != "date" else None).values
     dates = pd.Series(np.floor(days).astype("datetime64[D]"), table.frame.index, name=cells.name)
     spellings = (dates.dt.strftime(form).astype("category") for form in ("%Y-%m-%d", "%Y-%m"))
-    few = (each for each in spellings if each.nunique() <= MAX_PERIODS)
+    few = (spelling for spelling in spellings if spelling.nunique() <= MAX_PERIODS)
     return next(few, dates.dt.strftime("%Y").astype("category"))
 
 
-def find_references(groups: Groups, stated: tuple[str, ...]) -> dict[str, str]:
+def find_references(groupings: Sequence[Groups], stated: tuple[str, ...]) -> dict[str, str]:
     """Each attribute's stated reference, and the crossing's where they make one of its groups."""
-    attributes, chosen = groups.compared(separately=True), dict[str, str]()
+    attributes, chosen = [groups for groups in groupings if not groups.attributes], dict[str, str]()
     for value in stated:
         matches = [
-            (each, name)
-            for each in attributes
-            for name in each.names
-            if category_key(value) in map(category_key, (name, f"{each.attribute}={name}"))
+            (groups, name)
+            for groups in attributes
+            for name in groups.names
+            if category_key(value) in map(category_key, (name, f"{groups.attribute}={name}"))
         ]
         if not matches:
-            names = listing(name for each in attributes for name in each.names)
+            names = listing(name for groups in attributes for name in groups.names)
             raise InputError(f"{option('reference', value)} is no group; choose from {names}")
-        for each, name in matches:
-            if name in each.unknown:
+        for groups, name in matches:
+            if name in groups.unknown:
                 raise InputError(f"{name!r} stands for no answer, so it cannot be the reference")
-            if chosen.setdefault(each.attribute, name) != name:
+            if chosen.setdefault(groups.attribute, name) != name:
                 raise InputError(
-                    f"{each.attribute!r} can have one reference, not {chosen[each.attribute]!r} "
-                    f"and {name!r}; name the column too, as in "
-                    f"{option('reference', f'{each.attribute}={name}')}"
+                    f"{groups.attribute!r} can have one reference, not "
+                    f"{chosen[groups.attribute]!r} and {name!r}; name the column too, as in "
+                    f"{option('reference', f'{groups.attribute}={name}')}"
                 )
-    crossed = " & ".join(chosen.get(each.attribute, "") for each in attributes)
-    return chosen | ({groups.attribute: crossed} if crossed in groups.names else {})
+    crossing = groupings[-1]
+    crossed = " & ".join(chosen.get(groups.attribute, "") for groups in crossing.attributes)
+    return chosen | ({crossing.attribute: crossed} if crossed in crossing.names else {})

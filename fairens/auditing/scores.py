@@ -1,18 +1,18 @@
 """What a score would do at other cut-offs, and how well it ranks and fits each group."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairens.auditing.decisions import AuditedModel, mass
-from fairens.auditing.gaps import Gaps
+from fairens.auditing.comparisons import Question
+from fairens.auditing.outcomes import AuditedOutcome
 from fairens.fairness.confusion import auc, divide
-from fairens.fairness.constraints import FALSE_POSITIVE_RATE, SELECTION_RATE, TRUE_POSITIVE_RATE
+from fairens.fairness.constraints import SELECTION_RATE
 from fairens.fairness.groups import Floats, Groups
-from fairens.fairness.proportions import rate_interval
+from fairens.fairness.proportions import auc_interval
 from fairens.fairness.rates import Sample
 
 PERCENTILES = np.arange(2, 100, 2)
@@ -28,23 +28,20 @@ class ScoreFindings:
     calibration: pd.DataFrame
 
 
-def examine_scores(model: AuditedModel, gaps: Gaps) -> ScoreFindings:
-    scores, sample = np.asarray(model.scores), model.sample
-    attributes = () if sample.labels is None else gaps.groupings
-    return ScoreFindings(
-        pd.DataFrame(_cutoffs(scores, gaps)),
-        pd.DataFrame([row for each in attributes for row in _ranking(scores, sample, each)]),
-        pd.DataFrame([row for each in attributes for row in _calibration(scores, sample, each)]),
+def examine_scores(outcome: AuditedOutcome, selections: Sequence[Question]) -> ScoreFindings:
+    scores, sample = np.asarray(outcome.scores), outcome.sample
+    cutoffs = pd.DataFrame(_cutoffs(scores, sample, selections))
+    if sample.labels is None or np.isnan(sample.labels).all():
+        return ScoreFindings(cutoffs, pd.DataFrame(), pd.DataFrame())
+    known = ~np.isnan(sample.labels)
+    labelled = replace(sample, outcomes=sample.labels == 1)[known]
+    ranking, calibration = (
+        pd.DataFrame(
+            row for x in selections for row in rows(scores[known], labelled, x.groups[known])
+        )
+        for rows in (_ranking, _calibration)
     )
-
-
-def auc_interval(area: Any, positives: Any, negatives: Any, level: float = 0.05) -> Any:
-    """The exact interval for a rate among as many people as have the rarer label.
-
-    An AUC varies no more than such a rate, however the scores are spread. Narrower intervals that
-    assume a shape cover too seldom where one label's scores spread more than the other's.
-    """
-    return rate_interval(area, np.minimum(positives, negatives), level)
+    return ScoreFindings(cutoffs, ranking, calibration)
 
 
 def _quantiles(scores: Floats, weights: Floats, shares: Floats) -> Floats:
@@ -52,10 +49,12 @@ def _quantiles(scores: Floats, weights: Floats, shares: Floats) -> Floats:
     return -np.quantile(-scores, 1 - shares, weights=weights, method="inverted_cdf")
 
 
-def _cutoffs(scores: Floats, gaps: Gaps) -> Iterator[dict[str, Any]]:
-    sample, weights = gaps.sample, mass(gaps.sample)
+def _cutoffs(
+    scores: Floats, sample: Sample, selections: Sequence[Question]
+) -> Iterator[dict[str, Any]]:
+    weights = sample.mass
     percentiles = _quantiles(scores, weights, PERCENTILES / 100)
-    present = scores[sample.decisions].min(initial=np.inf)
+    present = scores[sample.outcomes].min(initial=np.inf)
     cutoffs = np.unique([*percentiles, *([present] if np.isfinite(present) else [])])
     reached = np.searchsorted(cutoffs, scores, side="right")
 
@@ -66,12 +65,12 @@ def _cutoffs(scores: Floats, gaps: Gaps) -> Iterator[dict[str, Any]]:
         above = cells.reshape(-1, width)[1:, ::-1].cumsum(axis=1)[:, ::-1]
         return above[:, 1:], above[:, :1]
 
-    labels = np.zeros(len(scores), int) if sample.labels is None else sample.labels.astype(int)
-    chosen, by_label = selected(labels, 2)
+    labels = np.full(len(scores), np.nan) if sample.labels is None else sample.labels
+    chosen, by_label = selected(np.nan_to_num(labels, nan=2).astype(int), 3)
     shares = chosen.sum(axis=0) / by_label.sum()
-    right = (chosen[1] + by_label[0] - chosen[0]) / by_label.sum()
-    for comparison in gaps.comparisons(SELECTION_RATE):
-        groups, judged = comparison.groups, comparison.limits[0]
+    right = divide(chosen[1] + by_label[0] - chosen[0], by_label[:2].sum())
+    for question in selections:
+        groups, judged = question.groups, question.first
         rates = divide(*selected(groups.codes, groups.count))[judged.counted[: groups.count]]
         rates = rates if judged.constraint.favourable else 1 - rates
         ratios = divide(rates.min(axis=0), rates.max(axis=0) * (len(rates) > 1))
@@ -82,15 +81,16 @@ def _cutoffs(scores: Floats, gaps: Gaps) -> Iterator[dict[str, Any]]:
                 "present": cutoff == present,
                 "selection_rate": shares[at],
                 "impact_ratio": ratios[at],
-                "accuracy": np.nan if sample.labels is None else right[at],
+                "accuracy": right[at],
             }
 
 
 def _ranking(scores: Floats, sample: Sample, groups: Groups) -> Iterator[dict[str, Any]]:
-    weights, labels = mass(sample), np.asarray(sample.labels)
-    sizes = [sample.rates(rate, groups).sizes for rate in (TRUE_POSITIVE_RATE, FALSE_POSITIVE_RATE)]
-    outcomes = replace(sample, decisions=labels).rates(SELECTION_RATE, groups)
-    means, (least, most) = groups.totals(weights * scores) / outcomes.totals[0], outcomes.interval()
+    weights, labels = sample.mass, sample.outcomes
+    sizes = [sample.kish_sizes(groups.among(labels == label)) for label in (True, False)]
+    outcomes = sample.rates(SELECTION_RATE, groups)
+    means = divide(groups.totals(weights * scores), outcomes.totals[0])
+    least, most = outcomes.interval()
     for at, name in enumerate(groups.names):
         rows = groups.codes == at
         area = auc(scores[rows], labels[rows], weights[rows])
@@ -110,13 +110,12 @@ def _ranking(scores: Floats, sample: Sample, groups: Groups) -> Iterator[dict[st
 
 def _calibration(scores: Floats, sample: Sample, groups: Groups) -> Iterator[dict[str, Any]]:
     """In bands that all groups share, so that equal scores are compared."""
-    weights = mass(sample)
+    weights = sample.mass
     starts = np.unique([scores.min(), *_quantiles(scores, weights, np.arange(1, BANDS) / BANDS)])
     bands = np.searchsorted(starts, scores, side="right") - 1
-    outcomes = replace(sample, decisions=np.asarray(sample.labels))
     for band, start in enumerate(starts):
         inside = groups.among(bands == band)
-        found, end = outcomes.rates(SELECTION_RATE, inside), scores[bands == band].max()
+        found, end = sample.rates(SELECTION_RATE, inside), scores[bands == band].max()
         means, (low, high) = (
             divide(inside.totals(weights * scores), found.totals[0]),
             found.interval(),

@@ -6,81 +6,104 @@ from math import isnan
 import numpy as np
 import pandas as pd
 
-from fairens.auditing.drivers import Drivers
+from fairens.auditing.comparisons import gravest
+from fairens.auditing.drift import MIN_PEOPLE
+from fairens.auditing.findings import Drivers, OutcomeFindings
 from fairens.auditing.group_tables import NONE, badge, p_cell
-from fairens.auditing.proxies import Proxies, Proxy
+from fairens.auditing.outcomes import AuditedOutcome
+from fairens.auditing.phrases import amount, gap_words, measure_words, pair_words
 from fairens.auditing.scores import ScoreFindings
-from fairens.auditing.sentences import Wording
-from fairens.auditing.within import MIN_PEOPLE, Within
 from fairens.document.blocks import Block, Grid, Paragraph
-from fairens.document.wording import (
-    UNDEFINED,
-    estimate,
-    figure,
-    group_words,
-    p_words,
-    percent,
-    points,
-)
+from fairens.document.wording import UNDEFINED, estimate, figure, p_words, percent
 from fairens.errors import counted
-from fairens.fairness.constraints import FOUR_FIFTHS, MaxGap
+from fairens.fairness.constraints import FOUR_FIFTHS
 from fairens.fairness.statistics import LEVEL
-from fairens.spelling import option
+lazy from fairens.auditing.proxies import Proxies, Proxy
+lazy from fairens.auditing.subgroups import Subgroups
 
 MAX_ROWS_SHOWN = 20
 MAX_COLUMNS_SHOWN = 10
+MAX_PARTS_SHOWN = 24
 CUTOFFS_SHOWN = 9
 
 
-def within_section(within: Within, words: Wording) -> Iterator[Block]:
-    if not (drift := within.drift):
-        yield Paragraph(
+def within_section(found: OutcomeFindings, column: str, *, whole: bool) -> Iterator[Block]:
+    cases = {part: gravest(x.gravest for x in found.judged(part=part)) for part in found.parts}
+    ranked = sorted(cases, key=lambda part: getattr(cases[part], "gravity", []), reverse=True)
+    shown = set(ranked[: None if whole else MAX_PARTS_SHOWN])
+    rest = f" The {len(shown)} gravest of {len(cases):,} are shown." * (len(shown) < len(cases))
+    yield Paragraph(
+        f"{_drift(found)} Each row gives the gravest pair there. Intervals and p-values are "
+        f"adjusted for all the values together.{rest}"
+    )
+    lines = []
+    for part in filter(shown.__contains__, cases):
+        cells = [NONE] * 4
+        if worst := cases[part]:
+            question, pair = worst.question, worst.pair
+            measure = f", in {question.measure.words}" * (question.measure != found.agenda.main)
+            cells = [pair_words(worst) + measure, gap_words(pair.gap, question)]
+            cells += [estimate(pair, FOUR_FIFTHS), p_cell(pair.p_value)]
+        people = found.plain(part=part)[0].sample.people.sum()
+        lines.append([part, cells[0], f"{people:,.0f}", *cells[1:], badge(worst)])
+    header = [column, "pair", "count", "behind by", "ratio (interval)", "p-value", "standing"]
+    yield Grid(header, lines, range(2, 6), spare=(5, 2, 3))
+
+
+def _drift(found: OutcomeFindings) -> str:
+    if not (drift := found.drift):
+        return (
             "Whether the gap differs cannot be tested: that needs two values with at least "
             f"{MIN_PEOPLE} people in each of two groups."
         )
-    elif drift.p_value >= LEVEL:
-        yield Paragraph(
-            f"The gap is not shown to differ between the values ({p_words(drift.p_value)})."
-        )
-    else:
-        least, *_, most = sorted(drift.gaps, key=drift.gaps.__getitem__)
-        yield Paragraph(
-            f"The gap differs between the values ({p_words(drift.p_value)}). In "
-            f"{drift.rate.words}, {drift.group!r} is {_lag(drift.gaps[most])} {drift.other!r} in "
-            f"{most!r}, and {_lag(drift.gaps[least])} it in {least!r}."
-        )
-    yield Paragraph(
-        "Each row gives the pair of groups with the strongest evidence there. Intervals and "
-        "p-values are adjusted for all the values together."
+    if drift.p_value >= LEVEL:
+        return f"The gap is not shown to differ between the values ({p_words(drift.p_value)})."
+    question, pair = drift.comparison.question, drift.comparison.pair
+    least, *_, most = sorted(drift.gaps, key=drift.gaps.__getitem__)
+    worst, best = (
+        f"{gap_words(abs(gap), question)} {'behind' if gap >= 0 else 'ahead of'}"
+        for gap in (drift.gaps[most], drift.gaps[least])
     )
-    lines = []
-    for value, part in within.parts.items():
-        cells, notes = [NONE] * 4, "no two groups to compare"
-        if case := part.strongest:
-            rate, pair = case.judgement.constraint.rate, case.pair
-            bounds = MaxGap(part.bounds.max_gap or 0), FOUR_FIFTHS
-            cells = [words.pair(case) if pair.gap else "no gap"]
-            cells += [*(estimate(pair, bound) for bound in bounds), p_cell(pair.p_value)]
-            notes = f"{group_words(pair.group)} is disadvantaged in {rate.words}" * case.behind
-            if part.worst and part.verdict == "exceeds" != pair.verdict:
-                notes += f"; the limit is exceeded for {words.pair(part.worst)}"
-        lines.append([value, badge(part.verdict), cells[0], f"{part.rows:,}", *cells[1:], notes])
-    pair_title = f"pair, in {' or '.join(rate.words for rate in within.whole.rates)}"
-    header = [within.column, "verdict", pair_title, "count", "points behind (interval)"]
-    yield Grid([*header, "ratio (interval)", "p-value", "notes"], lines, range(3, 7), notes=True)
+    return (
+        f"The gap differs between the values ({p_words(drift.p_value)}). In "
+        f"{measure_words(question)}, {pair.group!r} is {worst} {pair.other!r} in {most!r}, and "
+        f"{best} it in {least!r}."
+    )
 
 
-def cutoffs_section(scores: ScoreFindings, words: Wording) -> Iterator[Block]:
+def subgroups_section(subgroups: Subgroups, outcome: AuditedOutcome) -> Iterator[Block]:
+    yield Paragraph(
+        "These rules were found on half of the people. The figures and tests are from the other "
+        "half, and the counts from both."
+    )
+    lines = [
+        [
+            *(found.rule, f"{found.count:,}"),
+            *(
+                amount(x, outcome) if outcome.is_amount else percent(x)
+                for x in (found.value, found.against_value)
+            ),
+            p_cell(found.p_value),
+        ]
+        for found in subgroups.found
+    ]
+    measure = subgroups.measure.replace("_", " ").replace(
+        "calibration", "truly positive, at the same score"
+    )
+    yield Grid(["rule", "count", measure, "the rest's", "p-value"], lines, range(1, 5))
+
+
+def cutoffs_section(scores: ScoreFindings, unit: str) -> Iterator[Block]:
     ratios = scores.cutoffs.pivot(index="cutoff", columns="attribute", values="impact_ratio")
     attributes = list(scores.cutoffs["attribute"].unique())
     overall = scores.cutoffs.drop_duplicates("cutoff")
     steps = np.linspace(0, 1, CUTOFFS_SHOWN + 2)[1:-1]
     nearest = abs(overall["selection_rate"].to_numpy() - steps[:, None]).argmin(axis=1)
     shown = overall[np.isin(np.arange(len(overall)), nearest) | overall["present"]]
-    labelled = words.gaps.sample.labels is not None
+    labelled = bool(len(scores.ranking))
     lines = [
         [
-            f"{row.cutoff:.10g}",
+            f"{100 * row.cutoff:.10g}%" if unit == "%" else f"{row.cutoff:.10g}",
             percent(row.selection_rate),
             *(figure(ratios.loc[row.cutoff, name], FOUR_FIFTHS) for name in attributes),
             *([percent(row.accuracy)] if labelled else []),
@@ -97,8 +120,7 @@ def cutoffs_section(scores: ScoreFindings, words: Wording) -> Iterator[Block]:
     yield Grid([*header, "notes"], lines, range(len(header)), notes=True)
 
 
-def ranking_section(scores: ScoreFindings, words: Wording) -> Iterator[Block]:
-    positive = words.decisions.label_words[1]
+def ranking_section(scores: ScoreFindings, positive: str) -> Iterator[Block]:
     yield Paragraph(
         f"The AUC is the chance that someone whose true label is {positive} outscores someone "
         "whose label is not: 0.5 is guessing, and 1 is perfect. The later columns give the share "
@@ -116,7 +138,7 @@ def ranking_section(scores: ScoreFindings, words: Wording) -> Iterator[Block]:
             [
                 row.group,
                 _area(row.auc, row.auc_low, row.auc_high),
-                f"{row.mean_score:.4g}",
+                UNDEFINED if isnan(row.mean_score) else f"{row.mean_score:.4g}",
                 percent(row.label_rate),
                 *(cells.get((row.group, start), NONE) for start, _ in bands),
             ]
@@ -127,20 +149,19 @@ def ranking_section(scores: ScoreFindings, words: Wording) -> Iterator[Block]:
         yield Grid(header, lines, range(1, len(header)))
 
 
-def drivers_section(drivers: Drivers, words: Wording) -> Iterator[Block]:
-    case, gap = drivers.case, drivers.case.pair.gap
-    explained = gap - drivers.remainder
-    chance = "" if case.behind else " Chance alone could give this gap, so its parts say little."
+def drivers_section(drivers: Drivers) -> Iterator[Block]:
+    comparison = drivers.comparison
+    question, gap = comparison.question, comparison.pair.gap
+    chance = "" if comparison.behind else " Chance alone could give it, so its parts say little."
     yield Paragraph(
-        f"The {case.judgement.constraint.rate.gap_words} for {words.pair(case)} is {points(gap)}. "
-        f"The columns account for about {100 * explained:z.1f} of them, and none accounts for the "
-        f"other {100 * drivers.remainder:z.1f}.{chance}"
+        f"In {measure_words(question)}, the gap for {pair_words(comparison)} is "
+        f"{gap_words(gap, question)}.{chance}"
     )
     lines = [
-        [name, f"{100 * part:+z.1f}", f"{part / gap:z.0%}" if case.behind else NONE]
-        for name, part in [*shown_parts(drivers), ("the whole gap", gap)]
+        [name, gap_words(part, question), f"{part / gap:z.0%}" if comparison.behind else NONE]
+        for name, part in shown_parts(drivers)
     ]
-    yield Grid(["column", "points", "share of the gap"], lines, range(1, 3))
+    yield Grid(["column", "part", "share of the gap"], lines, range(1, 3))
 
 
 def shown_parts(drivers: Drivers) -> list[tuple[str, float]]:
@@ -166,21 +187,20 @@ def proxies_section(proxies: Proxies) -> Iterator[Block]:
         + f" Another {counted(rest, 'column')} reveal less."
         * (rest > 0)
     )
-    lines = [line("all columns together", proxies.together), *(line(*each) for each in shown)]
+    lines = [line("all columns together", proxies.together), *(line(*column) for column in shown)]
     yield Grid(["column", "AUC (interval)", "group best revealed"], lines, range(1, 2))
 
 
-def situation_section(unlike: pd.DataFrame, words: Wording) -> Iterator[Block]:
+def situation_section(unlike: pd.DataFrame, outcome: AuditedOutcome) -> Iterator[Block]:
     shown = unlike.head(MAX_ROWS_SHOWN)
     text = (
         f"{counted(len(unlike), 'row')} got another decision than most similar rows from the other "
         "group. Each is a case to read, not a finding."
     )
     if len(unlike) > len(shown):
-        text += f" The clearest {len(shown)} follow; {option('out')} writes them all to a file."
+        text += f" The clearest {len(shown)} follow, and situation.csv beside the page has all."
     yield Paragraph(text)
-    outcome = words.model.outcomes[1]
-    header = ["line", "group", "decision", f"{outcome} nearby: own group", "other group"]
+    header = ["line", "group", "decision", f"{outcome.phrases[1]} nearby: own group", "other group"]
     lines = [
         [
             str(row.line),
@@ -197,7 +217,3 @@ def situation_section(unlike: pd.DataFrame, words: Wording) -> Iterator[Block]:
 
 def _area(area: float, low: float, high: float) -> str:
     return UNDEFINED if isnan(area) else f"{area:.2f} ({low:.2f} to {high:.2f})"
-
-
-def _lag(gap: float) -> str:
-    return f"{100 * abs(gap):.1f} points {'behind' if gap >= 0 else 'ahead of'}"

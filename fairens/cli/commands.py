@@ -36,7 +36,7 @@ lazy from fairens.training.fit import fit_table
 
 @expand
 def audit(
-    data: Annotated[Path, Argument(metavar="DATA", description="A table of decisions or scores.")],
+    data: Annotated[Path, Argument(metavar="DATA", description="A table of outcomes.")],
     options: AuditOptions,
     bounds: Bounds,
     as_json: Annotated[
@@ -46,7 +46,7 @@ def audit(
         Path | None, Option(metavar="DIR", description="Also write a page to sign.")
     ] = None,
 ) -> None:
-    """Measure and judge the gaps between groups in decisions from any source.
+    """Measure and judge the gaps between groups, in decisions or amounts from any source.
 
     Exits with 1 where a stated --max-gap or --min-ratio is broken.
 

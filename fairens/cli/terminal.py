@@ -1,8 +1,11 @@
 """Documents, notices and progress in the terminal. Results go to stdout, and the rest to stderr."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from shutil import get_terminal_size
+from textwrap import wrap
 
 from rich import box, progress
 from rich.console import Console
@@ -20,17 +23,22 @@ def show(document: Document) -> None:
 
 
 def show_blocks(blocks: Iterable[Block]) -> None:
-    console = Console(width=None if sys.stdout.isatty() else PIPED_WIDTH)
+    console = Console(width=None if sys.stdout.isatty() else get_terminal_size((PIPED_WIDTH, 0))[0])
+    unbroken = not console.is_terminal and "COLUMNS" not in os.environ
     for block in (part for whole in blocks for part in _fitted(whole, console.width)):
         match block:
             case Heading(text):
                 console.print(Text(_harmless(text), style="bold"))
             case Paragraph(text):
-                console.print(Text(_harmless(text)), soft_wrap=not console.is_terminal)
+                console.print(Text(_harmless(text)), soft_wrap=unbroken)
             case Command(text):
                 console.print(Text(f"  {_harmless(text)}"), soft_wrap=True)
             case Bullets(items):
-                console.print(*(Text(f"- {_harmless(item)}") for item in items), sep="\n")
+                for item in map(_harmless, items):
+                    lines = wrap(item, console.width - 2, break_on_hyphens=False)
+                    console.print(
+                        Text("- " + (item if unbroken else "\n  ".join(lines))), soft_wrap=True
+                    )
             case Grid():
                 console.print(_table(block), crop=False)
         console.print()
@@ -85,12 +93,18 @@ def steps(first: str) -> Iterator[Callable[[str], None]]:
 
 
 def _fitted(block: Block, width: int) -> list[Block]:
-    """A table too wide for the terminal has its notes listed below it, and is then cut up."""
+    """A table that is too wide loses its spare columns, has its notes listed, and is cut up."""
     if not isinstance(block, Grid):
         return [block]
-    needed = sum(2 + max(len(title), _widest(block, at)) for at, title in enumerate(block.header))
-    if needed < width:
-        return [block]
+    widths = [
+        2 + max(_widest(block, at), *map(len, title.split() if block.spare else [title]), 0)
+        for at, title in enumerate(block.header)
+    ]
+    for dropped in range(len(block.spare) + 1):
+        kept = [at for at in range(len(widths)) if at not in block.spare[:dropped]]
+        if sum(widths[at] for at in kept) <= width + 2:
+            return [_columns(block, kept)]
+    block = _columns(block, kept)
     if not block.notes:
         return [*_cut_up(block, width)]
     figures = Grid(block.header[:-1], [row[:-1] for row in block.rows], block.numeric)
@@ -109,10 +123,14 @@ def _cut_up(grid: Grid, width: int) -> Iterator[Grid]:
         if len(parts[-1]) > 1 and sum(widths[column] for column in [*parts[-1], at]) > width + 2:
             parts.append([0])
         parts[-1].append(at)
-    for part in parts:
-        numeric = [place for place, at in enumerate(part) if at in grid.numeric]
-        header, *rows = ([line[at] for at in part] for line in (grid.header, *grid.rows))
-        yield Grid(header, rows, range(min(numeric, default=0), max(numeric, default=-1) + 1))
+    return (_columns(grid, part) for part in parts)
+
+
+def _columns(grid: Grid, kept: list[int]) -> Grid:
+    places = [place for place, at in enumerate(kept) if at in grid.numeric]
+    numeric = range(min(places, default=0), max(places, default=-1) + 1)
+    header, *rows = ([line[at] for at in kept] for line in (grid.header, *grid.rows))
+    return Grid(header, rows, numeric, grid.notes and len(grid.header) - 1 in kept)
 
 
 def _table(grid: Grid) -> Table:

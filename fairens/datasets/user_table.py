@@ -12,16 +12,22 @@ from fairens.fairness.groups import Groups
 from fairens.spelling import option
 from fairens.tables import sensitive
 from fairens.tables.column import Column
+from fairens.tables.cutoff import read_cutoff
 from fairens.tables.features import infer_features, read_features
 from fairens.tables.formats.reading import read_table
-from fairens.tables.options import TableSource, as_texts
+from fairens.tables.options import TableSource
 from fairens.tables.people import copied_rows, person_key
 from fairens.tables.roles import (
+    check_direction,
     check_groups,
+    check_one_role,
+    complete_rows,
     favourable_outcome,
+    read_groups,
     read_ids,
     read_outcome,
-    read_roles,
+    read_scores,
+    read_weights,
 )
 from fairens.tables.table import Table, name_lines
 
@@ -47,17 +53,24 @@ def load_table(
     outcome = read_outcome(
         table, source.label, source.positive, negative=source.negative, bands=source.bands
     )
-    roles = read_roles(table, source, outcome)
-    table = table if roles.complete.all() else table.rows(roles.complete)
+    groups = read_groups(table, source.group, source.bands, source.types)
+    scores = read_scores(table, source.score) if source.score else None
+    weights = read_weights(table, source.weight) if source.weight else None
+    needed = {str(x.name): x for x in (outcome.values, scores, weights) if x is not None}
+    cutoff, (complete, on_roles) = None, complete_rows(table, needed)
+    if scores is not None:
+        check_direction(scores, outcome)
+    if source.score and source.cutoff is not None:
+        cutoff, on_cutoff = read_cutoff(table.cells(source.score), source.cutoff)
+        on_roles += on_cutoff
+    table = table if complete.all() else table.rows(complete)
     labels = outcome.values.loc[table.frame.index].astype(bool)
     if labels.nunique() < 2:
         raise InputError(
             f"column {outcome.column!r} is {outcome.words[int(labels.iloc[0])]!r} in every usable "
             "row; a model needs examples of both outcomes"
         )
-    groups = roles.groups[roles.complete].apply(
-        lambda column: column.cat.remove_unused_categories()
-    )
+    groups = groups[complete].apply(lambda column: column.cat.remove_unused_categories())
     min_group = source.min_group_rows(len(table))
     on_groups = _blank_groups(groups)
     for compared in Groups.of(groups, allow_blank=True).compared(separately):
@@ -75,13 +88,13 @@ def load_table(
     hidden_groups = groups[[] if source.keep_group else groups.columns]
     leaks = sensitive.leaks(features, labels, hidden_groups)
     favourable, wanted = favourable_outcome(source.favourable, outcome)
-    notices = [*table.notices, *roles.notices, *on_groups, *on_columns, *on_copies, *blanks, *leaks]
+    notices = [*table.notices, *on_roles, *on_groups, *on_columns, *on_copies, *blanks, *leaks]
     dataset = Dataset(
         *(features, labels, groups, outcome.words, favourable, min_group, (*notices, wanted)),
-        weights=None if roles.weights is None else roles.weights[roles.complete],
+        weights=None if weights is None else weights[complete],
         ids=ids,
         score=table.find(source.score) if source.score else None,
-        cutoff=roles.cutoff,
+        cutoff=cutoff,
         held_out=None if test is None else table.frame.index.to_series().isin(test.frame.index),
     )
     return dataset, columns
@@ -105,15 +118,7 @@ def _appended(table: Table, test: Table) -> Table:
 
 
 def _check_roles(table: Table, source: TableSource) -> None:
-    roles: dict[str, str] = {}
-    for role in ("label", "group", "score", "weight", "id", "use"):
-        for name in map(table.find, as_texts(getattr(source, role) or ())):
-            if roles.setdefault(name, role) != role:
-                two = f"{option(roles[name])} and {option(role)}"
-                advice = f"; use {option('keep_group', True)}" * (
-                    (roles[name], role) == ("group", "use")
-                )
-                raise InputError(f"column {name!r} cannot be both {two}{advice}")
+    check_one_role(table, source, ("label", "group", "score", "weight", "id", "use"))
     if source.score and source.use:
         raise InputError(f"{option('score')} makes the score the one feature; drop {option('use')}")
     if both := set(map(table.find, source.use)) & set(map(table.find, source.drop)):

@@ -41,6 +41,10 @@ class Heading:
     text: str
 
 
+class Chapter(Heading):
+    """A heading that starts a new sheet in print."""
+
+
 @dataclass(frozen=True)
 class Paragraph:
     text: str
@@ -62,6 +66,7 @@ class Grid:
 
     With `notes`, the last column holds remarks on each row, which a renderer that is short of
     room may list below the table. `legend` explains the table where it is shown by itself.
+    `spare` lists the columns that such a renderer may leave out, the least needed first.
     """
 
     header: Sequence[str]
@@ -69,6 +74,7 @@ class Grid:
     numeric: range = range(0)
     notes: bool = False
     legend: str = ""
+    spare: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ class Picture:
 
 
 class Badge(str):
-    """A cell that the page colours by its `tone`, which is a verdict."""
+    """A cell that the page colours by its `tone`, which is a standing."""
 
     tone: str
 
@@ -91,7 +97,7 @@ class Badge(str):
 
 
 class Facts(Grid):
-    """Names and values, which the page shows without a header."""
+    """Names and values, which the page shows without a header. An empty value can be typed in."""
 
 
 class Form(Grid):

@@ -7,9 +7,6 @@ lazy from fairens.fairness.judging import POOL, Judgement, Pair
 lazy from fairens.fairness.statistics import LEVEL
 
 MAX_DECIMALS = 10
-VERDICT_WORDS = {"within": "within limit", "undecided": "undecided", "exceeds": "exceeds limit"}
-
-
 UNDEFINED = "undefined"
 
 
@@ -86,11 +83,12 @@ def pair_sentence(judgement: Judgement, pair: Pair, outcomes: tuple[str, str]) -
 
     `outcomes` are the table's own words for negative and positive.
     """
-    constraint, names = judgement.constraint, judgement.rates.names
+    constraint, names = judgement.constraint, judgement.estimates.names
     bound, label = constraint.bound, constraint.rate.label
     # A ratio is of the wanted outcome's rates, and the reader should be able to check it.
     positive = constraint.favourable or bound.measure == "gap"
-    rates = judgement.rates.of_outcome(positive).rates
+    rates = judgement.estimates.values.diagonal()
+    rates = rates if positive else 1 - rates
     own, other = (percent(rates[names.index(name)]) for name in (pair.group, pair.other))
     among = "" if label is None else f" whose true label is {outcomes[label]!r}"
     return (

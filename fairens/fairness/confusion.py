@@ -72,6 +72,17 @@ def auc(scores: Floats, labels: Mask, weights: Floats) -> float:
     return float(np.clip(divide(positive @ beaten, positive.sum() * negative.sum()), 0, 1))
 
 
+def noise_floor_of(decisions: Indices) -> float:
+    """The mean range of the rates, if all groups had one. `decisions` is [group, prediction]."""
+    sizes, rate = np.sort(decisions.sum(axis=1)), share(decisions.sum(axis=0))
+    if len(sizes) < 2 or not sizes.all():
+        return np.nan
+    if len(sizes) == 2:
+        return np.sqrt(2 / np.pi * rate * (1 - rate) * (1 / sizes).sum()).item()
+    draws = np.random.default_rng(0).binomial(sizes, rate, (2000, len(sizes)))
+    return np.ptp(draws / sizes, axis=1).mean()
+
+
 def share(pairs: Any) -> Floats:
     """The second count's share of each pair, along the last axis."""
     return divide(pairs[..., 1], pairs.sum(axis=-1))

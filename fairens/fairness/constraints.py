@@ -8,7 +8,11 @@ from fairens.fairness.groups import Groups, Mask
 
 @dataclass(frozen=True)
 class Rate:
-    """The share that is predicted positive, among the rows with one true `label` or among all."""
+    """The mean of an outcome, among the rows with one true `label` or among all.
+
+    The outcome is the decision, but for `MEAN`, where it is an amount or a score, and for
+    `CALIBRATION`, where it is the label among rows with the same score.
+    """
 
     key: str
     words: str
@@ -24,6 +28,8 @@ SELECTION_RATE = Rate("selection_rate", "selection rate")
 TRUE_POSITIVE_RATE = Rate("tpr", "true-positive rate", True, "false-negative rate")
 FALSE_POSITIVE_RATE = Rate("fpr", "false-positive rate", False, "true-negative rate")
 RATES = (SELECTION_RATE, TRUE_POSITIVE_RATE, FALSE_POSITIVE_RATE)
+MEAN = Rate("mean", "mean")
+CALIBRATION = Rate("calibration", "calibration")
 
 # Each criterion, with the rates that it holds equal.
 CRITERIA = {
@@ -119,6 +125,8 @@ class Constraint:
         Whether people want the positive outcome. A ratio is of the wanted outcome's rates.
     stated : bool
         False for the four-fifths rule, where it only stands in for a bound that nobody gave.
+    reference : str, optional
+        The one group that the others must not fall behind.
     """
 
     rate: Rate
@@ -126,6 +134,7 @@ class Constraint:
     bound: Bound
     favourable: bool = True
     stated: bool = True
+    reference: str | None = None
 
     def cells(self, labels: Mask) -> Groups:
         """The groups, with only the rows that the rate is over counted."""
@@ -138,6 +147,8 @@ class Constraint:
         """What is bounded, such as 'selection-rate gap' or 'impact ratio'."""
         if self.bound.measure == "gap":
             return self.rate.gap_words
+        if self.rate == MEAN:
+            return "ratio of means"
         wanted = self.rate.words if self.favourable else self.rate.complement
         return "impact ratio" if self.rate.label is None else f"ratio of {wanted}s"
 

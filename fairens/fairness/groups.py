@@ -6,7 +6,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, ClassVar
 
 lazy import numpy as np
 lazy import pandas as pd
@@ -22,13 +22,16 @@ LOW, HIGH = 0, 1
 
 # Ways of not answering. A bare "NA" or "None" may be a real answer: North America, no religion.
 _UNKNOWN = re.compile(
-    r"""\?+|\#?n/a|missing|refused|withheld|no[ ](answer|response|data|information)
-    |(.*\W)?(unknown|undisclosed|unspecified|unreported|undeclared|unstated)(\W.*)?
+    r"""\?+|\#?n/a|missing|withheld|no[ ](answer|response|reply|data|information)|non\W?response
+    |opt(ed)?\W?out|refus(ed?|al)([ ]to\W.*)?
+    |(.*\W)?(unknown|undisclosed|unspecified|unreported|undeclared|unstated
+        |unidentified|unanswered)(\W.*)?
     |(.*\W)?declined?([ ]to\W.*)?
     |(.*\W)?(prefers?|rather|choose|chose|wish)[ ]not(\W.*)?
     |(.*\W)?(not|don['’]t)[ ](wish|want)\W.*
-    |(.*\W)?(not|don['’]t)[ ](know|known|available|applicable|provided|specified|stated|disclosed?
-        |reported|given|recorded|answer|answered|declared|collected|self\W?identify)(\W.*)?""",
+    |(.*\W)?(not|(do|did)n['’]t)[ ](know|known|available|applicable|provided|specified|stated
+        |disclosed?|reported|given|recorded|answer|answered|declared|collected|respond|responded
+        |reply|self\W?identify|(self\W?)?identified)(\W.*)?""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -55,6 +58,7 @@ class Groups:
     attribute: str = "group"
     attributes: tuple[Groups, ...] = ()
     unknown: frozenset[str] = frozenset()
+    certain: ClassVar[bool] = True  # each row is in one group
 
     @classmethod
     def of(cls, values: Any, *, allow_blank: bool = False) -> Groups:
@@ -109,6 +113,11 @@ class Groups:
     def counted(self) -> Mask:
         return self.codes != UNCOUNTED
 
+    @property
+    def known(self) -> Mask:
+        """Which groups stand for an answer."""
+        return np.array([name not in self.unknown for name in self.names], dtype=bool)
+
     @cached_property
     def sizes(self) -> Indices:
         return np.bincount(self.codes + 1, minlength=self.count + 1)[1:]
@@ -119,6 +128,11 @@ class Groups:
 
     def totals(self, values: NDArray[Any]) -> Floats:
         return np.bincount(self.codes + 1, values, self.count + 1)[1:].astype(float)
+
+    def rows(self) -> list[Indices]:
+        """Each group's rows."""
+        order = np.argsort(self.codes, kind="stable")[len(self) - self.sizes.sum() :]
+        return np.split(order, self.sizes.cumsum()[:-1])
 
     def rates(self, values: NDArray[Any]) -> Floats:
         """Each group's mean of `values`; NaN for a group with no rows."""
@@ -132,7 +146,7 @@ class Groups:
     def reliable(self, min_group: float, sizes: Floats | None = None) -> Mask:
         """Which groups are known and large enough. The rule eases until two are left to compare."""
         rows: Any = self.sizes if sizes is None else sizes
-        known = (rows > 0) & [name not in self.unknown for name in self.names]
+        known = (rows > 0) & self.known
         choices = (known & (rows >= min_group), known)
         return next((choice for choice in choices if choice.sum() >= 2), rows > 0)
 

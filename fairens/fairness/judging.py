@@ -7,25 +7,20 @@ ones. Each pair of groups is therefore judged by its own interval and test.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import comb
 from typing import Any, Literal
 
 import numpy as np
 
-from fairens.fairness.confusion import divide
 from fairens.fairness.constraints import Constraint
+from fairens.fairness.estimates import Contrasts, Estimates
 from fairens.fairness.groups import Floats, Indices, Mask
-from fairens.fairness.proportions import gap_intervals, p_values, ratio_intervals
 from fairens.fairness.rates import GroupRates, Sample
-from fairens.fairness.statistics import LEVEL, holm, margin_of_error
+from fairens.fairness.statistics import LEVEL, holm
 
 Verdict = Literal["within", "undecided", "exceeds"]
 VERDICTS: tuple[Verdict, ...] = ("within", "undecided", "exceeds")  # from best to worst
 POOL = "small groups together"
 ROUNDING = 1e-12
-# Student's t on fewer degrees of freedom guards against splits that agree by luck, and would make
-# two splits say far less than one. The exact interval guards against that already.
-MIN_DEGREES = 4
 
 
 @dataclass(frozen=True)
@@ -52,31 +47,56 @@ class Pair:
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
-    """What the evidence says about one constraint.
+    """What the evidence says about one constraint. Each matrix is indexed [own, other].
 
     Attributes
     ----------
     constraint : Constraint
-    rates : GroupRates
+    estimates : Estimates
         Of the positive outcome. Where several groups are small, they come last once more, pooled.
     counted : ndarray of bool
         The groups that are known and large enough for the `observed` figure. All are tested.
-    p_values : ndarray of shape (groups, groups)
-        Adjusted, and NaN for the pairs that could not be tested.
+    judged : matrix of bool
+        Where it is asked whether one is behind the other. Nobody is measured against an unknown,
+        nor against any group but a stated reference.
+    raw_p_values, p_values : matrix
+        Before and after the adjustment, and NaN for the pairs that were not tested.
     level : float
         The chance that one pair's interval misses the truth.
     """
 
     constraint: Constraint
-    rates: GroupRates
+    estimates: Estimates
     counted: Mask
+    judged: Mask
+    raw_p_values: Floats
     p_values: Floats
     level: float
+
+    @cached_property
+    def contrasts(self) -> Contrasts:
+        return self.estimates.contrasts(self.constraint.favourable, self.level)
+
+    @cached_property
+    def excess(self) -> Floats:
+        """How far the estimate, and each end of its interval, lies beyond the bound."""
+        bound = self.constraint.bound
+        return bound.excess(self.contrasts[bound.measure])
+
+    @cached_property
+    def verdicts(self) -> Indices:
+        """A place in `VERDICTS`, for whether one is too far behind the other.
+
+        Inferred groups are never `within`: their interval rests on an assumption.
+        """
+        ends = self.excess[1:]
+        within = (ends <= ROUNDING).all(axis=0) & self.constraint.groups.certain
+        return np.select([within, (ends > ROUNDING).all(axis=0)], [0, 2], 1)
 
     @property
     def observed(self) -> float:
         """The widest gap, or the lowest ratio, among the counted groups. NaN if undefined."""
-        return getattr(self.widest, self.constraint.bound.measure, np.nan)
+        return getattr(self.widest, self.constraint.bound.measure) if self._complete else np.nan
 
     @property
     def observed_within(self) -> bool:
@@ -85,9 +105,8 @@ class Judgement:
 
     @property
     def verdict(self) -> Verdict:
-        """The worst pair's. A counted group whose rate is undefined leaves it undecided."""
-        worst = int(self._verdicts[self._tested].max(initial=0))
-        return VERDICTS[max(worst, self.widest is None)]
+        """The worst pair's. A counted group whose figure is undefined leaves it undecided."""
+        return VERDICTS[max(int(self.verdicts[self._tested].max(initial=0)), not self._complete)]
 
     @property
     def p_value(self) -> float:
@@ -95,22 +114,9 @@ class Judgement:
 
     @cached_property
     def widest(self) -> Pair | None:
-        """The counted groups with the lowest and the highest rate, unless a rate is undefined."""
-        counted = np.flatnonzero(self.counted)
-        rates = self._wanted.rates[counted]
-        if len(counted) < 2 or np.isnan(rates).any():
-            return None
-        return self._pair(*counted[np.argsort(rates, kind="stable")[[0, -1]]])
-
-    @cached_property
-    def strongest(self) -> Pair | None:
-        """The pair with the strongest evidence of a gap."""
-        return self._first(self._tested, self._evidence)
-
-    @cached_property
-    def worst(self) -> Pair | None:
-        """The pair that sets the verdict."""
-        return self._first(self._tested, [*self._evidence, self._verdicts])
+        """Among the counted groups, the pair that is furthest apart."""
+        keys = [self.contrasts["gap"][0], np.nan_to_num(self.excess[0], nan=-np.inf)]
+        return self._last(self._among_counted & self._tested, keys)
 
     @cached_property
     def surest(self) -> Pair | None:
@@ -118,89 +124,64 @@ class Judgement:
 
         A tiny group can have the widest gap by chance, but not this one.
         """
-        bound, rates = self.constraint.bound, self._wanted.rates
-        at_least = np.nan_to_num(bound.excess(self._intervals[bound.measure]).min(axis=0))
-        return self._first(self._tested & (rates >= rates[:, None]), [at_least])
+        return self._last(self._tested, self._sureness)
+
+    @cached_property
+    def worst(self) -> Pair | None:
+        """The surest of the pairs that set the verdict."""
+        return self._last(self._tested, [*self._sureness, self.verdicts])
 
     @property
     def quoted(self) -> Pair | None:
         """The pair that reports give: the surest, unless it is a set-aside group's chance gap."""
-        pair, names = self.surest, self.rates.names
+        pair, names = self.surest, self.estimates.names
         if pair is None or pair.disadvantaged:
             return pair
         counted = all(self.counted[names.index(name)] for name in (pair.group, pair.other))
         return pair if counted else self.widest or pair
 
-    def of_group(self, group: str, against: str | None = None) -> Pair | None:
-        """The strongest case that this group is behind: `against` one group, or any other."""
-        own, names = self.rates.names.index(group), np.array(self.rates.names, dtype=object)
-        others = np.flatnonzero(self._tested[own] & (against is None or names == against))
-        keys = [key[own, others] for key in (*self._evidence, self._verdicts)]
-        return self._pair(own, others[np.lexsort(keys)[-1]]) if len(others) else None
-
-    def _first(self, among: Mask, keys: Sequence[Any]) -> Pair | None:
-        positions = np.argwhere(among)
-        order = np.lexsort([key[among] for key in keys])
-        return self._pair(*positions[order[-1]]) if len(positions) else None
-
-    def _pair(self, own: int, other: int) -> Pair:
-        def ends(intervals: Floats) -> tuple[float, float]:
-            return float(intervals[0, own, other]), float(intervals[1, own, other])
-
-        rates, names = self._wanted.rates, self.rates.names
+    def pair(self, own: int, other: int) -> Pair:
+        gap, ratio = (self.contrasts[name][:, own, other].tolist() for name in ("gap", "ratio"))
         return Pair(
-            names[own],
-            names[other],
-            float(rates[other] - rates[own]),
-            ends(self._intervals["gap"]),
-            float(divide(rates[own], rates[other])),
-            ends(self._intervals["ratio"]),
+            self.estimates.names[own],
+            self.estimates.names[other],
+            gap[0],
+            (gap[1], gap[2]),
+            ratio[0],
+            (ratio[1], ratio[2]),
             float(self.p_values[own, other]),
-            VERDICTS[self._verdicts[own, other]],
+            VERDICTS[self.verdicts[own, other]],
         )
 
-    @cached_property
-    def _wanted(self) -> GroupRates:
-        return self.rates.of_outcome(self.constraint.favourable)
+    def _last(self, among: Mask, keys: Sequence[Any]) -> Pair | None:
+        position = last_by(among, keys)
+        return self.pair(*position) if position else None
 
     @cached_property
     def _tested(self) -> Mask:
-        return ~np.isnan(self.p_values)
+        return self.judged & ~np.isnan(self.contrasts["gap"][0])
 
     @cached_property
-    def _evidence(self) -> list[Any]:
-        """[own, other] keys, the weightiest last, that rise with the evidence of being behind."""
-        rates, (low, _) = self._wanted.rates, self._intervals["gap"]
-        gaps = rates - rates[:, None]
-        # Adjusted p-values tie at 0 and at 1, where the gap that is surely there decides.
-        return [low, np.sign(gaps) * -np.log(self.p_values.clip(1e-300)), gaps > 0]
+    def _among_counted(self) -> Mask:
+        others = self.counted | (self.constraint.reference is not None)
+        return self.judged & self.counted[:, None] & others
+
+    @property
+    def _complete(self) -> bool:
+        return self.widest is not None and bool(self._tested[self._among_counted].all())
 
     @cached_property
-    def _verdicts(self) -> Indices:
-        """[own, other]: a place in `VERDICTS`, for whether `own` is too far behind."""
-        bound = self.constraint.bound
-        beyond = bound.excess(self._intervals[bound.measure])
-        return np.select([(beyond <= ROUNDING).all(0), (beyond > ROUNDING).all(0)], [0, 2], 1)
+    def _sureness(self) -> list[Any]:
+        return [np.nan_to_num(self.excess[1:].min(axis=0)), self.contrasts["gap"][0] >= 0]
 
-    @cached_property
-    def _intervals(self) -> dict[str, Floats]:
-        """[end, own, other], for the gap and for the ratio."""
-        wanted = self._wanted
-        rates, limits = wanted.rates, wanted.interval(self.level)
-        gaps, ratios = gap_intervals(rates, *limits), ratio_intervals(rates, *limits)
-        if len(wanted.by_split) > 1:
-            # Splits also show how much refitting moves a gap. Their spread cannot stand alone:
-            # a tiny group whose few rows always get the same answer has none.
-            def margin(values: Floats) -> Floats:
-                differences = values[:, None] - values[..., None]
-                return margin_of_error(differences, wanted.overlap, self.level, MIN_DEGREES)
 
-            gap, reach = rates - rates[:, None], margin(wanted.by_split)
-            gaps = np.fmin(gaps[0], gap - reach).clip(-1), np.fmax(gaps[1], gap + reach).clip(max=1)
-            ratio = divide(rates[:, None], rates)
-            factor = np.exp(margin(divide(wanted.by_split, rates)).clip(max=100))
-            ratios = np.fmin(ratios[0], ratio / factor), np.fmax(ratios[1], ratio * factor)
-        return {"gap": np.array(gaps), "ratio": np.array(ratios)}
+def last_by(among: Mask, keys: Sequence[Any]) -> tuple[int, int] | None:
+    """The position that sorts last, by keys of which the last weighs most."""
+    positions = np.argwhere(among)
+    if not len(positions):
+        return None
+    own, other = positions[np.lexsort([key[among] for key in keys])[-1]].tolist()
+    return own, other
 
 
 def judge(
@@ -219,7 +200,7 @@ def judge(
     -------
     list of Judgement
     """
-    return judge_rates(
+    return judge_estimates(
         [
             (constraint, sample.rates(constraint.rate, constraint.groups))
             for constraint in constraints
@@ -228,26 +209,25 @@ def judge(
     )
 
 
-def judge_rates(
-    measured: Sequence[tuple[Constraint, GroupRates]], min_group: float = 0
+def judge_estimates(
+    measured: Sequence[tuple[Constraint, Estimates]], min_group: float = 0
 ) -> list[Judgement]:
-    """The same for rates that are measured already, on one sample or over splits."""
-    # Two bounds on the same rates ask nothing more of chance than one does.
-    distinct = {
-        (constraint.rate, constraint.groups): (constraint, rates) for constraint, rates in measured
+    """The same for one family of tests that is measured already, on one sample or over splits."""
+    # Two bounds on the same means ask nothing more of chance than one does.
+    keys = [(constraint.rate, constraint.groups) for constraint, _ in measured]
+    tests = {
+        key: _tests(*x, min_group) for key, x in dict(zip(keys, measured, strict=True)).items()
     }
-    tests = {key: _test_pairs(*value, min_group) for key, value in distinct.items()}
-    halves = [raw[np.triu_indices(len(raw), 1)] for _, _, raw in tests.values()]
-    adjusted = holm(np.concatenate(halves))
-    level = LEVEL / max(np.isfinite(adjusted).sum(), 1)
-    start = 0
-    for _, _, p in tests.values():
-        upper, pairs = np.triu_indices(len(p), 1), comb(len(p), 2)
-        p[upper] = p.T[upper] = adjusted[start : start + pairs]
-        start += pairs
+    raw = [p[np.triu_indices(len(p), 1)] for *_, p in tests.values()]
+    adjusted = holm(np.concatenate(raw))
+    level, p_values = LEVEL / max(np.isfinite(adjusted).sum(), 1), {}
+    for key, own in zip(tests, np.split(adjusted, np.cumsum(list(map(len, raw)))), strict=False):
+        p_values[key] = p = tests[key][-1].copy()
+        upper = np.triu_indices(len(p), 1)
+        p[upper] = p.T[upper] = own
     return [
-        Judgement(constraint, *tests[constraint.rate, constraint.groups], level)
-        for constraint, _ in measured
+        Judgement(constraint, *tests[key], p_values[key], level)
+        for (constraint, _), key in zip(measured, keys, strict=True)
     ]
 
 
@@ -269,16 +249,24 @@ def largest_violation(constraints: Iterable[Constraint], sample: Sample) -> floa
     return np.inf if np.isnan(violations).any() else round(float(max(violations)), 12)
 
 
-def _test_pairs(
-    constraint: Constraint, rates: GroupRates, min_group: float
-) -> tuple[GroupRates, Mask, Floats]:
-    groups = constraint.groups
-    counted = groups.reliable(min_group, rates.members)
-    small = ~counted & (rates.members > 0) & [name not in groups.unknown for name in groups.names]
-    if small.sum() > 1:
-        rates, counted = rates.with_pool(small, POOL), np.append(counted, False)
-    p = p_values(rates.rates, rates.sizes)
-    np.fill_diagonal(p, np.nan)
-    if small.sum() > 1:  # the pool is not independent of its own members
-        p[-1, :-1][small] = p[:-1, -1][small] = np.nan
-    return rates, counted, p
+def _tests(
+    constraint: Constraint, estimates: Estimates, min_group: float
+) -> tuple[Estimates, Mask, Mask, Floats]:
+    """Who is compared with whom: a `Judgement`'s fields, up to its raw p-values."""
+    groups, present = constraint.groups, estimates.members > 0
+    counted = groups.reliable(min_group, estimates.members)
+    others, small = counted | groups.known, ~counted & groups.known & present
+    if constraint.reference is not None:
+        others = np.array([name == constraint.reference for name in groups.names])
+        small &= ~others
+    judged = np.outer(present, present & others) & ~np.eye(groups.count, dtype=bool)
+    if isinstance(estimates, GroupRates) and small.sum() > 1:
+        estimates, counted = estimates.with_pool(small, POOL), np.append(counted, False)
+        judged = np.pad(judged, (0, 1))
+        judged[-1, :-1] = present & others & ~small  # it is not independent of its own members
+        judged[:-1, -1] = present & ~small & (constraint.reference is None)
+    p = np.where(judged | judged.T, estimates.p_values, np.nan)
+    # An unknown is tested only as the one behind.
+    lead = (estimates.values - estimates.values.T) * (1 if constraint.favourable else -1)
+    ahead = (lead > 0) & np.pad(~groups.known, (0, len(p) - groups.count))[:, None] & ~judged.T
+    return estimates, counted, judged, np.where((ahead | ahead.T) & ~np.isnan(p), 1.0, p)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairens.fairness.judging import Judgement
+from fairens.fairness.judging import ROUNDING, Judgement
 
 # Two groups that hold most of the rows must keep the bound to a quarter of a standard error.
 MOST = 0.75
@@ -26,15 +26,20 @@ def met_as_observed(judgement: Judgement) -> bool:
     return judgement.observed_within and unrefuted(judgement)
 
 
+def met_where_defined(judgement: Judgement) -> bool:
+    """The same among the pairs that can be compared: for a gap that is pooled over parts."""
+    pair, bound = judgement.widest, judgement.constraint.bound
+    over = pair is not None and bound.excess(getattr(pair, bound.measure)) > ROUNDING
+    return not over and unrefuted(judgement)
+
+
 def met_up_to_noise(judgement: Judgement) -> bool:
     """For a correction on its held-out rows, where it leaves alone what chance has spread."""
     if judgement.observed_within:
         return True
     if not unrefuted(judgement) or np.isnan(judgement.observed):
         return False
-    members, strict = judgement.rates.members, replace(judgement, level=STRICT_LEVEL)
+    members, strict = judgement.estimates.members, replace(judgement, level=STRICT_LEVEL)
     largest = np.argsort(members)[-2:]
-    names = [judgement.rates.names[code] for code in largest]
-    pairs = (strict.of_group(*order) for order in (names, names[::-1]))
-    over = any(pair is not None and pair.verdict == "exceeds" for pair in pairs)
+    over = any(strict.pair(*order).verdict == "exceeds" for order in (largest, largest[::-1]))
     return not over or bool(members[largest].sum() < MOST * members.sum())

@@ -3,16 +3,18 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv, gammaln, ndtr
+from scipy.special import betaincinv, gammaln, ndtr, ndtri, stdtrit
 
+from fairens.fairness.confusion import divide
 from fairens.fairness.groups import Floats
+from fairens.fairness.statistics import LEVEL
 
 # With this many expected in every cell, the corrected normal test agrees with the exact one.
 MIN_EXPECTED_FOR_NORMAL = 100
 MAX_TERMS_AT_ONCE = 2_000_000
 
 
-def rate_interval(rates: Floats, sizes: Floats, level: float = 0.05) -> tuple[Floats, Floats]:
+def rate_interval(rates: Floats, sizes: Floats, level: float = LEVEL) -> tuple[Floats, Floats]:
     """Clopper and Pearson's interval. A size may be an effective one, and so not whole."""
     hits, misses = rates * sizes, (1 - rates) * sizes
     low = np.where(hits == 0, 0.0, betaincinv(hits, misses + 1, level / 2))
@@ -20,27 +22,24 @@ def rate_interval(rates: Floats, sizes: Floats, level: float = 0.05) -> tuple[Fl
     return low, high
 
 
-def gap_intervals(rates: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-    """[own, other]: an interval for the other's rate less one's own, from each rate's interval.
+def auc_interval(area: Any, positives: Any, negatives: Any, level: float = LEVEL) -> Any:
+    """The exact interval for a rate among as many people as have the rarer label.
 
-    This is Newcombe's square-and-add method, also known as MOVER.
+    An AUC varies no more than such a rate, however the scores are spread. Narrower intervals that
+    assume a shape cover too seldom where one label's scores spread more than the other's.
     """
-    lower = rates - rates[:, None] - np.hypot(rates - low, (high - rates)[:, None])
-    return lower, -lower.T
+    return rate_interval(area, np.minimum(positives, negatives), level)
 
 
-def ratio_intervals(rates: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-    """[own, other]: an interval for one's own rate over the other's, by Donner and Zou's MOVER-R.
+def effective_sizes(rates: Floats, kish: Floats, variances: Floats, degrees: Floats) -> Floats:
+    """Korn and Graubard's: how many independent people would give each rate its variance.
 
-    The lower end is the ratio at which the interval for ``own - ratio * other`` reaches zero.
+    A variance that rests on a few people may be small by luck. So a size above Kish's, which
+    ignores the outcome, is discounted as Student's t discounts those `degrees` of freedom.
     """
-    product = np.outer(rates, rates)
-    own, other = (low * (2 * rates - low))[:, None], high * (2 * rates - high)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        # This form of the quadratic's root needs no special case where `other` is zero.
-        root = own / (product + np.sqrt((product**2 - own * other).clip(0)))
-        lower = np.where((own == 0) & ~np.isnan(product), 0.0, root)
-        return lower, 1 / lower.T
+    sizes = divide(rates * (1 - rates), variances)
+    discount = (ndtri(1 - LEVEL / 2) / stdtrit(degrees, 1 - LEVEL / 2)) ** 2
+    return np.where(sizes > 0, np.fmin(sizes, np.fmax(kish, sizes * discount)), kish)
 
 
 def p_values(rates: Floats, sizes: Floats) -> Floats:

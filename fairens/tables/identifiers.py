@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+import numpy as np
 import pandas as pd
 
 from fairens.fairness.copies import rarely_repeats
@@ -36,7 +37,7 @@ def is_place(name: str) -> bool:
 
 def holds_codes(cells: ColumnCells, values: Floats) -> bool:
     """Whether whole numbers are codes, as their name or their leading zeros show."""
-    if (values % 1 > 0).any():
+    if (values > np.floor(values)).any():
         return False
     words = name_words(cells.name)
     if is_place(cells.name) or KEY.fullmatch(words) or words.split()[-1:] == ["code"]:
@@ -48,7 +49,7 @@ def holds_codes(cells: ColumnCells, values: Floats) -> bool:
 def numbers_the_rows(name: str, values: Floats) -> bool:
     """Whole numbers that count the rows, or that hardly repeat and are named as an identifier."""
     numbers = pd.Index(values).dropna()
-    if (numbers % 1 != 0).any() or not rarely_repeats(values):
+    if (numbers > np.floor(numbers)).any() or not rarely_repeats(values):
         return False
     dense = numbers.is_unique and numbers.max() - numbers.min() < 1.25 * len(numbers)
     in_order = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing

@@ -94,8 +94,6 @@ class ColumnOptions(FileOptions):
         object.__setattr__(self, "min_group", _rows_or_share(self.min_group))
         bands = {name: tuple(map(float, as_texts(cuts))) for name, cuts in self.bands.items()}
         object.__setattr__(self, "bands", bands)
-        if not self.group:
-            raise InputError(f"{option('group')} takes at least one column")
         for kind in self.types.values():
             if kind not in TYPES:
                 raise InputError(unknown("type", kind, TYPES))
@@ -120,6 +118,11 @@ class TableSource(ColumnOptions):
     positive: Positive = field()  # required here
     keep_group: Annotated[bool, "Make the group a feature too."] = False
     use: Annotated[Texts, "COL", "Make a feature of a column that is left out. Repeats."] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.group:
+            raise InputError(f"{option('group')} takes at least one column")
 
 
 def as_texts(values: Any) -> Texts:

@@ -12,11 +12,11 @@ from fairens.fairness.copies import rarely_repeats
 from fairens.fairness.groups import Groups, Mask
 from fairens.spelling import option
 from fairens.tables.column import plain_number
-from fairens.tables.cutoff import read_cutoff
 from fairens.tables.options import ColumnOptions, Texts, as_texts
 from fairens.tables.table import Table, name_lines
 from fairens.tables.values.cells import category_key
 from fairens.tables.values.quantities import Quantities
+lazy from fairens.fairness.inferred import SLACK, infer_groups
 
 MAX_NUMBERED_GROUPS = 20
 MAX_REVERSED_AUC = 0.45  # nearer a half, a score is useless rather than reversed
@@ -48,45 +48,17 @@ class Outcome:
         return bool(_among([*self.members[1], self.words[1]], [value]))
 
 
-@dataclass(frozen=True, eq=False)
-class Roles:
-    """The columns that an audit and a model read alike, for every row of the table.
-
-    `complete` marks the rows that have their outcomes and numbers. `notices` tell of the others.
-    """
-
-    groups: pd.DataFrame
-    scores: pd.Series | None
-    cutoff: float | None
-    weights: pd.Series | None
-    counts: pd.Series | None
-    complete: Mask
-    notices: list[str]
-
-
-def read_roles(
-    table: Table,
-    options: ColumnOptions,
-    label: Outcome | None,
-    decisions: Sequence[Outcome] = (),
-    count: str | None = None,
-) -> Roles:
-    groups = read_groups(table, options.group, options.bands, options.types)
-    scores = read_scores(table, options.score) if options.score else None
-    weights = read_weights(table, options.weight) if options.weight else None
-    counts = read_counts(table, count) if count else None
-    if label and scores is not None:
-        check_direction(scores, label, counts)
-    needed = {outcome.column: outcome.values for outcome in (*decisions, label) if outcome}
-    if shared := next((name for name in needed if name in groups), None):
-        raise InputError(f"column {shared!r} cannot be both an outcome and {option('group')}")
-    needed |= {column.name: column for column in (scores, weights, counts) if column is not None}
-    complete, notices = complete_rows(table, needed)
-    cutoff = None
-    if options.score and options.cutoff is not None:
-        cutoff, on_cutoff = read_cutoff(table.cells(options.score), options.cutoff)
-        notices += on_cutoff
-    return Roles(groups, scores, cutoff, weights, counts, complete, notices)
+def check_one_role(table: Table, options: ColumnOptions, roles: Sequence[str]) -> None:
+    """Refuse a column that two of these options name."""
+    taken: dict[str, str] = {}
+    for role in roles:
+        for name in map(table.find, as_texts(getattr(options, role) or ())):
+            if taken.setdefault(name, role) != role:
+                advice = f"; use {option('keep_group', True)}" * (
+                    (taken[name], role) == ("group", "use")
+                )
+                both = f"{option(taken[name])} and {option(role)}"
+                raise InputError(f"column {name!r} cannot be both {both}{advice}")
 
 
 def read_outcome(
@@ -205,6 +177,21 @@ def read_groups(
     return pd.DataFrame(groups, index=table.frame.index)
 
 
+def read_inferred_groups(table: Table, columns: Sequence[str]) -> Groups:
+    """Groups from a column of probabilities for each."""
+    shares = pd.concat(
+        [read_scores(table, x) for x in dict.fromkeys(map(table.find, columns))], axis=1
+    )
+    for _, column in shares.items():
+        refuse(column, (column < 0) | (column > 1), "is not a probability, such as 0.35 or 35%")
+    if (over := shares.sum(axis=1) > 1 + SLACK).any():
+        raise InputError(
+            f"the probabilities in {listing(shares.columns)} add up to more than 1 on "
+            f"{name_lines(table.frame.index[over])}; name the columns of one attribute"
+        )
+    return infer_groups(shares.to_numpy(), list(shares.columns))
+
+
 def _refuse_too_many_groups(cells: Quantities) -> None:
     categories = cells.categories()
     count, identifier = len(categories.categories), rarely_repeats(categories)
@@ -262,7 +249,7 @@ def read_scores(table: Table, column: str) -> pd.Series:
 def read_weights(table: Table, column: str) -> pd.Series:
     """Survey weights: none is negative, and some are above 0."""
     weights = read_scores(table, column)
-    _refuse(weights, weights < 0, "is negative, so it cannot say how much a row counts")
+    refuse(weights, weights < 0, "is negative, so it cannot say how much a row counts")
     if not (weights > 0).any():
         raise InputError(f"column {weights.name!r} has no number above 0, so no row would count")
     return weights
@@ -271,7 +258,7 @@ def read_weights(table: Table, column: str) -> pd.Series:
 def read_counts(table: Table, column: str) -> pd.Series:
     """How many people each row stands for."""
     counts = read_weights(table, column)
-    _refuse(counts, counts % 1 > 0, "is not a whole number of people")
+    refuse(counts, counts % 1 > 0, "is not a whole number of people")
     return counts
 
 
@@ -283,7 +270,7 @@ def read_ids(table: Table, column: str) -> pd.Series:
     return pd.Series(pd.factorize(codes)[0], table.frame.index, name=name)
 
 
-def _refuse(numbers: pd.Series, faulty: pd.Series, complaint: str) -> None:
+def refuse(numbers: pd.Series, faulty: pd.Series, complaint: str) -> None:
     if faulty.any():
         line = faulty.idxmax()
         raise InputError(f"column {numbers.name!r}, line {line}: {numbers[line]:g} {complaint}")

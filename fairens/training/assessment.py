@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import ndtr
 
 from fairens.datasets.dataset import Dataset
-from fairens.fairness.constraints import SELECTION_RATE, Constraint, Rate
+from fairens.fairness.constraints import Constraint, Rate
 from fairens.fairness.goal import Goal, Objective
 from fairens.fairness.groups import Floats, Groups
-from fairens.fairness.judging import Judgement, Verdict, judge_rates, overall_verdict
+from fairens.fairness.judging import Judgement, Verdict, judge_estimates, overall_verdict
 from fairens.fairness.rates import GroupRates, Sample, rates_over_splits
 
 
@@ -48,12 +48,16 @@ class Assessment:
             (constraint, self.rates(constraint.rate, constraint.groups))
             for constraint in constraints
         ]
-        return judge_rates(measured, self.dataset.min_group)
+        return judge_estimates(measured, self.dataset.min_group)
 
     def rates(self, rate: Rate, groups: Groups) -> GroupRates:
         counts = [record["counts"][groups.attribute][1:] for record in self.records]
         tested = 1 - (1 - self.test) ** len(self.records)
-        return rates_over_splits(rate, groups, counts, self._table, tested, self._overlap)
+        sizes = self._table.rates(rate, groups).sizes
+        if not self._table.independent:  # the sizes then depend on the decisions
+            by_split = [record["sizes"][groups.attribute][rate.key] for record in self.records]
+            sizes = np.mean(by_split, axis=0) / self.test
+        return rates_over_splits(rate, groups, counts, sizes * tested, self._overlap)
 
     @cached_property
     def shares(self) -> Floats:
@@ -101,7 +105,7 @@ class Assessment:
     def p_no_gain(self) -> float:
         """The one-sided p-value for doing no better than the baseline."""
         splits, everyone = len(self.records), Groups(np.zeros(len(self.dataset.labels), int), ("",))
-        people = self._table.rates(SELECTION_RATE, everyone).sizes[0] * self.test
+        people = self._table.kish_sizes(everyone)[0] * self.test
         # A few splits can agree by luck, so their variance is at least one test set's.
         variance = ((self.shares * self._gains**2).sum() - self.skill**2) / people
         if splits > 1:

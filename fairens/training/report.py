@@ -58,7 +58,7 @@ def baseline_words(assessment: Assessment) -> str:
 def verdict_sentences(assessment: Assessment) -> Iterator[str]:
     """What the test rows show about each bound."""
     for judgement in assessment.judgements:
-        constraint, pair, widest = judgement.constraint, judgement.quoted, judgement.widest
+        constraint, pair = judgement.constraint, judgement.quoted
         if pair and pair.verdict != judgement.verdict:
             pair = judgement.worst
         bound = f"the bound on the {constraint.name} by {constraint.groups.attribute}"
@@ -68,7 +68,7 @@ def verdict_sentences(assessment: Assessment) -> Iterator[str]:
             yield f"The test rows show that it exceeds {bound}. {words}{_unreached(judgement)}"
         elif judgement.verdict == "within":
             yield f"The test rows confirm that it is within {bound}."
-        elif pair is None or widest is None:
+        elif pair is None or isnan(judgement.observed):
             yield f"{TOO_SMALL} to confirm {bound}: a group's rate is undefined."
         else:
             low, high = getattr(pair, f"{constraint.bound.measure}_interval")
@@ -88,7 +88,8 @@ def wider_gaps(assessment: Assessment) -> Iterator[str]:
     """The counted groups that lie further apart than the quoted ones, and outside the bound."""
     for judgement in assessment.judgements:
         constraint, widest = judgement.constraint, judgement.widest
-        if widest and widest != judgement.quoted and not judgement.observed_within:
+        over = not (judgement.observed_within or isnan(judgement.observed))
+        if over and widest and widest != judgement.quoted:
             yield (
                 f"Between {_between(widest)} the {constraint.name} is "
                 f"{figure(judgement.observed, constraint.bound)}, but that figure is less sure "
@@ -160,10 +161,10 @@ def groups_tables(before: Assessment, after: Assessment) -> Iterator[Block]:
             constraint = c.Constraint(rate, groups, c.MaxGap(0), dataset.favourable)
             [old], [new] = before.judge([constraint]), after.judge([constraint])
             lines = []
-            for at, name in enumerate(new.rates.names):
-                was, now = old.rates.rates[at], new.rates.rates[at]
+            for at, name in enumerate(new.estimates.names):
+                was, now = old.estimates.values[at, at], new.estimates.values[at, at]
                 aside = "" if new.counted[at] or name == POOL else f" ({_why_aside(new, name)})"
-                sizes = f"{new.rates.members[at]:,.0f}"
+                sizes = f"{new.estimates.members[at]:,.0f}"
                 effect = _effect(now - was, dataset.favourable)
                 lines.append([name + aside, sizes, percent(was), percent(now), effect])
             header = [
@@ -193,7 +194,7 @@ def _between(pair: Pair) -> str:
 
 def _unreached(judgement: Judgement) -> str:
     """Why no correction reached the worst pair, where one of its groups enters none."""
-    pair, names = judgement.surest, judgement.rates.names
+    pair, names = judgement.surest, judgement.estimates.names
     for name in (pair.group, pair.other) if pair else ():
         if name in judgement.constraint.groups.unknown:
             return f" No correction is made for {name!r}, which stands for no answer."

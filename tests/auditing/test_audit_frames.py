@@ -97,7 +97,7 @@ def test_python_users_read_their_own_argument_names():
     with pytest.raises(fairens.InputError, match="did you mean 'max_gap'"):
         fairens.audit(table(), **ROLES, maxgap=0.1)
     found = fairens.audit(table(60), **ROLES)
-    assert "favourable='0'" in repr(found)
+    assert "favourable='0'" in " ".join(found.notices)
     assert "--" not in repr(found) + " ".join(found.notices)
 
 
@@ -141,6 +141,9 @@ def test_parts_come_in_the_order_of_time():
             "reference": st.just("a"),
             "within": st.just("part"),
             "weight": st.just("w"),
+            "control": st.sampled_from(["x", ["x", "part"]]),
+            "amount": st.just("pay"),
+            "group_probability": st.just("chance"),
         },
     ),
 )
@@ -151,6 +154,9 @@ def test_the_words_agree_with_the_figures_on_any_table(seed, rows, options):
         g=np.array(["a", "b", "c", "Unknown", None])[groups],
         p=(random.random(rows) < random.choice([0, 0.3, 0.4, 1], 5)[groups]).astype(int),
         part=random.integers(0, 3, rows),
+        x=random.normal(size=rows),
+        pay=np.where(random.random(rows) < 0.1, np.nan, random.lognormal(10, 1, rows)),
+        chance=random.random(rows),
     )
     try:
         found = fairens.audit(frame, prediction="p", positive=1, **options)
@@ -163,8 +169,6 @@ def test_the_words_agree_with_the_figures_on_any_table(seed, rows, options):
     assert ("Failed" in found.finding) == (not found.passed)
     assert gated or found.passed
     if found.groups["disadvantaged"].any():
-        assert "more than chance" in found.finding
-    if (found.summary["impact_ratio"] < 0.8 - 1e-9).any():
-        assert "below the four-fifths rule" in (text if "score" in options else found.finding)
-    if "the four-fifths rule is met" in found.finding.lower() and "score" not in options:
-        assert "reference" in options or found.groups["impact_ratio"].min() >= 0.8
+        assert "disadvantaged" in found.finding
+    if (found.comparisons.query("measure != 'mean' and part.isna()")["verdict"] == "exceeds").any():
+        assert "control" in options or re.search("disadvantaged|ahead", found.finding)

@@ -6,15 +6,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.special import expit
 
 import fairens
-from fairens.auditing.gaps import Rules, judge_gaps
-from fairens.auditing.scores import auc_interval
-from fairens.auditing.within import homogeneity, judge_within
+from fairens.auditing.audit_options import AuditOptions
+from fairens.auditing.comparisons import POOLED
+from fairens.auditing.drift import homogeneity
+from fairens.auditing.findings import examine
+from fairens.auditing.outcomes import read_audited
+from fairens.auditing.records import outcome_record
 from fairens.fairness.confusion import auc
 from fairens.fairness.constraints import FALSE_POSITIVE_RATE, TRUE_POSITIVE_RATE
 from fairens.fairness.goal import Bounds
 from fairens.fairness.groups import Groups
+from fairens.fairness.proportions import auc_interval
 from fairens.fairness.rates import Sample
 
 DESIGNS = ["plain", "five rows each", "weighted"]
@@ -29,36 +34,95 @@ def drawn(design, decisions, random, labels=None):
     return replace(sample, ids=who if design == "five rows each" else None), who
 
 
-def judged(sample, groups, **bounds):
-    return judge_gaps([(sample, groups)], Rules(Bounds(**bounds)))[0]
+def redrawn(design, people, **options):
+    """Read a table of these people once. Returns what examines it with other outcomes.
+
+    Reading takes most of an audit's time, and is tested elsewhere.
+    """
+    sample, who = drawn(design, np.arange(len(people)) % 2 == 0, np.random.default_rng(0))
+    frame = people.iloc[who].assign(p=sample.outcomes * 1, person=who)
+    if sample.ids is not None:
+        options["id"] = "person"
+    stated = AuditOptions(prediction="p", positive="1", **options)
+    table = read_audited(frame.reset_index(drop=True), stated)
+
+    def examined(decisions, random, labels=None, **bounds):
+        outcome = replace(table.outcomes[0], sample=drawn(design, decisions, random, labels)[0])
+        return examine(replace(table, outcomes=[outcome]), stated, Bounds(**bounds)).outcomes[0]
+
+    return examined
+
+
+def alarmed(questions):
+    return any(x.first.p_value < 0.05 or x.verdict == "exceeds" for x in questions)
 
 
 @pytest.mark.parametrize("design", DESIGNS)
-def test_equal_rates_raise_few_alarms_over_all_attributes_and_rates(design):
-    random, alarms = np.random.default_rng(0), []
+def test_equal_rates_raise_few_alarms_in_each_family_and_over_all_attributes(design):
+    random, alarms, overall = np.random.default_rng(0), [], []
     columns = {"sex": np.arange(1500) % 2, "race": np.repeat(range(5), [900, 400, 165, 30, 5])}
-    groups = Groups.of(pd.DataFrame(columns))
-    for rate in [0.02, 0.15, 0.5] * 25:
-        sample, who = drawn(design, random.random(1500) < rate, random, random.random(1500) < 0.5)
-        gaps = judged(sample, groups[who], criterion=("sd", "eo"), max_gap=0)
-        alarms.append(gaps.p_value < 0.05 or gaps.verdict == "exceeds")
+    examined = redrawn(design, pd.DataFrame(columns).map("g{}".format), group=["sex", "race"])
+    for rate in [0.02, 0.15, 0.5] * 20:
+        decisions, labels = random.random((2, 1500)) < [[rate], [0.5]]
+        found = examined(decisions, random, labels, criterion=("sd", "eo"), max_gap=0)
+        errors = found.plain(TRUE_POSITIVE_RATE, FALSE_POSITIVE_RATE)
+        alarms += [
+            alarmed(x for x in family if x.groups is groups)
+            for family in (found.plain(), errors)
+            for groups in found.outcome.groupings
+        ]
+        overall.append(outcome_record(found)["p_value"] < 0.05)
     assert np.mean(alarms) <= 0.06
+    assert np.mean(overall) <= 0.06
+
+
+def fair_table(random, rows=600):
+    """Three teams that differ in nothing, with all that an audit can be asked about."""
+    merit = random.normal(size=rows)
+    return pd.DataFrame(
+        {
+            "team": random.choice(list("abc"), rows, p=[0.6, 0.3, 0.1]),
+            "site": random.choice(["north", "south"], rows),
+            "savings": np.exp(merit),
+            "score": expit(merit + random.normal(size=rows)),
+            "y": (merit + random.logistic(size=rows) > 0) * 1,
+            "pay": np.exp(0.3 * merit + random.normal(10, 0.3, rows)),
+        }
+    )
+
+
+def family_alarms(draws, random):
+    """[draw, family]: whether any adjusted p-value is under 5%."""
+    columns = {"score": "score", "amount": "pay", "control": "savings", "within": "site"}
+    found = []
+    for _ in range(draws):
+        audit = fairens.audit(fair_table(random), group="team", label="y", positive=1, **columns)
+        rows = audit.comparisons.assign(
+            main=lambda x: (x["measure"] == "selection_rate") | (x["outcome"] == "pay"),
+            in_parts=lambda x: x["part"].isin(["north", "south"]),
+            pooled=lambda x: x["part"] == POOLED,
+        )
+        families = rows.groupby(["outcome", "main", "controlled", "in_parts", "pooled"])
+        found.append(families["p_value"].min() < 0.05)
+    return pd.DataFrame(found)
+
+
+def test_a_whole_audit_of_a_fair_table_raises_few_alarms_in_its_families():
+    alarms = family_alarms(12, np.random.default_rng(4))
+    assert alarms.shape[1] == 13
+    assert alarms.mean(axis=None) <= 0.07
 
 
 @pytest.mark.parametrize("design", DESIGNS)
 def test_the_gate_fails_real_gaps_and_passes_fair_tables(design):
     random, sizes = np.random.default_rng(1), [1000, 1000, 25, 10, 5]
-    groups = Groups.of(np.repeat(range(5), sizes))
-
     min_group = 150 if design == "five rows each" else 30  # rows, and so 30 people
+    people = pd.DataFrame({"g": np.repeat(list("abcde"), sizes)})
+    examined = redrawn(design, people, group="g", min_group=min_group)
 
     def failures(rates):
-        failed = []
-        for _ in range(50):
-            sample, who = drawn(design, random.random(sum(sizes)) < np.repeat(rates, sizes), random)
-            rules = Rules(Bounds(max_gap=0.08), min_group=min_group)
-            failed.append(not judge_gaps([(sample, groups[who])], rules)[0].passed)
-        return np.mean(failed)
+        tables = random.random((50, sum(sizes))) < np.repeat(rates, sizes)
+        return np.mean([not examined(x, random, max_gap=0.08).passed for x in tables])
 
     assert failures([0.5] * 5) <= 0.06
     assert failures([0.5, 0.35, 0.5, 0.5, 0.5]) >= 0.95
@@ -69,12 +133,12 @@ def drift_found(design, rates, people, runs):
     """How often a gap is said to differ, and how often any part is said to exceed a gap of 0."""
     random, found = np.random.default_rng(2), []
     part, group = np.indices(np.shape(rates)).reshape(2, -1).repeat(np.ravel(people), axis=1)
-    groups, parts, rules = Groups.of(group), Groups.of(part), Rules(Bounds(max_gap=0))
+    columns = pd.DataFrame({"g": group, "part": part}).map("x{}".format)
+    examined = redrawn(design, columns, group="g", within="part")
     for _ in range(runs):
-        sample, who = drawn(design, random.random(len(part)) < np.array(rates)[part, group], random)
-        within = judge_within(judge_gaps([(sample, groups[who])], rules)[0], parts[who], rules)
-        exceeded = any(each.verdict == "exceeds" for each in within.parts.values())
-        found.append([within.drift.p_value < 0.05, exceeded])
+        each = examined(random.random(len(part)) < np.array(rates)[part, group], random, max_gap=0)
+        verdicts = [x.verdict for name in each.parts for x in each.judged(part=name)]
+        found.append([each.drift.p_value < 0.05, "exceeds" in verdicts])
     return np.mean(found, axis=0)
 
 
@@ -112,65 +176,3 @@ def test_intervals_for_the_auc_cover_the_truth(design, sizes):
             low, high = auc_interval(auc(scores, sample.labels, weights), *effective)
             covered.append(low <= truth <= high)
         assert np.mean(covered) >= 0.93
-
-
-def applicants(seed, direct=0.0, rows=3000):
-    """`cause` differs by group and counts. `proxy` only differs, and `merit` only counts."""
-    random = np.random.default_rng(seed)
-    ahead = random.random(rows) < 0.6
-    frame = pd.DataFrame(
-        random.normal(size=(rows, 4)), columns=["noise", "proxy", "merit", "cause"]
-    )
-    frame[["proxy", "cause"]] += np.outer(ahead, [2.5, 0.8])
-    frame["code"] = np.char.add("c", random.integers(0, 90, rows).astype(str))
-    margin = frame["cause"] + 2 * frame["merit"] + direct * ahead + random.normal(0, 0.5, rows)
-    return frame.assign(g=np.where(ahead, "a", "b"), p=(margin > 0.5).astype(int))
-
-
-def audited(frame, **options):
-    return fairens.audit(frame, prediction="p", positive=1, group="g", **options)
-
-
-def parts_of(frame, **options):
-    drivers = audited(frame, drivers=True, **options).drivers
-    assert drivers["part"].sum() == pytest.approx(drivers["gap"][0])
-    return drivers.fillna({"column": "none"}).set_index("column")["part"]
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_planted_cause_is_ranked_first(seed):
-    parts = parts_of(applicants(seed))
-    assert parts.index[0] == "cause"
-    truth = stats.norm.cdf(0.3 / np.sqrt(5.25)) - stats.norm.cdf(-0.5 / np.sqrt(5.25))
-    assert parts["cause"] == pytest.approx(truth, abs=0.03)
-    assert parts[["noise", "proxy", "code", "none"]].abs().max() < 0.03
-
-
-def test_what_the_group_itself_causes_is_credited_to_no_column():
-    parts = parts_of(applicants(0, direct=1.5))
-    assert parts["none"] > 0.15
-    assert abs(parts["proxy"]) < 0.05
-
-
-def test_a_cause_is_found_in_totals_and_under_weights():
-    cells = [("a", "x", 80, 800), ("a", "y", 20, 200), ("b", "x", 80, 200), ("b", "y", 20, 800)]
-    rows = [(g, d, p, n * (r if p else 100 - r) // 100) for g, d, r, n in cells for p in (0, 1)]
-    totals = pd.DataFrame(rows, columns=["g", "dept", "p", "n"])
-    assert parts_of(totals, count="n")["dept"] == pytest.approx(0.36, abs=0.02)
-    even = totals.loc[totals.index.repeat(100)]
-    assert parts_of(even, weight="n")["dept"] == pytest.approx(0.36, abs=0.03)
-
-
-def test_a_proxy_is_ranked_first_and_noise_reveals_nothing():
-    proxies = audited(applicants(0), proxies=True).proxies.fillna({"column": "all"})
-    found = proxies.set_index("column")
-    assert list(found.index[found["reveals"]]) == ["all", "proxy", "cause"]
-    truth = stats.norm.cdf(np.array([np.hypot(2.5, 0.8), 2.5, 0.8]) / np.sqrt(2))
-    assert found["auc"][:3].tolist() == pytest.approx(truth, abs=0.025)
-
-
-def test_a_persons_own_rows_do_not_reveal_their_group():
-    people = applicants(1, rows=300)[["g", "p", "noise", "merit", "code"]]
-    rows = people.loc[people.index.repeat(5)].reset_index(names="person")
-    assert not audited(rows, proxies=True, id="person").proxies["reveals"].any()
-    assert audited(rows, proxies=True, drop="person").proxies["reveals"].any()

@@ -1,5 +1,7 @@
 """The judge against SciPy and fairlearn, and by simulation against a known truth."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,13 @@ from scipy import stats
 from fairens.fairness.constraints import RATES, SELECTION_RATE, Constraint, MaxGap, MinRatio
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Groups
-from fairens.fairness.judging import POOL, judge, judge_rates, largest_violation, overall_verdict
+from fairens.fairness.judging import (
+    POOL,
+    judge,
+    judge_estimates,
+    largest_violation,
+    overall_verdict,
+)
 from fairens.fairness.proportions import p_values, rate_interval
 from fairens.fairness.rates import Sample, rates_over_splits
 
@@ -69,7 +77,7 @@ def test_rates_and_ratios_equal_fairlearns(weighted):
             sample_params={"sample_weight": weights},
         )
         gap, ratio = judge([Constraint(rate, groups, b) for b in (MaxGap(0), MinRatio(1))], sample)
-        assert gap.rates.rates == pytest.approx(theirs.by_group.to_numpy())
+        assert gap.estimates.rates == pytest.approx(theirs.by_group.to_numpy())
         assert (gap.observed, ratio.observed) == pytest.approx(
             (theirs.difference(), theirs.ratio())
         )
@@ -83,7 +91,7 @@ def test_equal_rates_raise_few_alarms_and_are_covered(sizes, rate):
     for _ in range(2000 if min(sizes) > 1000 else 100):
         found = judged(random.binomial(sizes, rate), sizes, MaxGap(0))
         alarms.append(found.verdict == "exceeds" or found.p_value < 0.05)
-        low, high = found.rates.interval()
+        low, high = found.estimates.interval()
         covered.append(((low <= rate) & (rate <= high)).mean())
     assert np.mean(alarms) <= 0.06
     assert np.mean(covered) >= 0.93
@@ -95,7 +103,7 @@ def test_a_truth_on_the_bound_is_seldom_put_on_either_side(sizes, bound):
     random, decided, covered = np.random.default_rng(3), [], []
     for _ in range(400):
         found = judged(random.binomial(sizes, [0.24, 0.3]), sizes, bound)
-        pair = found.of_group("g00")
+        pair = found.pair(0, 1)
         decided.append(found.verdict != "undecided")
         (low, high), (least, most) = pair.gap_interval, pair.ratio_interval
         covered.append([low <= 0.06 <= high, least <= 0.8 <= most])
@@ -107,7 +115,7 @@ def test_a_truth_on_the_bound_is_seldom_put_on_either_side(sizes, bound):
 def test_small_groups_hide_no_large_gap(small):
     random, sizes = np.random.default_rng(4), [1000, 1000, *small]
     rates = [0.35, 0.5, *[0.45] * len(small)]
-    pairs = [judged(random.binomial(sizes, rates), sizes).of_group("g00") for _ in range(100)]
+    pairs = [judged(random.binomial(sizes, rates), sizes).pair(0, 1) for _ in range(100)]
     assert np.mean([pair.disadvantaged for pair in pairs]) >= 0.95
 
 
@@ -136,21 +144,22 @@ def test_a_table_of_totals_equals_the_table_written_out():
     groups, sample = totals([30, 4, 0], [60, 25, 9])
     rows = np.repeat(np.arange(6), sample.counts)
     short = judge(Goal().constraints(groups), sample, 30)[0]
-    long = judge(Goal().constraints(groups[rows]), Sample(sample.decisions[rows]), 30)[0]
-    assert short.strongest == long.strongest
+    long = judge(Goal().constraints(groups[rows]), Sample(sample.outcomes[rows]), 30)[0]
+    for at in permutations(range(3), 2):
+        np.testing.assert_equal(vars(short.pair(*at)), vars(long.pair(*at)))
 
 
 def test_a_small_group_that_is_shut_out_exceeds_the_bound():
     found = judged([100, 100, 0], [200, 200, 29])
     assert (found.observed, found.observed_within, found.verdict) == (0, True, "exceeds")
     assert found.worst.group == "g02"
-    assert found.of_group("g00").verdict != "exceeds"
+    assert "exceeds" not in (found.pair(0, 1).verdict, found.pair(0, 2).verdict)
 
 
 def test_small_groups_are_also_tested_together():
     found = judged([500, 500, *[0] * 8], [1000, 1000, *[4] * 8])
     assert (found.worst.group, found.verdict) == (POOL, "exceeds")
-    assert found.of_group("g05").verdict == "undecided"
+    assert found.pair(5, 0).verdict == "undecided"
 
 
 def test_an_adverse_outcome_turns_the_pair_and_the_ratio():
@@ -167,7 +176,7 @@ def test_an_undefined_rate_is_never_within():
     sample = Sample(np.array([1, 0, 0, 1], bool), np.array([1, 0, 0, 0], bool))
     constraints = Goal("eo", max_gap=1).constraints(groups)
     [found] = judge(constraints, sample)
-    assert (found.verdict, found.observed_within, found.strongest) == ("undecided", False, None)
+    assert (found.verdict, found.observed_within, found.worst) == ("undecided", False, None)
     assert largest_violation(constraints, sample) == np.inf
 
 
@@ -184,9 +193,8 @@ def test_splits_widen_an_interval_as_nadeau_and_bengio_do():
     gaps = np.array([0.0, 0.1, 0.2, 0.05, 0.15])
     counts = [[[[1 - r, r], [0, 0]] for r in (0.3, 0.3 + gap)] for gap in gaps]
     groups = Groups.of(np.arange(100_000) % 2)
-    table = Sample(np.zeros(100_000, bool))
-    rates = rates_over_splits(SELECTION_RATE, groups, counts, table, 0.67, 0.25)
-    [found] = judge_rates([(Constraint(SELECTION_RATE, groups, MaxGap(0.02)), rates)])
+    rates = rates_over_splits(SELECTION_RATE, groups, counts, 0.67 * groups.sizes, 0.25)
+    [found] = judge_estimates([(Constraint(SELECTION_RATE, groups, MaxGap(0.02)), rates)])
     error = gaps.std(ddof=1) * np.sqrt(1 / 5 + 0.25)
     assert found.widest.gap_interval == pytest.approx(stats.t.interval(0.95, 4, 0.1, error))
     assert found.verdict == "undecided"
@@ -226,7 +234,7 @@ def test_a_blank_row_still_counts_in_its_other_attribute():
 def test_an_interval_over_few_splits_covers_the_truth(splits):
     random, covered = np.random.default_rng(7), []
     team = np.arange(1000) % 2
-    groups, table = Groups.of(team), Sample(np.zeros(1000, bool))
+    groups, sizes = Groups.of(team), np.full(2, 500 * (1 - 0.8**splits))
     constraint = Constraint(SELECTION_RATE, groups, MaxGap(0.02))
     for _ in range(400):
         draws, counts = random.random(1000), []
@@ -236,7 +244,7 @@ def test_an_interval_over_few_splits_covers_the_truth(splits):
             rows = random.permutation(1000)[:200]
             cells = np.bincount(4 * team[rows] + decisions[rows], minlength=8)
             counts.append(cells.reshape(2, 2, 2))
-        rates = rates_over_splits(SELECTION_RATE, groups, counts, table, 1 - 0.8**splits, 0.25)
-        low, high = judge_rates([(constraint, rates)])[0].of_group("0").gap_interval
+        rates = rates_over_splits(SELECTION_RATE, groups, counts, sizes, 0.25)
+        low, high = judge_estimates([(constraint, rates)])[0].pair(0, 1).gap_interval
         covered.append(low <= 0.1 <= high)
     assert np.mean(covered) >= 0.93

@@ -17,6 +17,7 @@ from fairens.experiment.method_spec import MethodSpec
 from fairens.experiment.run.fitting import Fitted, SplitFitter
 from fairens.experiment.splits import SplitSettings
 from fairens.fairness.confusion import ConfusionCounts, counts_by_attribute
+from fairens.fairness.constraints import RATES
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Floats, Indices, Mask
 from fairens.fairness.judging import largest_violation
@@ -107,6 +108,12 @@ class _Trials:
             "seconds": seconds,
             **self._account(fitted),
         }
+        ids = None if self.dataset.ids is None else np.asarray(self.dataset.ids)[rows]
+        if not (sample := Sample(predictions, labels, self._weights(rows), ids)).independent:
+            record["sizes"] = {
+                grouping.attribute: {r.key: sample.rates(r, grouping).sizes.tolist() for r in RATES}
+                for grouping in (groups, *groups.attributes)
+            }
         if keep_predictions:
             scores = self.fitter.scores(fitted, "test").astype("<f8")
             for name, values in (("predictions", predictions), ("scores", scores)):

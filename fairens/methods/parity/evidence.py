@@ -9,7 +9,7 @@ import numpy as np
 from fairens.fairness.constraints import Constraint
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Indices
-from fairens.fairness.judging import ROUNDING, Judgement, judge_rates
+from fairens.fairness.judging import ROUNDING, Judgement, judge_estimates
 from fairens.fairness.policies import confirmed, met_up_to_noise
 from fairens.fairness.rates import GroupRates
 from fairens.methods.parity.held_out import Targets
@@ -33,7 +33,7 @@ class Evidence:
 
     @cached_property
     def judgements(self) -> list[Judgement]:
-        return judge_rates(self.measured)
+        return judge_estimates(self.measured)
 
     @cached_property
     def observed_within(self) -> bool:

@@ -1,6 +1,7 @@
 """Saying why a goal was not reached, and what would reach it."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -77,6 +78,6 @@ def _observed(judgement: Judgement) -> str:
 
 
 def _could_confirm(judgement: Judgement, level: float) -> bool:
-    rates = judgement.rates
+    rates: Any = judgement.estimates
     equal = replace(rates, hits=rates.totals * np.sum(rates.hits) / np.sum(rates.totals))
-    return replace(judgement, rates=equal, level=level).verdict == "within"
+    return replace(judgement, estimates=equal, level=level).verdict == "within"
