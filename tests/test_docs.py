@@ -18,9 +18,9 @@ def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-def run_commands(cli, page):
+def run_commands(cli, block):
     """Blocks marked `console` are for running; those marked `sh` need more than fairens."""
-    lines = "".join(examples(page, "console")).replace("\\\n", "").splitlines()
+    lines = block.replace("\\\n", "").splitlines()
     commands = filter(None, (shlex.split(line, comments=True) for line in lines))
     results = [cli("", *words[1:]) for words in commands]
     assert [result.code for result in results] == [0] * len(results), [r.err for r in results]
@@ -28,7 +28,7 @@ def run_commands(cli, page):
 
 
 def test_the_readmes_walk_through(cli):
-    results = run_commands(cli, ROOT / "README.md")
+    results = run_commands(cli, "".join(examples(ROOT / "README.md", "console")))
     [compared] = [result.out for result in results if "Recommended: Parity" in result.out]
     assert "widens another: the true-positive-rate gap" in compared
     decided = pd.read_csv("decided.csv")
@@ -46,12 +46,22 @@ def test_the_readmes_walk_through(cli):
     ],
     ids=lambda page: page.name,
 )
-def test_a_pages_examples(cli, page, loans):
-    run_commands(cli, page)
-    for config in examples(page, "yaml"):
-        Path("example.yaml").write_text(config, "utf-8")
-        assert cli("run example.yaml --splits 1").code == 0
-    exec("\n".join(examples(page, "python")), {"__name__": "example"})
+def test_a_pages_examples(cli, page, loans, capsys):
+    """In the page's order. A `text` block quotes the latest output, and `...` skips some."""
+    scope, printed = {"__name__": "example"}, ""
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+        match language:
+            case "console":
+                printed = "".join(result.out for result in run_commands(cli, block))
+            case "yaml":
+                Path("example.yaml").write_text(block, "utf-8")
+                assert cli("run example.yaml --splits 1").code == 0
+            case "python":
+                exec(block, scope)
+                printed = capsys.readouterr().out
+            case "text":
+                for quote in block.split("..."):
+                    assert " ".join(quote.split()) in " ".join(printed.split())
 
 
 def test_the_readmes_python():
