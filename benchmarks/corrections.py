@@ -13,7 +13,7 @@ import pandas as pd
 
 import fairens
 from benchmarks.recommendations import applicants
-from fairens.document.blocks import Grid, Paragraph, RateBlock
+from fairens.document.blocks import Block, Grid, Paragraph
 from fairens.document.wording import fraction
 from fairens.experiment.splits import SplitSettings
 from fairens.tables.encoding import Encoder
@@ -26,7 +26,7 @@ GOALS: dict[str, tuple[list[str], dict[str, Any]]] = {
 }
 
 
-def measure() -> list[RateBlock]:
+def measure() -> list[Block]:
     header = ["census by", "accuracy", "gaps", "approvals under .05", "splits reported as met"]
     with warnings.catch_warnings(action="ignore", category=fairens.FairnessWarning):
         lines = [[name, *_census(*goal)] for name, goal in GOALS.items()]

@@ -5,17 +5,18 @@ import platform
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, NamedTuple
 
 import psutil
 from threadpoolctl import threadpool_info
 
 ROOT = Path(__file__).parents[1]
+RELEASE = "a54d292"
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 FAIRENS = [sys.executable, "-m", "fairens"]
 
@@ -54,12 +55,24 @@ def run_process(
             with suppress(psutil.Error):
                 family = [process, *process.children()]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
-            time.sleep(0.02)
+            time.sleep(0.005)
         seconds = time.perf_counter() - start
         out.seek(0), err.seek(0)
         if process.returncode:
             raise subprocess.SubprocessError(f"{words} failed: {err.read()}")
         return Cost(seconds, peak / 1e6, out.read())
+
+
+@contextmanager
+def released() -> Iterator[Path]:
+    """A folder with release 0.2.0, for `run_process`. It runs with today's libraries."""
+    with TemporaryDirectory() as scratch:
+        source, site = Path(scratch, "source"), Path(scratch, "site")
+        subprocess.run(["git", "clone", "--quiet", ROOT, source], check=True)
+        subprocess.run(["git", "checkout", "--quiet", RELEASE], cwd=source, check=True)
+        install = ["install", "--quiet", "--no-deps", "--target", site, source]
+        subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+        yield site
 
 
 def seconds(value: float) -> str:

@@ -30,7 +30,7 @@ from fairens.errors import DataUnavailableError
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Groups
 from fairens.methods.parity.correction import correct
-from fairens.methods.parity.held_out import HeldOut, Truth
+from fairens.methods.parity.held_out import HeldOut, Targets
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.methods.rivals.peers import OxonFair, Reduction
 
@@ -129,7 +129,7 @@ def _linear_programme(count: int, rows: int = 10_000) -> Race:
         linprog(1 - 2 * eta, pairs, np.full(len(pairs), BOUND), bounds=(0, 1), method="highs")
 
     def ours() -> None:
-        truth = Truth((eta > 0.5) * 1, 2, Groups.of(group))
+        truth = Targets((eta > 0.5) * 1, 2, Groups.of(group))
         scores = Scores(np.array([1 - eta, eta]), {Cells(0): rates})
         correct(HeldOut(truth, scores).with_groups_known, Goal(max_gap=BOUND))
 

@@ -1,4 +1,4 @@
-"""python -m benchmarks.plain_commands audit|fit TABLE: the same job with fairlearn."""
+"""python -m benchmarks.plain_commands audit|logit|fit TABLE: the same job with other libraries."""
 
 import pickle
 import sys
@@ -16,6 +16,11 @@ if job == "audit":
     names = ("count", "selection_rate", "true_positive_rate", "false_positive_rate")
     rates = {name: getattr(metrics, name) for name in names}
     print(metrics.MetricFrame(metrics=rates, y_true=y, y_pred=y, sensitive_features=group).by_group)
+elif job == "logit":
+    from statsmodels.discrete.discrete_model import Logit
+
+    X = pd.get_dummies(X.assign(group=group, intercept=1), drop_first=True, dtype=float)
+    print(Logit(y, X).fit(disp=False).get_margeff().summary())
 else:
     from benchmarks.plain import fairlearn
 
