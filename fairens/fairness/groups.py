@@ -18,6 +18,7 @@ type Indices = NDArray[np.intp]
 
 UNCOUNTED = -1
 LOW, HIGH = 0, 1
+FEW_GROUPS = 8  # up to here, counting each group in turn is quicker than one bincount
 
 
 # Ways of not answering. A bare "NA" or "None" may be a real answer: North America, no religion.
@@ -127,6 +128,9 @@ class Groups:
         return self.sizes / len(self)
 
     def totals(self, values: NDArray[Any]) -> Floats:
+        if np.asarray(values).dtype == bool and self.count <= FEW_GROUPS:
+            members = (self.codes == code for code in range(self.count))
+            return np.array([np.count_nonzero(rows & values) for rows in members], float)
         return np.bincount(self.codes + 1, values, self.count + 1)[1:].astype(float)
 
     def rows(self) -> list[Indices]:

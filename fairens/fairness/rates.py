@@ -171,7 +171,9 @@ class Sample:
 
     def rates(self, rate: Rate, groups: Groups) -> GroupRates:
         among = self.among(rate)
-        mass = self.mass * among
+        # Masks are far quicker to total than numbers.
+        people = np.ones_like(among) if self.counts is None else self.people
+        mass = among * (people if self.weights is None else self.mass)
         hits, totals = groups.totals(mass * self.outcomes), groups.totals(mass)
         sizes = totals
         if not self.independent:
@@ -180,8 +182,8 @@ class Sample:
             squares, fourths = self.sums_of_powers(residuals, groups, 2, 4)
             variances, degrees = divide(squares, totals**2), divide(squares**2, fourths)
             sizes = effective_sizes(rates, self.kish_sizes(groups.among(among)), variances, degrees)
-            sizes = np.minimum(sizes, groups.totals(self.people * among))
-        return GroupRates(groups.names, hits[None], totals[None], sizes, groups.totals(self.people))
+            sizes = np.minimum(sizes, groups.totals(people * among))
+        return GroupRates(groups.names, hits[None], totals[None], sizes, groups.totals(people))
 
     def kish_sizes(self, groups: Groups) -> Floats:
         """Each group's effective number of people, if all of a person's rows agreed."""

@@ -12,7 +12,7 @@ from fairens.spelling import option
 from fairens.tables.column import Column
 from fairens.tables.identifiers import holds_codes, is_place, numbers_the_rows
 from fairens.tables.options import DATE_ORDERS, TYPES
-from fairens.tables.table import Table
+from fairens.tables.table import SAMPLE_ROWS, Table
 from fairens.tables.values.cells import CellError
 from fairens.tables.values.quantities import Parsed, Quantities
 
@@ -109,7 +109,7 @@ def _infer(
             "few of its values repeat, as with an identifier, a row counter or free text",
             f"({option('use', cells.name)} keeps it)",
         )
-    if pd.Series(values).nunique(dropna=False) < 2:
+    if all(pd.Series(part).nunique(dropna=False) < 2 for part in (values[:SAMPLE_ROWS], values)):
         raise _Unusable("its value never varies")
     return column, notice
 
@@ -147,7 +147,7 @@ def read_features(table: Table, columns: Sequence[Column]) -> tuple[pd.DataFrame
     """The training features as numbers and categories, and notices about them."""
     readings = read_columns(table, columns)
     frame = pd.DataFrame(
-        {reading.values.name: reading.values for reading in readings}, table.frame.index
+        {reading.values.name: reading.values for reading in readings}, table.frame.index, copy=False
     )
     notices = [notice for reading in readings for notice in reading.notices]
     notices += [

@@ -93,10 +93,11 @@ def find_people(
         advice = f"If that is wrong, use {option('drop', key)} or {option('id', 'COL')}."
         return ids, [Notice(fact, advice)]
 
-    outcomes = pd.factorize(np.asarray(outcomes, np.intp) * (groups.count + 1) + groups.codes + 1)[
-        0
-    ]
-    if not _suggest_copies(_patterns(table.frame, varied), outcomes):
+    if (patterns := _patterns(table.frame, varied)) is None:
+        return None, []
+    with_groups = np.asarray(outcomes, np.intp) * (groups.count + 1) + groups.codes + 1
+    outcomes = pd.factorize(with_groups)[0]
+    if not _suggest_copies(patterns, outcomes):
         return None, []
     patterns = _patterns(*_features(table, usable))
     # Where one group is nearly everyone, strangers who look alike agree by chance.
@@ -199,13 +200,11 @@ def _patterns(frame: pd.DataFrame, names: Sequence[str]) -> Indices | None:
     return pd.factorize(patterns)[0] if names else None
 
 
-def _suggest_copies(patterns: Indices | None, outcomes: Indices) -> bool:
+def _suggest_copies(patterns: Indices, outcomes: Indices) -> bool:
     """Whether rows that are alike in a few columns are copies, or come in equal multiples.
 
     The second shows a repeated table whose columns are too coarse to tell its rows apart.
     """
-    if patterns is None:
-        return False
     sizes = np.bincount(pd.factorize(patterns * (outcomes.max() + 1) + outcomes)[0])
     return np.gcd.reduce(sizes) > 1 or find_units(patterns, outcomes).people is not None
 

@@ -110,7 +110,8 @@ def read_outcome(
             f"name each of {listing(unnamed)} with {option('positive')}, {option('negative')} "
             f"or {option('blank')}"
         )
-    flags = pd.arrays.BooleanArray(categories.isin(yes), categories.isna())
+    chosen = np.isin(categories.codes, categories.categories.get_indexer(yes), kind="sort")
+    flags = pd.arrays.BooleanArray(chosen, categories.isna())
     values = pd.Series(flags, table.frame.index, name=column)
     return Outcome(column, values, (tuple(no), tuple(yes or vouched)))
 

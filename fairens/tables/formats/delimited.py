@@ -109,7 +109,8 @@ class _Text:
             raise InputError(
                 f"{self.source} has a line past the limit of {10 * BLOCK:,} characters"
             )
-        return text + rest
+        text += rest  # in place, which spares a copy
+        return text
 
     def _regular(self, width: int, wanted: list[int]) -> pd.DataFrame | None:
         content, mark = self.block.encode(), re.escape(self.separator)
@@ -125,9 +126,8 @@ class _Text:
         try:
             cells = arrow_csv.read_csv(
                 pa.BufferReader(content),
-                arrow_csv.ReadOptions(
-                    use_threads=False, block_size=len(content) + 1, column_names=names
-                ),
+                # Two threads take half each. With more parts, a long line could span a whole one.
+                arrow_csv.ReadOptions(block_size=len(content) // 2 + 1, column_names=names),
                 arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
                 arrow_csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.large_string()),

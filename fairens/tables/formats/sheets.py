@@ -7,8 +7,8 @@ from datetime import date, datetime
 from html import unescape
 from io import BytesIO
 from typing import Any
-from xml.etree import ElementTree
 from zipfile import ZipFile, is_zipfile
+lazy from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd

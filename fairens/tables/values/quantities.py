@@ -129,8 +129,8 @@ class Quantities(ColumnCells):
             texts = pa.chunked_array(pa.array(column))
             try:
                 texts[:20].filter(pc.not_equal(texts[:20], "")).cast(pa.float64())  # fails soon
-                if not pc.min(pc.binary_length(texts)).as_py():
-                    texts = pc.if_else(pc.equal(texts, ""), None, texts)
+                if pc.any(empty := pc.equal(texts, "")).as_py():
+                    texts = pc.if_else(empty, None, texts)
                 values, blanks = texts.cast(pa.float64()).to_numpy(), texts.null_count
             except pa.ArrowInvalid:
                 return None
