@@ -1,12 +1,14 @@
 """All that an audit finds, and the gate that stated bounds make of it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from threadpoolctl import threadpool_limits
 
 from fairens.auditing.audit_options import AuditOptions
 from fairens.auditing.comparisons import POOLED, Comparison, Question
@@ -175,7 +177,9 @@ def examine(audited: AuditedTable, options: AuditOptions, bounds: Bounds) -> Fin
         Agenda(outcome, audited, bounds, options.min_group_rows(outcome.sample.people.sum()))
         for outcome in audited.outcomes
     ]
-    outcomes = [OutcomeFindings(agenda, agenda.questions()) for agenda in agendas]
+    # The controls' matrices are small, so further threads would only spin while they wait.
+    with threadpool_limits(1, "blas") if audited.controls else nullcontext():
+        outcomes = [OutcomeFindings(agenda, agenda.questions()) for agenda in agendas]
     notices = [*audited.notices, *_set_aside(outcomes[0].plain())]
     findings = Findings(options, bounds, audited, outcomes, notices)
     return _with_inquiries(findings) if options.inquiry else findings

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+lazy from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -352,7 +353,9 @@ def _read_controls(table: Table, options: AuditOptions) -> tuple[dict[str, Contr
     if not columns:
         raise InputError(f"{option('control')} needs a column that varies. {' '.join(unused)}")
     features, on_reading = read_features(table, columns)
-    return {str(name): Control.of(x) for name, x in features.items()}, [*unused, *on_reading]
+    with ThreadPoolExecutor(2) as pool:  # most of the work is sorting, which frees the GIL
+        controls = pool.map(Control.of, [features[name] for name in features])
+    return dict(zip(features, controls, strict=True)), [*unused, *on_reading]
 
 
 def _with_decisions(outcome: AuditedOutcome, decisions: Mask) -> AuditedOutcome:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-lazy from scipy.interpolate import BSpline
+lazy from scipy.sparse import coo_array
 
 from fairens.errors import InputError
 from fairens.fairness.groups import Floats, Indices, Mask
@@ -49,7 +49,9 @@ class Control:
     def of(cls, column: Any) -> Control:
         """From floats or categories. A blank is a value of its own."""
         values = np.asarray(column) if column.dtype.kind == "f" else np.empty(0)
-        ordered = np.sort(values[~np.isnan(values)])
+        filled = np.flatnonzero(~np.isnan(values))
+        order = filled[np.argsort(values[filled])]
+        ordered = values[order]
         starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))
         if len(starts) <= MAX_DISCRETE:
             return cls(pd.factorize(column, use_na_sentinel=False)[0])
@@ -62,10 +64,11 @@ class Control:
             steps = ordered[(shares * (len(ordered) - 1)).astype(int)]
             edges = np.unique([*steps, *atoms, *edges[1:][common[:-1]]])
         firsts = np.searchsorted(ordered, edges)
-        means = np.add.reduceat(ordered, firsts) / np.diff(firsts, append=len(ordered))
-        edges, means = np.append(edges, np.nan), np.append(means, np.nan)  # NaN sorts last
-        codes = np.searchsorted(edges, values, side="right") - 1
-        return cls(codes, means, np.isin(edges, atoms) | np.isnan(edges))
+        sizes = np.diff(firsts, append=len(ordered))
+        means = np.add.reduceat(ordered, firsts) / sizes
+        codes: Any = np.full(len(values), len(edges), np.int32)  # the blanks come last
+        codes[order] = np.repeat(np.arange(len(edges), dtype=np.int32), sizes)
+        return cls(codes, np.append(means, np.nan), np.append(np.isin(edges, atoms), True))
 
     def __getitem__(self, rows: Any) -> Control:
         return replace(self, codes=self.codes[rows])
@@ -169,12 +172,7 @@ class Regression:
 
     def _table(self, codes: Indices, count: int, term: Regressor) -> Floats:
         """[code, the term's code]: the total weight."""
-        width = len(term.columns)
-        if codes is term.codes:
-            return np.diag(np.bincount(codes, self._weights, width))
-        places = term.codes if count == 1 else codes * width + term.codes
-        cells = np.bincount(places, self._weights, count * width)
-        return cells.reshape(count, width)
+        return coo_array((self._weights, (codes, term.codes)), (count, len(term.columns))).toarray()
 
 
 def unshrinking(leverages: Floats) -> Floats:
@@ -189,7 +187,9 @@ _TOO_MANY = (
 
 
 def _entries(table: Floats, rows: Indices, columns: Indices) -> Floats:
-    return table.ravel()[rows * table.shape[1] + columns]
+    places = np.multiply(rows, table.shape[1], dtype=np.intp)
+    places += columns
+    return table.ravel()[places]
 
 
 def _term(control: Control, people: Floats, knots: int) -> Regressor:
@@ -204,11 +204,20 @@ def _term(control: Control, people: Floats, knots: int) -> Regressor:
     if np.count_nonzero(counts[filled]) > 1:
         shares = np.linspace(0, 1, knots)
         places = np.quantile(points[filled], shares, weights=counts[filled], method="inverted_cdf")
-        places = np.pad(np.unique(places), 3, mode="edge")
-        inside = np.nan_to_num(points).clip(places[0], places[-1])
-        splines = BSpline(places, np.eye(len(places) - 4), 3)(inside)
+        splines = _cubic_splines(np.nan_to_num(points), np.unique(places))
         columns = np.column_stack([columns, splines[:, 1:] * filled[:, None]])
     return Regressor(control.codes, columns)
+
+
+def _cubic_splines(points: Floats, knots: Floats) -> Floats:
+    """[point, B-spline], level beyond the end knots. scipy.interpolate is too slow to import."""
+    points = points.clip(knots[0], knots[-1])[:, None]
+    splines = np.eye(len(knots) - 1)[np.searchsorted(knots[1:-1], points[:, 0], side="right")]
+    for degree in (1, 2, 3):  # Cox and de Boor's recursion
+        rising = splines * (points - knots[:-degree]) / (knots[degree:] - knots[:-degree])
+        splines = np.pad(splines - rising, [(0, 0), (0, 1)]) + np.pad(rising, [(0, 0), (1, 0)])
+        knots = np.pad(knots, 1, mode="edge")
+    return splines
 
 
 def cross(
