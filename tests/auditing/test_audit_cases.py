@@ -66,7 +66,7 @@ def test_a_control_takes_the_bound_and_the_raw_gap_stands_beside_it():
     assert (found.passed, row(found, controlled=True).ratio) == (True, pytest.approx(1))
     for words in ("would fail without the controls", "itself carry discrimination", "have a like"):
         assert words in found.finding
-    assert "All 1,000" in found.finding
+    assert "1,000 of the 1,050" in found.finding
 
 
 def test_each_attributes_line_has_its_own_raw_figures():

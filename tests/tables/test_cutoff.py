@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,8 @@ import pytest
 
 import fairens
 from fairens.errors import InputError
+from fairens.tables.cutoff import read_cutoff
 from fairens.tables.options import ColumnOptions
-from fairens.tables.roles import read_roles
 from fairens.tables.table import Table
 
 pytestmark = pytest.mark.usefixtures("command_words")
@@ -19,7 +20,9 @@ PERCENT, DOLLARS, COMMAS = ["9.5%", "12.31%"], ["$40,000", "$51,250.50"], ["0,25
 
 def read(scores, cutoff, **options):
     table = Table(pd.DataFrame({"sex": ["f", "m"], "rate": scores}), **options)
-    return read_roles(table, ColumnOptions(group="sex", score="rate", cutoff=cutoff), None)
+    cells, stated = table.cells("rate"), ColumnOptions(group="sex", score="rate", cutoff=cutoff)
+    found, notices = read_cutoff(cells, stated.cutoff)
+    return SimpleNamespace(scores=cells.numbers().values, cutoff=found, notices=notices)
 
 
 @pytest.mark.parametrize(
