@@ -29,8 +29,8 @@ from fairens.document.blocks import Block, Grid
 from fairens.errors import DataUnavailableError
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Groups
-from fairens.methods.parity.correction import correct
 from fairens.methods.parity.held_out import HeldOut, Targets
+from fairens.methods.parity.policy import correct
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.methods.rivals.peers import OxonFair, Reduction
 
@@ -71,7 +71,7 @@ def _races() -> Iterator[Race]:
         split = next(paper_splits("exemplar", 1))  # its training part alone is under 30,000 rows
         joined = map(np.concatenate, zip(split[:3], split[3:], strict=True))
         yield _whole_fit("exemplar", Sample(*joined, *split[3:]))
-    for rows, width in product((40_000, 200_000), WIDTHS.values()):
+    for rows, width in product((40_000, 200_000), (3, 4, *WIDTHS.values())):
         yield _whole_fit("generated", generated(rows, width))
     yield from _given_the_models("census", census)
     yield _equalized_odds("census", census)
@@ -102,7 +102,9 @@ def _given_the_models(name: str, data: Sample) -> Iterator[Race]:
         predictor.fit(group_metrics.accuracy, group_metrics.demographic_parity, BOUND)
 
     def solve() -> None:
-        scores = replace(ours.held_out_, truth=replace(ours.held_out_.truth))  # nothing is cached
+        scores = replace(
+            ours.held_out_, targets=replace(ours.held_out_.targets)
+        )  # nothing is cached
         assert correct(scores, Goal(max_gap=BOUND)).met
 
     yield "the correction alone, against OxonFair", name, partial(search, prepare()), solve, 5

@@ -50,6 +50,7 @@ Ratio = Annotated[float, Range("a fraction above 0 and up to 1", lambda x: 0 < x
 Confidence = Annotated[float, Range("a probability from 0.5 to under 1", lambda x: 0.5 <= x < 1)]
 Positive = Annotated[float, Range("a number above 0", lambda x: x > 0)]
 Cost = Annotated[float, Range("a number above 0", lambda x: 0 < x < inf)]
+Cutoff = Annotated[float, Range("a number", lambda x: -inf < x < inf)]
 Strength = Annotated[float, Range("a number from 0 up", lambda x: 0 <= x < inf)]
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 lazy from scipy.sparse import coo_array, issparse
 lazy from scipy.sparse.csgraph import connected_components
 
-from fairens.fairness.groups import Indices
+from fairens.fairness.groups import Indices, Mask
 
 # More rows than this with the same features are a common pattern, unless all else agrees too.
 MAX_CHANCE_COPIES = 5
@@ -19,7 +19,7 @@ NEGLIGIBLE_SHARE = 0.005  # so few copies change no interval
 
 
 class Units(NamedTuple):
-    """Two numberings of the rows.
+    """Which rows belong together.
 
     Attributes
     ----------
@@ -27,10 +27,13 @@ class Units(NamedTuple):
         Rows with the same number belong on the same side of any split.
     people : ndarray of int, or None
         Rows with the same number count as one person in an interval. None if all differ.
+    common : ndarray of bool
+        The rows whose features many others have too, on either side of a split.
     """
 
     together: Indices
     people: Indices | None
+    common: Mask
 
 
 def find_units(X: Any, outcomes: Indices, ids: Any = None) -> Units:
@@ -55,9 +58,9 @@ def find_units(X: Any, outcomes: Indices, ids: Any = None) -> Units:
         codes = pd.factorize(np.asarray(ids).reshape(len(rows)))[0]
         by_id = [_first_rows(np.where(codes < 0, len(rows) + rows, codes))]
     together = _join(links + by_id, rows)
-    if repeated:
-        return Units(together, together)
-    return Units(together, _join(by_id, rows) if by_id else None)
+    units = np.bincount(patterns, _first_rows(together) == rows)[patterns]
+    people = together if repeated else _join(by_id, rows) if by_id else None
+    return Units(together, people, units > MAX_CHANCE_COPIES)
 
 
 def rarely_repeats(values: Any) -> bool:

@@ -18,6 +18,7 @@ from fairens.spelling import option
 lazy from fairens.fairness.confusion import divide
 
 DEFAULT_GAP = 0.02  # of the commands that train
+MIN_ORDER = 0.75
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,9 @@ class Goal(Bounds):
     false_negative_cost: Annotated[
         Cost, "C", "The cost of a false negative, against a false positive's 1."
     ] = 1.0
+    min_order: Annotated[
+        Share, "X", "The order of merit to keep: 1 for plain cut-offs, 0.5 for a lottery."
+    ] = MIN_ORDER
 
     def unbounded(self) -> dict[str, Any]:
         """The parameters of a model with the same selection rate and costs, but no bound.

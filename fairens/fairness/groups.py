@@ -133,6 +133,14 @@ class Groups:
             return np.array([np.count_nonzero(rows & values) for rows in members], float)
         return np.bincount(self.codes + 1, values, self.count + 1)[1:].astype(float)
 
+    def for_rows(self, values: Floats) -> Floats:
+        """Each row's value, from one for each group; 0 for a row in none."""
+        return np.append(values, 0)[self.codes]
+
+    def gram(self, weights: Floats) -> Floats:
+        """[group, group]: the weight that both hold. Solving it for `totals` gives the means."""
+        return np.diag(self.totals(weights))
+
     def rows(self) -> list[Indices]:
         """Each group's rows."""
         order = np.argsort(self.codes, kind="stable")[len(self) - self.sizes.sum() :]

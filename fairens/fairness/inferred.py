@@ -7,10 +7,13 @@ the same way, the truth lies between the two (Chen and others; Elzayn and others
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
 
 from fairens.fairness.confusion import divide
 from fairens.fairness.constraints import Rate
@@ -24,6 +27,7 @@ from fairens.fairness.statistics import LEVEL
 
 REST = "other"
 ATTRIBUTE = "inferred group"
+MAX_EXPLAINED = 1 / 3  # of the probabilities' variance, by a column that a correction may use
 SLACK = 0.02  # probabilities that were rounded for publication add up to 1 only this nearly
 
 
@@ -39,6 +43,28 @@ class InferredGroups(Groups):
 
     def totals(self, values: NDArray[Any]) -> Floats:
         return np.where(self.counted, values, 0) @ self.probabilities
+
+    def for_rows(self, values: Floats) -> Floats:
+        return self.counted * (self.probabilities @ values)
+
+    def gram(self, weights: Floats) -> Floats:
+        return (self.probabilities.T * (self.counted * weights)) @ self.probabilities
+
+    @cached_property
+    def sizes(self) -> Any:
+        return self.totals(self.counted)
+
+    def for_correction(self, min_group: float = 0) -> Groups:
+        return self
+
+    def by_first_row(self) -> Groups:
+        return self
+
+    def drawn(self, seed: int | None) -> Groups:
+        """One group for each row, drawn by its probabilities, which any classifier can learn."""
+        lots = np.random.default_rng(seed).random(len(self))
+        codes = (self.probabilities.cumsum(axis=1)[:, :-1] < lots[:, None]).sum(axis=1)
+        return Groups(np.where(self.counted, codes, UNCOUNTED), self.names, self.attribute)
 
 
 def infer_groups(probabilities: Floats, names: Sequence[str]) -> Groups:
@@ -57,6 +83,22 @@ def infer_groups(probabilities: Floats, names: Sequence[str]) -> Groups:
         return Groups(np.where(known, shares.argmax(axis=1), UNCOUNTED), tuple(names), ATTRIBUTE)
     codes = np.where(known, 0, UNCOUNTED)
     return InferredGroups(codes, tuple(names), ATTRIBUTE, probabilities=shares)
+
+
+def revealing(features: pd.DataFrame, groups: InferredGroups) -> list[str]:
+    """The columns that explain so much of some group's probability that it may rest on them."""
+    shares, found = groups.probabilities[groups.counted], []
+    spread = shares.var(axis=0)
+    for name, column in features[groups.counted].infer_objects().items():
+        codes = Control.of(column.astype(float) if is_numeric_dtype(column) else column).codes
+        sizes = np.bincount(codes)
+        sums = np.column_stack([np.bincount(codes, share) for share in shares.T])
+        squares = ((shares - sums[codes] / sizes[codes, None]) ** 2).sum(axis=0)
+        # Dividing by the degrees of freedom takes off what many values explain by chance.
+        left = divide(squares, len(codes) - np.count_nonzero(sizes))
+        if (left < (1 - MAX_EXPLAINED) * spread).any():
+            found.append(str(name))
+    return found
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -81,6 +82,9 @@ class GroupMeans:
         means, degrees = self.values.diagonal(), self.degrees.diagonal()
         reach = stdtrit(degrees, 1 - level / 2) * np.sqrt(self.own_variances.diagonal())
         return means - reach, means + reach
+
+    def shifted(self, shifts: Floats) -> Self:
+        return replace(self, values=self.values + shifts[:, None])
 
     def of_outcome(self, positive: bool) -> GroupMeans:
         """Where the means are rates: these, or those of the negative outcome."""

@@ -1,14 +1,6 @@
 """Whether a judged bound counts as kept. The burden of proof differs with who is asking."""
 
-from dataclasses import replace
-
-import numpy as np
-
 from fairens.fairness.judging import ROUNDING, Judgement
-
-# Two groups that hold most of the rows must keep the bound to a quarter of a standard error.
-MOST = 0.75
-STRICT_LEVEL = 0.8
 
 
 def confirmed(judgement: Judgement) -> bool:
@@ -31,15 +23,3 @@ def met_where_defined(judgement: Judgement) -> bool:
     pair, bound = judgement.widest, judgement.constraint.bound
     over = pair is not None and bound.excess(getattr(pair, bound.measure)) > ROUNDING
     return not over and unrefuted(judgement)
-
-
-def met_up_to_noise(judgement: Judgement) -> bool:
-    """For a correction on its held-out rows, where it leaves alone what chance has spread."""
-    if judgement.observed_within:
-        return True
-    if not unrefuted(judgement) or np.isnan(judgement.observed):
-        return False
-    members, strict = judgement.estimates.members, replace(judgement, level=STRICT_LEVEL)
-    largest = np.argsort(members)[-2:]
-    over = any(strict.pair(*order).verdict == "exceeds" for order in (largest, largest[::-1]))
-    return not over or bool(members[largest].sum() < MOST * members.sum())

@@ -90,6 +90,9 @@ class GroupRates:
         factors = np.exp(signs * margin(divide(wanted.by_split, wanted.rates)).clip(max=100))
         return widened(found, {"gap": gaps.clip(-1, 1), "ratio": found["ratio"][0] * factors})
 
+    def shifted(self, shifts: Floats) -> GroupRates:
+        return replace(self, hits=(self.hits + shifts * self.totals).clip(0, self.totals))
+
     def of_outcome(self, positive: bool) -> GroupRates:
         """These rates, or those of the negative outcome."""
         return self if positive else replace(self, hits=self.totals - self.hits)

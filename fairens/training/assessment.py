@@ -73,6 +73,11 @@ class Assessment:
         return float(self.shares[:, 1].sum())
 
     @property
+    def order(self) -> float:
+        """The mean order of merit that its fits kept; NaN for a method that measures none."""
+        return float(np.array([record["order"] for record in self.records], float).mean())
+
+    @property
     def constant_splits(self) -> int:
         return int((self._shares_by_split.sum(axis=1) == 0).any(axis=1).sum())
 

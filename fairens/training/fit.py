@@ -20,6 +20,7 @@ from fairens.experiment.run.fitting import Fitted, SplitFitter
 from fairens.experiment.run.trial import run_split
 from fairens.experiment.splits import SplitSettings
 from fairens.fairness.goal import DEFAULT_GAP, Bounds, Goal
+from fairens.fairness.judging import Judgement
 from fairens.fairness.policies import unrefuted
 from fairens.files import checksum, refuse_overwriting
 from fairens.parameters import takes
@@ -197,6 +198,8 @@ class Refit:
         None for a method that takes no bound.
     cutoffs : dict
         For each group, the least score that gets a yes; empty where no such rule holds.
+    judgements, order
+        A correction's own, from the training rows.
     """
 
     path: Path
@@ -204,6 +207,8 @@ class Refit:
     bound_met: bool | None
     shortfall: str
     cutoffs: Mapping[str, float]
+    judgements: Sequence[Judgement]
+    order: float
 
     @classmethod
     def of(cls, estimator: Any, path: Path, dataset: Dataset, *, binding: bool) -> Self:
@@ -214,7 +219,8 @@ class Refit:
         cutoffs = getattr(estimator, "cutoffs_", None) or {}
         if dataset.score and not cutoffs and estimator.cutoff_ is not None:
             cutoffs = {"everyone": estimator.cutoff_}
-        return cls(path, binding, None if met is None else bool(met), shortfall, cutoffs)
+        own = getattr(estimator, "judgements_", ()), getattr(estimator, "order_", np.nan)
+        return cls(path, binding, None if met is None else bool(met), shortfall, cutoffs, *own)
 
     def passed(self, hold_out: Assessment) -> bool:
         held = not self.binding or all(map(unrefuted, hold_out.judgements))
@@ -256,6 +262,9 @@ def _finding(plain: Assessment, ours: Assessment, refit: Refit) -> Iterator[str]
         yield f"With nothing done for fairness, the model {words.performance(plain)}."
     yield from words.side_effects(plain, ours)
     yield f"Refitted on all {len(ours.dataset.labels):,} rows and saved as {refit.path}."
+    if refit.judgements:
+        yield f"The saved model has {' and '.join(map(words.own_account, refit.judgements))}."
+    yield from words.order_sentence(refit.order)
     if refit.bound_met is False:
         yield f"The saved model does not meet its bound. {refit.shortfall}"
     elif not refit.passed(ours):

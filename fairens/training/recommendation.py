@@ -101,6 +101,8 @@ RULES = (
     "Every pair of groups, small ones included, has a 95% interval, adjusted for the number of "
     "pairs and for the overlap between splits. The verdict is the worst pair's: 'within' where its "
     "interval lies inside the bound, 'exceeds' where it lies outside, and else 'undecided'.",
+    "The order says how often an approved row is a stronger case than a declined one of its group, "
+    "in the group where that is least so. It is 1 for plain cut-offs, and 0.5 for a lottery.",
     "A method that was fitted to the bound qualifies unless it exceeds the bound, or reports it as "
     "not met in most splits. Any other method must be within it. Each must also do better than a "
     "rule that reads nothing, by more than chance.",
@@ -163,6 +165,8 @@ def _candidates(results: Results, goal: Goal, plain: Collection[str]) -> Iterato
 
 def _notes(candidate: Candidate, standing: str) -> Iterator[str]:
     yield standing or "qualifies"
+    if (order := candidate.assessment.order) < 1:
+        yield f"order {order:.2f}"
     if candidate.assessment.records[0]["ignores_weights"]:
         yield "trained without the weights"
 
@@ -177,6 +181,7 @@ def _recommended(choice: Candidate, before: Assessment) -> Iterator[str]:
     )
     yield from words.verdict_sentences(ours)
     yield from words.wider_gaps(ours)
+    yield from words.order_sentence(ours.order)
     if ours is not before:
         yield f"With nothing done for fairness, {before.name} {words.performance(before)}."
     yield from words.side_effects(before, ours)

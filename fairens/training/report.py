@@ -8,6 +8,7 @@ import numpy as np
 
 from fairens.document.blocks import Block, Grid, Heading, Picture
 from fairens.document.wording import (
+    beside_limit,
     estimate,
     figure,
     fraction,
@@ -95,6 +96,28 @@ def wider_gaps(assessment: Assessment) -> Iterator[str]:
                 f"{figure(judgement.observed, constraint.bound)}, but that figure is less sure "
                 f"(95% interval {interval(widest, constraint.bound)})."
             )
+
+
+def order_sentence(order: float) -> Iterator[str]:
+    if order < 1:
+        yield (
+            f"It keeps an order of {beside_limit(order, 1, 2)}: of one approved and one declined "
+            "person in the same group, that is how often the approved one is the stronger case."
+        )
+
+
+def own_account(judgement: Judgement) -> str:
+    """A fitted model's gap by its training rows. A figure over the bound is never called met."""
+    constraint, pair = judgement.constraint, judgement.widest
+    if pair is None or isnan(judgement.observed):
+        return f"an undefined {constraint.name}"
+    over = "over the bound" if judgement.verdict == "exceeds" else "over, within chance"
+    standing = "keeps to the bound" if judgement.observed_within else over
+    return (
+        f"{with_article(constraint.name)} of {figure(judgement.observed, constraint.bound)} by "
+        f"{constraint.groups.attribute} ({standing}; 95% interval "
+        f"{interval(pair, constraint.bound)})"
+    )
 
 
 def side_effects(before: Assessment, after: Assessment) -> Iterator[str]:

@@ -36,11 +36,14 @@ class AlternatingGroups:
 
 def with_groups(model):
     name = f"Grouped{type(model).__name__}"
-    globals()[name] = type(name, (AlternatingGroups, type(model)), {"__module__": __name__})
+    bases = AlternatingGroups, type(model)
+    globals().setdefault(name, type(name, bases, {"__module__": __name__}))
     return globals()[name](**model.get_params(deep=False))
 
 
-@parametrize_with_checks([with_groups(model) for model in ESTIMATORS])
+@parametrize_with_checks(
+    [*map(with_groups, [*ESTIMATORS, fairens.ParityClassifier()]), fairens.ScoreClassifier()]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

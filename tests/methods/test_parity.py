@@ -13,6 +13,7 @@ from fairens import (
     FairnessWarning,
     ParityClassifier,
     ParityNeighborsClassifier,
+    ScoreClassifier,
     SituationBoostClassifier,
     metrics,
 )
@@ -133,10 +134,12 @@ def test_scores_that_saw_their_own_row_are_not_trusted():
 
 def test_a_bound_that_cannot_be_met_and_a_constant_model_are_said():
     X, y, _ = biased(400)
-    with pytest.warns(FairnessWarning, match="max_gap=0.0 was not met"):
-        model = MODELS["logistic"]().fit(X, y, np.random.default_rng(4).integers(0, 2, 400))
-    assert not model.bound_met_
+    model = MODELS["logistic"]().fit(X, y, np.random.default_rng(4).integers(0, 2, 400))
+    assert (model.gap_ > 0, model.verdict_, model.bound_met_) == (True, "undecided", True)
     assert (model.margin(X) == model.uncorrected_margin(X)).all()
+    with pytest.warns(FairnessWarning, match="max_gap=0.0 was not met"):
+        model = ParityClassifier(ScoreClassifier(0.5)).fit(X[:, :1], y, X[:, 0] > 0)
+    assert (model.verdict_, model.bound_met_) == ("exceeds", False)
     with pytest.warns(FairnessWarning, match="constant"):
         MODELS["logistic"]().fit(X * 0, np.arange(400) % 10 == 0, y)
     with warnings.catch_warnings(action="error"):

@@ -205,27 +205,6 @@ def test_with_one_score_and_no_group_the_cutoff_stays(estimator, goal):
     assert not model.bound_met_
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_gap_is_not_closed_by_approving_almost_nobody(seed):
-    X, y, group = one_score(8000, seed)
-    X = np.column_stack([X, np.random.default_rng(seed).normal(size=8000)])
-    with pytest.warns(FairnessWarning, match="not met.*Going further would"):
-        model = ParityClassifier(max_gap=0.02).fit(X, y, group)
-    assert (model.predict(X) != (model.uncorrected_margin(X) > 0)).mean() < 0.01
-
-
-def test_weaker_cases_are_not_put_ahead_of_stronger_ones_in_a_group():
-    # Only the middling scores hint at the low group, so approving them would narrow the gap.
-    random = np.random.default_rng(0)
-    score = random.random(20_000)
-    group = (random.random(20_000) > np.where(abs(score - 0.25) < 0.1, 0.9, 0.2)).astype(int)
-    X, y = np.column_stack([score, random.random(20_000)]), (random.random(20_000) < score) * 1
-    with pytest.warns(FairnessWarning, match="weaker cases ahead"):
-        decisions = ParityClassifier(max_gap=0.02).fit(X, y, group).predict(X)
-    approved = np.bincount((score * 10).astype(int), decisions) / 2000
-    assert (np.diff(approved) > -0.06).all()
-
-
 @each_estimator
 def test_no_hopeless_case_is_approved_and_no_sure_one_declined(make):
     X, y, group = biased(6000)

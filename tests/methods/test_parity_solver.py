@@ -10,8 +10,8 @@ from scipy.special import expit, softmax
 
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Groups
-from fairens.methods.parity.correction import correct
 from fairens.methods.parity.held_out import HeldOut, Targets, denoise
+from fairens.methods.parity.policy import correct
 from fairens.methods.parity.program import Program
 from fairens.methods.parity.rule import Rule, Scores
 from fairens.methods.parity.solver import solve
@@ -117,7 +117,7 @@ def test_with_three_classes_it_reaches_the_linear_programmes_optimum():
     optimum = -linprog(-probabilities.ravel(), lines, [0.03] * 6, *one_class_each).fun / rows
 
     data = with_known_groups(probabilities, probabilities.argmax(axis=0), group, goal)
-    program = Program.of(data, data.targets.requirements(goal))
+    program = Program.of(data, goal)
     decisions = program.rule(solve(program, probabilities), Rule()).decide(data.scores)
     assert probabilities[decisions, np.arange(rows)].mean() == pytest.approx(optimum, abs=1e-3)
     assert max(abs(contrast @ (decisions == each)) for each in range(3)) < 0.032

@@ -129,6 +129,7 @@ class _Trials:
         return {
             "flips": None if flips is None else int(flips),
             "bound_met": None if met is None else bool(met),
+            "order": getattr(estimator, "order_", None),
             "shortfall": str(getattr(estimator, "shortfall_", "")),
             "speller": current_speller().__name__,
             "variant": str(traits.variant),

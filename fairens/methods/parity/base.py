@@ -16,11 +16,12 @@ from fairens.fairness.constraints import CRITERIA
 from fairens.fairness.copies import Units, find_units
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Floats, check_in_step
+from fairens.fairness.judging import Judgement, Verdict
 from fairens.methods.base import FairClassifier, warn
-from fairens.methods.parity.correction import correct
 from fairens.methods.parity.held_out import HeldOut, Targets
+from fairens.methods.parity.inputs import check_inferred, inferred_groups, is_one_score
+from fairens.methods.parity.policy import correct
 from fairens.methods.parity.rule import Cells, Scores
-from fairens.methods.parity.safeguards import is_one_score
 from fairens.methods.parity.shortfall import explain
 from fairens.neighbors.search import NeighborSearch
 from fairens.spelling import option
@@ -45,7 +46,7 @@ class BaseParity(FairClassifier):
     A subclass writes `_hold_out`, which trains and scores the training rows, and `_scores`.
     """
 
-    __metadata_request__fit: ClassVar = {"ids": True}
+    __metadata_request__fit: ClassVar = {"ids": True, "group_probability": True}
 
     shared_parameter = "max_gap"
     max_gap: float | None
@@ -60,6 +61,7 @@ class BaseParity(FairClassifier):
         sample_weight: ArrayLike | None = None,
         ids: ArrayLike | None = None,
         *,
+        group_probability: Any = None,
         search: NeighborSearch | None = None,
     ) -> Self:
         """Learn the scores, and the correction that keeps the bounds.
@@ -76,6 +78,9 @@ class BaseParity(FairClassifier):
             Survey weights, for the learners and for every rate.
         ids : array-like of shape (rows,), optional
             Rows with one value are one person. They stay together, as copies of a row always do.
+        group_probability : DataFrame or array-like of shape (rows, groups), optional
+            In place of `sensitive_features`: each row's probability of being in each group. What
+            they leave of 1 is one more group. No feature may have gone into them.
         search : NeighborSearch, optional
             A search over the same `X`, which lets several models share their neighbours.
 
@@ -93,11 +98,16 @@ class BaseParity(FairClassifier):
         """
         self._check_parameters()
         given = {"sensitive_features": sensitive_features, "sample_weight": sample_weight}
-        check_in_step(X=X, y=y, **given, ids=ids)
+        check_in_step(X=X, y=y, **given, ids=ids, group_probability=group_probability)
         features = self._check_features(X, reset=True)
         labels = self._check_targets(y)
         weights = self._check_weights(sample_weight)
+        if group_probability is not None:
+            if sensitive_features is not None:
+                raise ValueError("give sensitive_features or group_probability, not both")
+            sensitive_features = inferred_groups(group_probability)
         groups = self._check_groups(sensitive_features, len(labels))
+        check_inferred(groups, X if isinstance(X, pd.DataFrame) else features, self._goal)
         if weights is not None:
             groups = groups.among(weights > 0)
         groups = groups.for_correction().by_first_row()
@@ -154,8 +164,8 @@ class BaseParity(FairClassifier):
         Returns
         -------
         DataFrame
-            `max_gap`, `gap`, `accuracy` and `bound_met`. For ratios, the first two columns are
-            `min_ratio` and `impact_ratio`.
+            `max_gap`, `gap`, `accuracy`, `bound_met`, `verdict` and `order`. For ratios, the first
+            two columns are `min_ratio` and `impact_ratio`.
 
         Examples
         --------
@@ -177,8 +187,10 @@ class BaseParity(FairClassifier):
         for bound in bounds:
             model = self._with_bounds(**{name: bound})
             accuracy = model._solution.evidence.accuracy
-            points.append((bound, getattr(model, f"{figure}_"), accuracy, model.bound_met_))
-        return pd.DataFrame(points, columns=[name, figure, "accuracy", "bound_met"])
+            judged = model.bound_met_, model.verdict_, model.order_
+            points.append((bound, getattr(model, f"{figure}_"), accuracy, *judged))
+        columns = [name, figure, "accuracy", "bound_met", "verdict", "order"]
+        return pd.DataFrame(points, columns=columns)
 
     def uncorrected_margin(self, X: ArrayLike) -> Floats:
         """The margin before the correction.
@@ -203,6 +215,21 @@ class BaseParity(FairClassifier):
         check_is_fitted(self)
         probabilities = self._scores(self._check_features(X, reset=False), ()).probabilities
         return probabilities[1] - probabilities[0] if len(probabilities) == 2 else probabilities.T
+
+    @property
+    def order_(self) -> float:
+        """How often an approved row is a stronger case than a declined one of its group."""
+        return self._solution.evidence.order
+
+    @property
+    def judgements_(self) -> list[Judgement]:
+        """What the training rows show of each bound."""
+        return self._solution.evidence.judgements
+
+    @property
+    def verdict_(self) -> Verdict:
+        """How the gaps' intervals stand to the bounds."""
+        return self._solution.evidence.verdict
 
     @property
     def gap_interval_(self) -> tuple[float, float]:

@@ -17,7 +17,7 @@ from fairens.predictors.base import Predictor
 from fairens.predictors.export import to_predictor
 
 LARGE = 20_000  # training rows, from which the label's trees have their full size and step
-HUGE = 50_000  # a fold trains on only half of its rows beyond these
+PLENTY = 10_000  # training rows, from which a third fold adds time and hardly any accuracy
 STOPPING_ROWS = 4_000
 # Of the second largest group. More would sharpen the group model, and change few decisions.
 ROWS_PER_GROUP = 2_000
@@ -37,6 +37,10 @@ class Booster:
 
     def to_predictor(self) -> Predictor:
         return self.trees
+
+
+def fold_count(rows: int) -> int:
+    return 2 if rows >= 2 * PLENTY else FOLDS
 
 
 class Binned:
@@ -78,8 +82,8 @@ class TreeTrainer:
         return Booster(booster.classes_, to_predictor(booster)) if self.X.plain else booster
 
     def _enough(self, train: Indices) -> int:
-        """How many of these rows to train on. Between them, the folds still see nearly all."""
-        return (len(train) + min(len(train), HUGE)) // 2
+        """How many of these rows to train on."""
+        return len(train)
 
     def _sizes(self, train: Indices) -> dict[str, Any]:
         # A small table wants small trees and short steps, and can afford many of them.
@@ -111,7 +115,7 @@ class GroupTreeTrainer(TreeTrainer):
 
     def _enough(self, train: Indices) -> int:
         second_largest = np.sort(np.bincount(self.y[train]))[-2]
-        return min(ROWS_PER_GROUP * len(train) // second_largest, super()._enough(train))
+        return ROWS_PER_GROUP * len(train) // second_largest
 
     def _sizes(self, train: Indices) -> dict[str, Any]:
         two = np.count_nonzero(np.bincount(self.y[train])) == 2
@@ -153,7 +157,7 @@ def _thinned(X: Floats) -> Floats:
 
 
 class BoostedTreesClassifier(FairClassifier):
-    """The trees that `parity` corrects by default: the mean of three folds' boosters."""
+    """The trees that `parity` corrects by default: the mean of the folds' boosters."""
 
     feature_encoding = "ordinal"
     needs_groups = False
@@ -172,7 +176,7 @@ class BoostedTreesClassifier(FairClassifier):
             self._check_labels(y).astype(np.intp),
         )
         together, seed = find_units(features, labels, ids).together, self.random_state
-        folds = assign_folds(FOLDS, features, labels, labels, together, seed)
+        folds = assign_folds(fold_count(len(labels)), features, labels, labels, together, seed)
         train = TreeTrainer(Binned(features), labels, self._check_weights(sample_weight), seed)
         self.model_ = CrossFitted.fit(train, labels, np.arange(2), folds)
         return self

@@ -1,24 +1,29 @@
 """The correction around any probabilistic classifier."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from fairens.fairness.copies import Units
+from fairens.fairness.goal import MIN_ORDER
 from fairens.fairness.groups import Floats
 from fairens.methods.base import Learner
+from fairens.methods.parity import learners
 from fairens.methods.parity.base import BaseParity, Criterion
+from fairens.methods.parity.boosted_trees import fold_count
 from fairens.methods.parity.cross_fitting import FOLDS, Splitter
-from fairens.methods.parity.held_out import HeldOut, Targets
+from fairens.methods.parity.held_out import ByFolds, HeldOut, Targets
 from fairens.methods.parity.lookup import GroupLookup
 from fairens.methods.parity.rule import Cells, Scores
-from fairens.methods.parity.score import ExistingScore
+from fairens.methods.parity.score import AT_CUTOFF, ExistingScore, ScoreClassifier
 from fairens.methods.parity.score_models import Training
-from fairens.parameters import Confidence, Cost, Fraction, Ratio, Share
+from fairens.parameters import Confidence, Cost, Cutoff, Fraction, Ratio, Share
 from fairens.predictors.corrected import Correction
+from fairens.spelling import option
 
 OTHER = "(other)"  # the groups that enter no bound: small, unknown or blank
 
@@ -54,24 +59,37 @@ class ParityClassifier(BaseParity):
         The cost of a false negative, against a false positive's 1.
     favourable : label, optional
         The label that people want. By default, `pos_label`.
+    min_order : float, default=0.75
+        The lowest `order_` allowed. It comes before the bounds; 0 lifts it.
+    cutoff : float, optional
+        The probability of `pos_label` from which the uncorrected model says yes. By default it is
+        the threshold of a wrapper such as `FixedThresholdClassifier`, or else one half.
     group_estimator : classifier, optional
         Gives the group's probabilities. By default it is `estimator` without its settings for
         the label, or small boosted trees where no `estimator` is to be trained.
-    cv : int or splitter, default=3
-        The folds. A splitter must test every row exactly once.
+    cv : int or splitter, optional
+        The folds. A splitter must test every row exactly once. By default there are three, or two
+        for the default learner on 20,000 rows or more.
 
     Attributes
     ----------
     gap_ : float
-        The widest gap that remains, on training rows that the scores never saw.
+        The widest gap that remains: on training rows that the scores never saw, unless the
+        fitted model's own decisions contradict that.
     gap_interval_ : (float, float)
         A 95% interval for the true gap between those two groups.
     impact_ratio_ : float
         The lowest impact ratio on the same rows.
+    order_ : float
+        Take one approved and one declined row of a group. This is how often the approved one has
+        the higher uncorrected probability, in the group where that is least so.
+    verdict_ : {"within", "undecided", "exceeds"}
+        How the intervals of those gaps stand to the bounds.
     bound_met_ : bool
-        Whether those rows keep every bound.
+        False where the verdict is "exceeds", or where the floors, the rule against levelling down
+        or `min_order` stopped the correction. `gap_` can be over a bound that is met, by chance.
     shortfall_ : str
-        Why they do not, and what would. Empty where the goal was reached.
+        Why it is not met, and what would. Empty where the goal was reached.
     cutoffs_ : dict or None
         With the group among the features, the lowest score or probability that is a yes in each.
         "(other)" stands for the groups that enter no bound.
@@ -113,8 +131,10 @@ class ParityClassifier(BaseParity):
         confidence: Confidence | None = None,
         false_negative_cost: Cost = 1.0,
         favourable: Any = None,
+        min_order: Share = MIN_ORDER,
+        cutoff: Cutoff | None = None,
         group_estimator: Learner | None = None,
-        cv: Splitter = FOLDS,
+        cv: Splitter | None = None,
     ) -> None:
         self.estimator = estimator
         self.criterion = criterion
@@ -127,6 +147,8 @@ class ParityClassifier(BaseParity):
         self.confidence = confidence
         self.false_negative_cost = false_negative_cost
         self.favourable = favourable
+        self.min_order = min_order
+        self.cutoff = cutoff
         self.group_estimator = group_estimator
         self.cv = cv
 
@@ -153,18 +175,42 @@ class ParityClassifier(BaseParity):
                     f"{type(learner).__name__} has no predict_proba; wrap it in "
                     "CalibratedClassifierCV"
                 )
-        rows = Training(X, self._class_order, targets, units.together, self.cv, self.random_state)
-        self.label_model_ = rows.label_model(self.estimator)
+        # Filling a fixed number of places takes three folds: see `quota.carry_over`.
+        own_trees = self.estimator is None and self.selection_rate is None
+        cv = self.cv or (fold_count(len(targets.labels)) if own_trees else FOLDS)
+        rows = Training(X, self._class_order, targets, units.together, cv, self.random_state)
+        learner = self.estimator
+        if isinstance(learner, ScoreClassifier) and self.cutoff is not None:
+            learner = clone(learner).set_params(cutoff=self.cutoff)
+        self.label_model_ = rows.label_model(learner)
         self.group_models_ = rows.group_models(self.group_estimator, self.estimator, cells)
 
-        def scores(turn: int) -> Scores:
-            memberships = {k: model.held_out(X, turn) for k, model in self.group_models_.items()}
-            return Scores(self.label_model_.held_out(X, turn), memberships)
+        by_label = self.label_model_.by_folds(X)
+        by_cells = {cells: model.by_folds(X) for cells, model in self.group_models_.items()}
 
-        turns = range(1, len(np.unique(rows.folds))) if self.selection_rate is not None else ()
+        def scores(pick: Callable[[ByFolds[Floats]], Floats]) -> Scores:
+            return Scores(pick(by_label), {cells: pick(own) for cells, own in by_cells.items()})
+
+        turns = range(max(len(own.seen) for own in (by_label, *by_cells.values())))
+        seen = [scores(lambda own: own.seen[turn % len(own.seen)]) for turn in turns]  # noqa: B023
+        folds = ByFolds(scores(lambda own: own.unseen), seen, scores(lambda own: own.mean))
+        # Rows that many others look like get the saved model's score, and so move together. One
+        # row among so many barely shows in it.
+        shared = scores(lambda own: np.where(units.common, own.mean, own.unseen))
         known = (k for k, model in self.group_models_.items() if isinstance(model, GroupLookup))
-        threshold = self._score.score.threshold_ if self._score else 0.5
-        return HeldOut(targets, scores(0), frozenset(known), threshold, [*map(scores, turns)])
+        return HeldOut(targets, shared, frozenset(known), self._threshold, folds)
+
+    @property
+    def _threshold(self) -> float:
+        """The probability above which the uncorrected model says yes."""
+        if self._score:
+            return self._score.score.threshold_
+        if self.cutoff is None:
+            fitted = getattr(self.label_model_, "models", [None])  # a tuned one varies by fold
+            return float(np.mean([learners.threshold_of(x, self._class_order) for x in fitted]))
+        if not 0 < self.cutoff < 1 or len(self.classes_) > 2:
+            raise ValueError(f"{option('cutoff')} takes a probability, and two labels")
+        return self.cutoff - AT_CUTOFF
 
     def _scores(self, X: Any, cells: Iterable[Cells]) -> Scores:
         memberships = {key: self.group_models_[key].probabilities(X) for key in cells}

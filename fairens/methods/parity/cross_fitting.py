@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, WrapValidator
 from sklearn.dummy import DummyClassifier
-from sklearn.utils import _safe_indexing
 
 from fairens.fairness.folds import deal
 from fairens.fairness.groups import UNCOUNTED, Floats, Indices
+from fairens.methods.parity.held_out import ByFolds, unfolded
 from fairens.predictors.base import Predictor
 from fairens.predictors.ensembles import Mean, View
 from fairens.predictors.export import to_predictor
@@ -49,19 +49,16 @@ class CrossFitted:
         """[class, row]."""
         return np.mean([self._of(model, X) for model in self.models], axis=0)
 
-    def held_out(self, X: Any, turn: int = 0) -> Floats:
-        """The training rows' probabilities by the model that did not see them.
-
-        Each later `turn` takes one of the models that did.
-        """
+    def by_folds(self, X: Any) -> ByFolds[Floats]:
+        """The training rows' probabilities by each model."""
         if self.folds is None:
-            return self.probabilities(X)
-        probabilities, count = np.empty((len(self.classes), len(self.folds))), len(self.models)
-        shift = turn and 1 + (turn - 1) % (count - 1)
-        for place, fold in enumerate(np.unique(self.folds)):
-            model, rows = self.models[(place + shift) % count], np.flatnonzero(self.folds == fold)
-            probabilities[:, rows] = self._of(model, _safe_indexing(X, rows))
-        return probabilities
+            return unfolded(self.probabilities(X))
+        found, count = np.array([self._of(model, X) for model in self.models]), len(self.models)
+        own = np.searchsorted(np.unique(self.folds), self.folds)[None, None]
+        unseen, *seen = (
+            np.take_along_axis(found, (own + turn) % count, 0)[0] for turn in range(count)
+        )
+        return ByFolds(unseen, seen, found.mean(axis=0))
 
     def to_predictor(self, width: int) -> Predictor:
         """The mean as plain data."""

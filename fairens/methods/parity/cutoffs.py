@@ -16,6 +16,7 @@ CANDIDATES = 300
 # A point of gap beyond the bound is worth this many points of the smaller group's accuracy. With
 # no such limit, the best rule could be to approve nobody.
 PRICE = 4.0
+PROHIBITIVE = 1e6  # the price of taking from a group that is behind
 
 
 def best_cutoffs(data: HeldOut, program: Program, plain: Rule, decisions: Indices) -> Rule:
@@ -34,7 +35,8 @@ def best_cutoffs(data: HeldOut, program: Program, plain: Rule, decisions: Indice
         start.append(len(taken) - 1)
         for block in program.blocks:
             own = block.span.start + np.flatnonzero(owners[block.span] == group)
-            rates[own] = np.append(0, block.row_shares[rows].cumsum())[taken]
+            pulls = block.pulls(np.ones(block.members.count), rows)
+            rates[own] = np.append(0, pulls.cumsum())[taken]
 
     search = _Search(
         program, owners, rates, np.array(utilities), groups.totals(data.targets.shares)
@@ -66,7 +68,7 @@ class _Search:
         self.rates, self.ends, self.limits = rates, program.ends, program.limits
         self.coefficients = np.take_along_axis(program.matrix, self.ends, axis=1)
         self.groups = owners[self.ends]  # [inequality, 2]
-        self.prices = PRICE * shares[self.groups].min(axis=1)
+        self.prices = np.where(program.keeps, PROHIBITIVE, PRICE * shares[self.groups].min(axis=1))
 
     def merit(self, choice: Indices) -> float:
         rates = self.rates[self.ends, choice[self.groups]]

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fairens.fairness.constraints import SELECTION_RATE, Constraint
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Floats, Groups, Indices, Mask
+from fairens.fairness.inferred import InferredGroups, inferred_means
+from fairens.fairness.means import GroupMeans
 from fairens.fairness.rates import GroupRates, Sample
 from fairens.methods.parity.rule import Cells, Scores
 
@@ -57,22 +59,49 @@ class Targets:
             self._cells[cells] = groups
         return self._cells[cells]
 
-    def rates(self, predicted: Mask, groups: Groups, rows: Any = slice(None)) -> GroupRates:
-        """Each group's share of `predicted`. `groups` is of these `rows` alone."""
+    def rates(self, predicted: Mask, groups: Groups) -> GroupRates | GroupMeans:
+        """Each group's share of `predicted`."""
         sample = Sample(predicted, weights=self.weights, ids=self.people)
-        return sample[rows].rates(SELECTION_RATE, groups)
+        if isinstance(groups, InferredGroups):
+            return inferred_means(sample, SELECTION_RATE, groups)
+        return sample.rates(SELECTION_RATE, groups)
 
     def sizes(self, groups: Groups) -> Floats:
         """The effective number of people in each group."""
-        if self.weights is None and self.people is None:
-            return groups.sizes.astype(float)
-        return self.rates(groups.counted, groups).sizes
+        sample = Sample(groups.counted, weights=self.weights, ids=self.people)
+        if isinstance(groups, InferredGroups):
+            pulls = groups.probabilities @ np.linalg.pinv(groups.gram(sample.mass))
+            return 1 / (sample.by_person(pulls * groups.counted[:, None]) ** 2).sum(axis=0)
+        return groups.sizes.astype(float) if sample.independent else sample.kish_sizes(groups)
 
     @cached_property
     def shares(self) -> Floats:
         """Each row's share of all the weight."""
         weights = np.ones(len(self.labels)) if self.weights is None else self.weights
         return weights / weights.sum()
+
+
+class ByFolds[T](NamedTuple):
+    """Scores of the training rows by the folds' models.
+
+    Attributes
+    ----------
+    unseen
+        By the model that did not train on the row.
+    seen : list
+        By each of those that did.
+    mean
+        By the mean of all, which is what new rows get.
+    """
+
+    unseen: T
+    seen: list[T]
+    mean: T
+
+
+def unfolded(scores: Floats) -> ByFolds[Floats]:
+    """For a model that trained on none of the rows."""
+    return ByFolds(scores, [scores], scores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +114,8 @@ class HeldOut:
         Those whose groups the features state outright.
     threshold : float
         Where the uncorrected model cuts the positive class's probability.
-    seen : list of Scores
-        For a fixed selection rate: each row's scores by the models that did train on it.
+    folds : ByFolds, optional
+        Where the saved model is a mean of those behind `scores`.
     one_score : bool
         Whether the only feature is a score, so that any correction would just move its cut-off.
     """
@@ -95,9 +124,24 @@ class HeldOut:
     scores: Scores
     known: frozenset[Cells] = frozenset()
     threshold: float = 0.5
-    seen: list[Scores] = field(default_factory=list)
+    folds: ByFolds[Scores] | None = None
     one_score: bool = False
     _loadings: dict[Cells, Floats] = field(default_factory=dict, init=False)
+    _ranks: dict[Groups, tuple[Indices, Indices]] = field(default_factory=dict, init=False)
+
+    def ranks(self, groups: Groups) -> tuple[Indices, Indices]:
+        """Each row's rank by group and then by probability, shared by ties; each rank's group."""
+        if groups not in self._ranks:
+            codes = groups.drawn(0).codes if isinstance(groups, InferredGroups) else groups.codes
+            keys = 2 * codes + self.scores.probabilities[1].round(12)
+            distinct, ranks = np.unique(keys, return_inverse=True)
+            self._ranks[groups] = ranks, (distinct // 2).astype(np.intp)
+        return self._ranks[groups]
+
+    @cached_property
+    def as_deployed(self) -> HeldOut:
+        """The same rows, scored by the saved model."""
+        return replace(self, scores=self.folds.mean, folds=None) if self.folds else self
 
     def knows_groups(self, goal: Goal) -> bool:
         return self.known >= {requirement.cells for requirement in self.targets.requirements(goal)}
@@ -121,7 +165,7 @@ class HeldOut:
         for cells in {*self.scores.memberships, *whole}:
             groups = self.targets.members(Cells(cells.grouping))
             positions = [groups.names.index(name) for name in self.targets.members(cells).names]
-            memberships[cells] = (groups.codes == np.array(positions)[:, None]).astype(float)
+            memberships[cells] = np.array([*map(groups.for_rows, np.eye(groups.count)[positions])])
         scores = replace(self.scores, memberships=memberships)
         return HeldOut(self.targets, scores, frozenset(memberships), self.threshold)
 

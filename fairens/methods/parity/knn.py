@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairens.fairness.copies import Units
+from fairens.fairness.goal import MIN_ORDER
 from fairens.fairness.groups import Floats, Indices
 from fairens.methods.case_based.base import NeighborClassifier
 from fairens.methods.parity.base import BaseParity, Criterion
@@ -29,14 +30,14 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
         How many cases vote.
     criterion, max_gap, selection_rate, pos_label
         As for `ParityClassifier`.
-    min_ratio, separately, confidence, false_negative_cost, favourable
+    min_ratio, separately, confidence, false_negative_cost, favourable, min_order
         As for `ParityClassifier`.
 
     Attributes
     ----------
     case_values_ : ndarray of shape (cases,)
         Each training row's number, where there are two classes.
-    gap_, gap_interval_, impact_ratio_, bound_met_, shortfall_, classes_
+    gap_, gap_interval_, impact_ratio_, order_, verdict_, bound_met_, shortfall_, classes_
         As for `ParityClassifier`. A training row is scored without its own person's rows.
 
     Examples
@@ -61,6 +62,7 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
         confidence: Confidence | None = None,
         false_negative_cost: Cost = 1.0,
         favourable: Any = None,
+        min_order: Share = MIN_ORDER,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.criterion = criterion
@@ -72,6 +74,7 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
         self.confidence = confidence
         self.false_negative_cost = false_negative_cost
         self.favourable = favourable
+        self.min_order = min_order
 
     @property
     def case_values_(self) -> Floats:
@@ -108,7 +111,7 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
         memberships = {}
         for key in cells:
             members = targets.members(key)
-            own = members.codes == np.arange(members.count)[:, None]
+            own = np.array([*map(members.for_rows, np.eye(members.count))])
             # A case of no known group stands for each in proportion.
             shares = members.totals(targets.shares) / targets.shares[members.counted].sum()
             memberships[key] = np.where(members.counted, own, shares[:, None])

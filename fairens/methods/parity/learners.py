@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OrdinalEncoder
 from sklearn.utils import _safe_indexing, get_tags
@@ -20,8 +21,11 @@ from fairens.fairness.groups import Floats, Groups, Indices
 from fairens.methods.base import warn
 from fairens.methods.baselines import seeded
 from fairens.methods.parity.cross_fitting import CrossFitted, Trainer
+from fairens.methods.parity.score import AT_CUTOFF
 from fairens.parameters import parameters_of
+from fairens.spelling import option
 
+THRESHOLDED = FixedThresholdClassifier, TunedThresholdClassifierCV
 # Parameters that say something of the label, in scikit-learn, XGBoost, LightGBM and CatBoost.
 ABOUT_THE_LABEL = frozenset(
     [
@@ -56,11 +60,19 @@ def trainer(
 
 
 def for_groups(learner: Any, several: bool) -> Any:
-    """The label's learner without its settings for the label; None if it cannot take `several`."""
+    """The label's learner without its settings for the label, or None if it cannot serve.
+
+    Resampling is such a setting: it would bend the groups' probabilities, and fail on a small one.
+    """
+    learner = _without_threshold(learner)
     if several and not getattr(get_tags(learner).classifier_tags, "multi_class", True):
         return None
     learner = clone(learner)
+    if isinstance(learner, Pipeline):
+        learner.steps = [step for step in learner.steps if not hasattr(step[1], "fit_resample")]
     params, resets = learner.get_params(), {}
+    if any(hasattr(x, "fit_resample") or "sampling_strategy" in path for path, x in params.items()):
+        return None
     for path in params:
         owner, _, name = path.rpartition("__")
         if name in ABOUT_THE_LABEL:
@@ -69,9 +81,32 @@ def for_groups(learner: Any, several: bool) -> Any:
     return learner.set_params(**resets)
 
 
+def threshold_of(model: Any, classes: np.ndarray) -> float:
+    """The probability of `classes[1]` above which a model says yes, where a wrapper states it."""
+    while isinstance(model, FrozenEstimator | Pipeline):
+        model = model.estimator if isinstance(model, FrozenEstimator) else model[-1]
+    if isinstance(model, TunedThresholdClassifierCV):
+        threshold, own = model.best_threshold_, model._get_curve_scorer()._get_pos_label()
+    elif isinstance(model, FixedThresholdClassifier) and model.threshold != "auto":
+        threshold, own = model.threshold, model.pos_label
+    else:
+        return 0.5
+    if model.response_method == "decision_function":
+        raise ValueError(f"the model's threshold is no probability; state {option('cutoff')}")
+    # The threshold itself gets the wrapper's own positive label, by default the greater.
+    same = classes[1] == (max(classes) if own is None else own)
+    return float(threshold - AT_CUTOFF if same else 1 - threshold + AT_CUTOFF)
+
+
+def _without_threshold(learner: Any) -> Any:
+    return learner.estimator if isinstance(learner, THRESHOLDED) else learner
+
+
 def numbers_for_groups(model: Any, X: Any) -> tuple[Any, Any]:
     """For an existing model: what turns its input into numbers, and a learner for those."""
-    inner = model.estimator if isinstance(model, FrozenEstimator) else model
+    inner = model
+    while isinstance(inner, (FrozenEstimator, *THRESHOLDED)):
+        inner = getattr(inner, "__dict__", {}).get("estimator_", inner.estimator)
     encoder = None
     if isinstance(inner, Pipeline) and len(inner) > 1:
         encoder = inner[:-1]

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from fairens.fairness.groups import Floats, Groups, Indices
+from fairens.methods.parity.held_out import ByFolds, unfolded
 from fairens.predictors.corrected import Lookup
 
 SAMPLE = 100  # rows that rule out most columns at once
@@ -50,8 +51,8 @@ class GroupLookup:
         values = _values(X, slice(None), self.columns)
         return Lookup(np.arange(len(self.columns)), self.patterns).probabilities(values).T
 
-    def held_out(self, X: Any, turn: int = 0) -> Floats:
-        return self.probabilities(X)
+    def by_folds(self, X: Any) -> ByFolds[Floats]:
+        return unfolded(self.probabilities(X))
 
     def to_predictor(self, width: int) -> Lookup:
         return Lookup(self.columns, self.patterns.astype(float))

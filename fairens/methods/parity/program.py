@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from fairens.fairness.groups import Floats, Groups, Indices
+from fairens.fairness.goal import Goal
+from fairens.fairness.groups import Floats, Groups, Indices, Mask
 from fairens.fairness.proportions import rate_interval
-from fairens.methods.parity.held_out import HeldOut, Requirement
+from fairens.methods.parity.held_out import HeldOut
 from fairens.methods.parity.rule import Cells, Rule
 
 
@@ -19,29 +20,38 @@ class RateBlock:
     target: int
     members: Groups
     span: slice  # its part of the vector of rates
-    row_shares: Floats  # each row's part of its cell's weight
+    shares: Floats  # each row's share of the weight
+    to_rates: Floats  # [cell, cell]: turns the cells' totals into their rates
     loadings: Floats  # [cell, estimate]: `loadings @ estimates` is P(cell | x) / P(cell)
     estimates: Floats
     sizes: Floats
     known: bool
 
     def rates(self, decisions: Indices) -> Floats:
-        return self.members.totals(self.row_shares * (decisions == self.target))
+        return self.to_rates @ self.members.totals(self.shares * (decisions == self.target))
+
+    def pulls(self, weights: Floats, rows: Indices | slice = slice(None)) -> Floats:
+        """How much each of these rows adds to a weighted sum of the rates, by getting the class."""
+        return self.shares[rows] * self.members[rows].for_rows(weights @ self.to_rates)
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """Has a line for each ordered pair of groups under each bound, and two for a selection rate."""
+    """Has a line for each ordered pair of groups under each bound, and two for a selection rate.
+
+    The last `kept` lines each keep one group that is behind from losing.
+    """
 
     blocks: list[RateBlock]
     matrix: Floats
     limits: Floats
     shares: Floats  # each row's share of the weight
+    favourable: int | None
+    kept: int = 0
 
     @classmethod
-    def of(
-        cls, data: HeldOut, requirements: list[Requirement], selection_rate: float | None = None
-    ) -> Program:
+    def of(cls, data: HeldOut, goal: Goal) -> Program:
+        requirements, selection_rate = data.targets.requirements(goal), goal.selection_rate
         keys: list[tuple[Cells | None, int]] = [
             (requirement.cells, requirement.target) for requirement in requirements
         ]
@@ -63,9 +73,49 @@ class Program:
         if selection_rate is not None:
             lines.append(np.outer([1, -1], np.eye(width)[-1]))
             limits.append(np.array([selection_rate, -selection_rate]))
-        return cls(
-            [*blocks.values()], np.vstack(lines), np.concatenate(limits), data.targets.shares
+        wanted = data.targets.favourable if data.targets.class_count == 2 else None
+        matrix, shares = np.vstack(lines), data.targets.shares
+        return cls([*blocks.values()], matrix, np.concatenate(limits), shares, wanted)
+
+    def keeping(self, plain: Indices) -> Program:
+        """Add a line for each group whose selection rate under `plain` is behind the overall."""
+        rates, sign = self.rates(plain), 1 if self.favourable else -1
+        behind = np.zeros(len(rates), bool)
+        for block in self.blocks:
+            if block.cells and block.cells.labels is None and self.favourable is not None:
+                overall = np.average(rates[block.span], weights=block.members.totals(self.shares))
+                behind[block.span] = sign * (overall - rates[block.span]) > 1e-12
+        lines = -sign * np.eye(len(rates))[behind]
+        matrix, limits = np.vstack([self.matrix, lines]), np.append(self.limits, lines @ rates)
+        return replace(self, matrix=matrix, limits=limits, kept=len(lines))
+
+    def raised(self, amounts: Floats) -> Program:
+        """Ask this much more of each kept rate."""
+        return replace(
+            self, limits=self.limits - np.pad(amounts, (len(self.limits) - self.kept, 0))
         )
+
+    def tightened(self, asked: Program, decisions: Indices, level: float) -> Program:
+        """Pull in each bound by the reach of its interval, but no further than to equal rates."""
+        rates = self.rates(decisions)
+        low, high = rate_interval(rates.clip(0, 1), self.sizes, level)
+        reach = np.where(self.matrix > 0, high - rates, rates - low) * self.matrix
+        margins = np.minimum(np.linalg.norm(reach, axis=1) + 2 * self.resolution, asked.room(rates))
+        return replace(self, limits=np.where(self.keeps, self.limits, asked.limits - margins))
+
+    def shifted(self, bias: Floats | float) -> Program:
+        """The same for decisions whose true rates are higher than they seem, by `bias`."""
+        return replace(self, limits=self.limits - (self.matrix * bias).sum(axis=1))
+
+    def by_block(self, values: Floats) -> dict[tuple[Cells | None, int], Floats]:
+        return {(block.cells, block.target): values[block.span] for block in self.blocks}
+
+    def excess(self, decisions: Indices) -> Floats:
+        return self.matrix @ self.rates(decisions) - self.limits
+
+    @property
+    def keeps(self) -> Mask:
+        return np.arange(len(self.limits)) >= len(self.limits) - self.kept
 
     def rates(self, decisions: Indices) -> Floats:
         return np.concatenate([block.rates(decisions) for block in self.blocks])
@@ -117,13 +167,6 @@ class Program:
                 terms[block.cells, block.target] = coefficients
         return Rule(offset, terms, plain.floors if terms else None)
 
-    def tightened(self, rates: Floats, level: float) -> Program:
-        """Pull in each bound by the reach of its interval, but no further than to equal rates."""
-        low, high = rate_interval(rates.clip(0, 1), self.sizes, level)
-        reach = np.where(self.matrix > 0, high - rates, rates - low) * self.matrix
-        margins = np.linalg.norm(reach, axis=1) + 2 * self.resolution
-        return replace(self, limits=self.limits - np.minimum(margins, self.room(rates)))
-
 
 def _block(data: HeldOut, cells: Cells | None, target: int, start: int) -> RateBlock:
     targets, rows = data.targets, len(data.targets.labels)
@@ -133,14 +176,15 @@ def _block(data: HeldOut, cells: Cells | None, target: int, start: int) -> RateB
     else:
         members, loadings = targets.members(cells), data.loadings(cells)
         estimates = data.scores.within(cells) * data.scores.memberships[cells]
-    totals = members.totals(targets.shares)
+    to_rates = np.linalg.pinv(members.gram(targets.shares), hermitian=True)
     return RateBlock(
         cells,
         target,
         members,
         slice(start, start + members.count),
-        targets.shares / np.append(totals, np.inf)[members.codes],
-        loadings / totals[:, None],
+        targets.shares,
+        to_rates,
+        to_rates @ loadings,
         estimates,
         targets.sizes(members),
         known=cells is None or cells in data.known,

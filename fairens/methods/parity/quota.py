@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Floats
 from fairens.methods.parity.held_out import HeldOut
 from fairens.methods.parity.rule import Rule, Scores
@@ -23,15 +24,16 @@ def fill(rule: Rule, data: HeldOut, selected: float) -> Rule:
     return replace(rule, offset=rule.offset + _cut(rule, [data.scores], data, selected))
 
 
-def carry_over(rule: Rule, data: HeldOut, selected: float) -> Rule:
+def carry_over(rule: Rule, data: HeldOut, goal: Goal) -> Rule:
     """Move the offset from where it suits one fold's model to where it suits the mean of all.
 
     A mean is less noisy, so fewer of its scores lie far out. No row is new to all K models, so
     that effect is measured among the K − 1 that saw each row, and extended to K.
     """
-    if (seen := len(data.seen)) < 2:
+    if goal.selection_rate is None or data.folds is None or (seen := len(data.folds.seen)) < 2:
         return rule
-    single, mean = (_cut(rule, s, data, selected) for s in (data.seen, [Scores.mean(data.seen)]))
+    versions = data.folds.seen, [Scores.mean(data.folds.seen)]
+    single, mean = (_cut(rule, scores, data, goal.selection_rate) for scores in versions)
     # A mean of m models loses 1 − 1/m of their noise.
     shift = (mean - single) * (1 - 1 / (seen + 1)) / (1 - 1 / seen)
     return replace(rule, offset=rule.offset + shift)

@@ -101,13 +101,6 @@ class Rule:
         )
         return Correction(label, terms, float(self.offset), self.floors)
 
-    def scaled(self, share: float, plain: Rule) -> Rule:
-        """The rule that lies this share of the way from the plain one to this."""
-        terms = {key: share * coefficients for key, coefficients in self.terms.items()}
-        return replace(
-            self, offset=plain.offset + share * (self.offset - plain.offset), terms=terms
-        )
-
 
 def best_class(utilities: Floats) -> Indices:
     """The first of the highest."""

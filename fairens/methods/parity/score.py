@@ -12,12 +12,15 @@ from sklearn.utils import _safe_indexing, check_array
 from fairens.errors import unknown
 from fairens.fairness.groups import Floats, check_in_step
 from fairens.methods.base import FairClassifier
+from fairens.methods.parity.held_out import ByFolds, unfolded
+from fairens.parameters import Cutoff
 from fairens.predictors.base import Predictor
 from fairens.predictors.corrected import Correction
 from fairens.predictors.linear import Score
 
 # Added across the whole range, so that a higher score always has a higher probability.
 RISE = 0.01
+AT_CUTOFF = 1e-13  # a threshold lies this far under its cut-off, since the cut-off itself is a yes
 
 
 class ScoreClassifier(FairClassifier):
@@ -55,7 +58,7 @@ class ScoreClassifier(FairClassifier):
 
     def __init__(
         self,
-        cutoff: Annotated[float, Field(allow_inf_nan=False)] | None = None,
+        cutoff: Cutoff | None = None,
         score_column: Annotated[int, Field(ge=0)] | str = 0,
         pos_label: Any = None,
     ) -> None:
@@ -90,11 +93,10 @@ class ScoreClassifier(FairClassifier):
         weights = np.ones(len(labels)) if weights is None else weights
         kept = weights > 0
         self.knots_, self.values_ = _rising(scores[kept], labels[kept], weights[kept], self.cutoff)
-        # Just under the cut-off's own probability, since the cut-off itself is a yes.
         at_cutoff = (
             None if self.cutoff is None else np.interp(self.cutoff, self.knots_, self.values_)
         )
-        self.threshold_ = 0.5 if at_cutoff is None else float(at_cutoff) - 1e-13
+        self.threshold_ = 0.5 if at_cutoff is None else float(at_cutoff) - AT_CUTOFF
         return self
 
     def to_predictor(self) -> Correction:
@@ -140,6 +142,11 @@ class ScoreClassifier(FairClassifier):
     def _check_features(self, X: Any, reset: bool) -> Any:
         return self._check_loosely(X, reset)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # it reads one column, in one direction
+        return tags
+
 
 @dataclass(frozen=True)
 class ExistingScore:
@@ -150,8 +157,8 @@ class ExistingScore:
     def probabilities(self, X: Any) -> Floats:
         return self.score._probabilities(X).T
 
-    def held_out(self, X: Any, turn: int = 0) -> Floats:
-        return self.probabilities(X)
+    def by_folds(self, X: Any) -> ByFolds[Floats]:
+        return unfolded(self.probabilities(X))
 
     def to_predictor(self, width: int) -> Predictor:
         return self.score.to_predictor().label

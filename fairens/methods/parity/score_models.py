@@ -11,15 +11,15 @@ from sklearn.frozen import FrozenEstimator
 
 from fairens.errors import listing
 from fairens.fairness.groups import Floats, Groups, Indices
+from fairens.fairness.inferred import InferredGroups
 from fairens.methods.parity import learners
 from fairens.methods.parity.boosted_trees import (
-    ROWS_PER_GROUP,
     Binned,
     GroupTreeTrainer,
     TreeTrainer,
 )
-from fairens.methods.parity.cross_fitting import FOLDS, CrossFitted, assign_folds
-from fairens.methods.parity.held_out import Targets
+from fairens.methods.parity.cross_fitting import CrossFitted, assign_folds
+from fairens.methods.parity.held_out import ByFolds, Targets
 from fairens.methods.parity.lookup import GroupLookup
 from fairens.methods.parity.rule import Cells
 from fairens.methods.parity.score import ExistingScore, ScoreClassifier
@@ -31,7 +31,7 @@ class ProbabilityModel(Protocol):
 
     def probabilities(self, X: Any) -> Floats: ...
 
-    def held_out(self, X: Any, turn: int = 0) -> Floats: ...
+    def by_folds(self, X: Any) -> ByFolds[Floats]: ...
 
     def to_predictor(self, width: int) -> Predictor: ...
 
@@ -46,8 +46,8 @@ class Encoded:
     def probabilities(self, X: Any) -> Floats:
         return self.model.probabilities(self.encoder.transform(X))
 
-    def held_out(self, X: Any, turn: int = 0) -> Floats:
-        return self.model.held_out(self.encoder.transform(X), turn)
+    def by_folds(self, X: Any) -> ByFolds[Floats]:
+        return self.model.by_folds(self.encoder.transform(X))
 
     def to_predictor(self, width: int) -> Predictor:
         raise ValueError("a model file has no form for the steps that encode its features")
@@ -85,7 +85,7 @@ class Training:
     ) -> dict[Cells, ProbabilityModel]:
         targets, models = self.targets, dict[Cells, ProbabilityModel]()
         for place, groups in enumerate(targets.groups.compared(targets.separately)):
-            if lookup := GroupLookup.find(self.X, groups):
+            if groups.certain and (lookup := GroupLookup.find(self.X, groups)):
                 own = [Cells(place), *(cells for cells in wanted if cells.grouping == place)]
                 models |= {cells: lookup.among(targets.members(cells).names) for cells in own}
         if not (rest := [cells for cells in wanted if cells not in models]):
@@ -105,26 +105,22 @@ class Training:
 
     @cached_property
     def folds(self) -> Indices:
-        return self._folds(self.cv)
+        targets = self.targets
+        strata = targets.groups.codes * targets.class_count + targets.labels
+        labels = self.classes[targets.labels]
+        return assign_folds(self.cv, self.X, labels, strata, self.together, self.seed)
 
     def _group_model(self, learner: Any, members: Groups) -> ProbabilityModel:
+        if isinstance(members, InferredGroups):
+            members = members.drawn(self.seed)
         codes, weights, classes = members.codes, self.targets.weights, np.arange(members.count)
         if isinstance(learner, FrozenEstimator):
             return learners.frozen_for(learner, members)
         if learner is not None:
             train = learners.trainer(learner, self.X, codes, weights, self.seed)
             return CrossFitted.fit(train, codes, classes, self.folds)
-        # Where half the rows are more than these trees use, a third fold would add nothing.
-        plenty = self.cv == FOLDS and np.sort(members.sizes)[-2] >= 2 * ROWS_PER_GROUP
         trees = GroupTreeTrainer(self._binned, codes, weights, self.seed)
-        return CrossFitted.fit(trees, codes, classes, self._folds(2) if plenty else self.folds)
-
-    def _folds(self, cv: Any) -> Indices:
-        targets = self.targets
-        strata = targets.groups.codes * targets.class_count + targets.labels
-        return assign_folds(
-            cv, self.X, self.classes[targets.labels], strata, self.together, self.seed
-        )
+        return CrossFitted.fit(trees, codes, classes, self.folds)
 
     @cached_property
     def _binned(self) -> Binned:

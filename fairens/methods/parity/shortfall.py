@@ -7,8 +7,8 @@ import numpy as np
 
 from fairens.fairness.goal import Goal
 from fairens.fairness.judging import Judgement
-from fairens.methods.parity.correction import Solution, correct
 from fairens.methods.parity.held_out import HeldOut
+from fairens.methods.parity.policy import DISORDER, Solution, correct
 from fairens.spelling import option
 
 PLACES_TOLERANCE = 0.1  # of the share that was asked for
@@ -30,7 +30,7 @@ def explain(data: HeldOut, goal: Goal, solution: Solution) -> str:
 def _unmet(data: HeldOut, goal: Goal, solution: Solution) -> list[str]:
     evidence = solution.evidence
     over = [judgement for judgement in evidence.judgements if not judgement.observed_within]
-    failed = (evidence.failures or over)[0]
+    failed = (evidence.failures or over or evidence.judgements)[0]
     place = evidence.judgements.index(failed)
     if goal.confidence is not None and not _could_confirm(failed, evidence.level):
         return [
@@ -40,16 +40,17 @@ def _unmet(data: HeldOut, goal: Goal, solution: Solution) -> list[str]:
 
     sentences = [f"{_asked(failed)} was not met: the {_figure(failed)}."]
     known = data.knows_groups(goal)
-    if solution.objection:
-        sentences.append(f"Going further would {solution.objection}.")
+    if solution.stopped_by:
+        lift = f" ({option('min_order', goal.min_order)})" * (solution.stopped_by == DISORDER)
+        sentences.append(f"Going further would {solution.stopped_by}{lift}.")
     elif known:
         sentences.append("No cut-offs come nearer at a fair price, short of drawing lots.")
     else:
         sentences.append(
             "The features say too little about the group, or too many rows score alike, to go "
-            "further without following noise or passing over the strongest cases."
+            "further without following noise."
         )
-    if known:
+    if known or not data.targets.groups.certain:
         return sentences
     ideal = correct(data.with_groups_known, goal).evidence
     reached, excess = ideal.judgements[place], failed.constraint.bound.excess

@@ -21,35 +21,41 @@ from fairens.fairness.groups import Floats, Indices
 from fairens.methods.parity.program import Program, RateBlock
 from fairens.methods.parity.rule import best_class
 
-# Each step's share of the whole way. The long ones come first, and usually suffice.
-STEPS = np.repeat([1 / 5, 1 / 20, 1 / 40], [3, 4, 8])
-# All the steps together raise a multiplier by at most its excess / (CAUTION · its variance).
+STEPS = 10  # Newton's method settles in fewer; the rest are for gaps that the damping slows
+# All the steps together raise a multiplier by at most its excess / (CAUTION · its variance). So a
+# gap that is z standard errors over its bound is worth about z² / CAUTION of utility: half a point
+# of accuracy for what chance usually gives, and 4.5 points for three standard errors.
 CAUTION = 100.0
 # Where the features state the group, a threshold that follows noise costs next to nothing.
 CAUTION_WHEN_KNOWN = 1.0
-# The line search can only shorten a step, so each aims a little too far.
-OVERSHOOT = 1.3
-CURVATURE_ROWS = 20_000
-MAX_LINES_AT_ONCE, MAX_BATCHES = 1_000, 4
+# These only bound the time. The curvature just scales a step, and a line that one step leaves out
+# is taken up by the next.
+CURVATURE_ROWS, MAX_LINES_AT_ONCE, MAX_BATCHES = 5_000, 1_000, 4
 
 
 def solve(program: Program, utilities: Floats) -> Floats:
     """One multiplier for each rate. `utilities` is [class, row]."""
+    return attempts(program, utilities)[0]
+
+
+def attempts(program: Program, utilities: Floats) -> list[Floats]:
+    """The multipliers after each step, the best first."""
     matrix, resolution = program.matrix, program.resolution
     current = utilities
     plain = decisions = best_class(utilities)
     rates = program.rates(decisions)
     variances = program.variances(rates)
-    caution = np.concatenate([*map(_caution, program.blocks)]) * variances
+    damping = STEPS * np.concatenate([*map(_caution, program.blocks)]) * variances
     noise = matrix**2 @ variances
-    # Aim one row inside each bound, so as to end inside it. Equal rates can only be come near.
+    # Damped steps come near their aim from outside, so aim a little inside each bound: a tenth of
+    # a standard error, or one row. Equal rates can only be come near.
     room = program.room(rates)
-    inset = np.minimum(resolution, room / 10)
+    inset = np.minimum(np.maximum(resolution, np.sqrt(noise) / 10), room / 10)
     aims, tolerance = program.limits - inset, np.where(room > 1e-12, inset + 1e-12, resolution)
 
     duals = np.zeros(len(aims))  # one for each inequality; the multipliers are `duals @ matrix`
     tried: list[tuple[float, float, Floats]] = []
-    for share in [*STEPS, None]:
+    for step in range(STEPS + 1):
         excess = matrix @ rates - aims
         broken = ((excess - tolerance).clip(0) ** 2 / noise).sum()
         rows = np.flatnonzero(decisions != plain)
@@ -57,12 +63,11 @@ def solve(program: Program, utilities: Floats) -> Floats:
         lost = float(program.shares[rows] @ losses)
         tried.append((round(broken, 9), round(lost, 12), duals))
         # At the optimum every bound holds, and only those that bind have a multiplier.
-        settled = (excess <= tolerance).all() and duals @ (excess + 2 * resolution) >= 0
-        if settled or share is None:
+        settled = (excess <= tolerance).all() and duals @ (excess + inset + resolution) >= 0
+        if settled or step == STEPS:
             break
 
-        damping = caution / share
-        curvature = _curvature(program, current, decisions) / OVERSHOOT + np.diag(damping)
+        curvature = _curvature(program, current, decisions) + np.diag(damping)
         change = _newton_duals(program, excess, duals @ matrix, curvature) - duals
         direction = change @ matrix
         charges = program.charges(direction, len(current))
@@ -76,14 +81,14 @@ def solve(program: Program, utilities: Floats) -> Floats:
 
     # Rows that score alike move as a block, which can step over the optimum and back. So the
     # answer is the step that breaks the bounds least, and of those the one that costs least.
-    return min(tried, key=lambda attempt: attempt[:2])[2] @ matrix
+    return [duals @ matrix for *_, duals in sorted(tried, key=lambda attempt: attempt[:2])]
 
 
 def _caution(block: RateBlock) -> Floats:
-    """The more ways the features tell the groups apart, the more there are to follow noise."""
+    """Chance gives a z² of 1 in each direction in which the features tell the groups apart."""
     # The groups' shares are one direction of the loadings, which tells no two apart.
     directions = max(int(np.linalg.matrix_rank(block.loadings, rtol=1e-9)) - 1, 1)
-    caution = CAUTION_WHEN_KNOWN if block.known else CAUTION * directions**2
+    caution = CAUTION_WHEN_KNOWN if block.known else CAUTION * directions
     return np.full(block.members.count, caution)
 
 
@@ -161,8 +166,7 @@ def _line_search(
     jumps = np.zeros(len(rows))
     for block in program.blocks:
         gained = (new == block.target).astype(float) - (old == block.target)
-        along = np.append(direction[block.span], 0)[block.members.codes[rows]]
-        jumps += gained * along * block.row_shares[rows]
+        jumps += gained * block.pulls(direction[block.span], rows)
 
     # Equal rows change together, rounding aside, so a step ends midway between two crossings.
     order = np.argsort(crossings)
