@@ -7,7 +7,7 @@ the same way, the truth lies between the two (Chen and others; Elzayn and others
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -15,20 +15,21 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_numeric_dtype
 
-from fairens.fairness.confusion import divide
+from fairens.fairness.confusion import divide, regress
 from fairens.fairness.constraints import Rate
 from fairens.fairness.controls import Basis, Control, Regression, cross, unshrinking
 from fairens.fairness.estimates import Contrasts, for_each_other, widened
 from fairens.fairness.groups import UNCOUNTED, Floats, Groups
 from fairens.fairness.means import GroupMeans
 from fairens.fairness.overlap import MIN_OVERLAP
-from fairens.fairness.rates import Sample
+from fairens.fairness.rates import GroupRates, Sample
 from fairens.fairness.statistics import LEVEL
 
 REST = "other"
 ATTRIBUTE = "inferred group"
 MAX_EXPLAINED = 1 / 3  # of the probabilities' variance, by a column that a correction may use
 SLACK = 0.02  # probabilities that were rounded for publication add up to 1 only this nearly
+FIGURES = ("values", "own_variances", "pooled_variances", "degrees", "deviations", "correlation")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,9 @@ class InferredGroups(Groups):
     """Each row counts in every group, by its probability. `codes` is 0, or `UNCOUNTED`."""
 
     probabilities: Floats = field(kw_only=True)  # [row, group]
+    # What `revealing` found in the whole table is left out. A part of it is not asked again, or a
+    # column near the limit would pass in some splits and fail in others.
+    screened: bool = field(default=False, kw_only=True)
     certain = False
 
     def __getitem__(self, rows: Any) -> InferredGroups:
@@ -54,11 +58,19 @@ class InferredGroups(Groups):
     def sizes(self) -> Any:
         return self.totals(self.counted)
 
+    def rates(self, values: NDArray[Any]) -> Floats:
+        return regress(values, self, np.ones(len(self)))
+
     def for_correction(self, min_group: float = 0) -> Groups:
         return self
 
     def by_first_row(self) -> Groups:
         return self
+
+    def likeliest(self) -> Groups:
+        """Each row's most probable group, which is the same for all of a person's rows."""
+        codes = np.where(self.counted, self.probabilities.argmax(axis=1), UNCOUNTED)
+        return Groups(codes, self.names, self.attribute)
 
     def drawn(self, seed: int | None) -> Groups:
         """One group for each row, drawn by its probabilities, which any classifier can learn."""
@@ -87,6 +99,8 @@ def infer_groups(probabilities: Floats, names: Sequence[str]) -> Groups:
 
 def revealing(features: pd.DataFrame, groups: InferredGroups) -> list[str]:
     """The columns that explain so much of some group's probability that it may rest on them."""
+    if groups.screened:
+        return []
     shares, found = groups.probabilities[groups.counted], []
     spread = shares.var(axis=0)
     for name, column in features[groups.counted].infer_objects().items():
@@ -107,6 +121,7 @@ class InferredMeans(GroupMeans):
 
     weighted: GroupMeans = field(kw_only=True)
     are_rates: bool = field(kw_only=True)
+    by_split: Sequence[GroupRates] = field(default=(), kw_only=True)  # whose spread is covered too
 
     def contrasts(self, favourable: bool, level: float) -> Contrasts:
         regressed, weighted = (
@@ -115,7 +130,16 @@ class InferredMeans(GroupMeans):
             else GroupMeans.contrasts(means, favourable, level)
             for means in (self, self.weighted)
         )
-        return widened(regressed, weighted)
+        spreads = (rates.contrasts(favourable, level) for rates in self.by_split)
+        found = reduce(widened, [weighted, *spreads], regressed)
+        return found | {"gap": found["gap"].clip(-1, 1)} if self.are_rates else found
+
+    def as_lists(self) -> list[Any]:
+        """[estimate, figure, own, other], for `inferred_over_splits`."""
+        return [
+            [np.broadcast_to(getattr(means, name), self.values.shape).tolist() for name in FIGURES]
+            for means in (self, self.weighted)
+        ]
 
     def interval(self, level: float = LEVEL) -> tuple[Floats, Floats]:
         ends = np.array([*super().interval(level), *self.weighted.interval(level)])
@@ -170,6 +194,41 @@ def inferred_means(
     told = (varying > 1e-12) & (inferred.diagonal() >= MIN_OVERLAP * varying)
     regressed = replace(regressed, values=np.where(told[:, None], regressed.values, np.nan))
     return InferredMeans(**vars(regressed), weighted=estimate(1), are_rates=are_rates)
+
+
+class RegressedSample(Sample):
+    """Its rates are the regression's. They serve to rank models, and give no honest interval."""
+
+    def rates(self, rate: Rate, groups: Groups) -> GroupRates:
+        weights = self.mass * self.among(rate)
+        totals = groups.totals(weights)
+        hits = regress(self.outcomes, groups, weights) * totals
+        return GroupRates(
+            groups.names, hits[None], totals[None], totals, groups.totals(self.people)
+        )
+
+
+def inferred_over_splits(
+    splits: Sequence[Any], rows: float, groups: InferredGroups, overlap: float
+) -> InferredMeans:
+    """The mean of the splits' estimates of a rate, each from `InferredMeans.as_lists`.
+
+    `rows` is the number of rows that were in any test set, over the number in one.
+    """
+    estimates, by_split = [], []
+    for figures in np.moveaxis(np.array(splits, float), 0, 2):  # [figure, split, own, other]
+        means = divide(np.nansum(figures, axis=1), np.isfinite(figures).sum(axis=1))
+        values, own, pooled, degrees, deviations, correlation = means
+        sizes = np.nan_to_num(degrees.diagonal() + 1) * rows
+        variances = own / rows, pooled / rows, for_each_other(sizes - 1)
+        who = groups.names, groups.sizes, sizes
+        estimates.append(GroupMeans(*who, values, *variances, deviations, correlation))
+        if len(splits) > 1:
+            rates = figures[0, ..., 0]
+            totals = np.isfinite(rates).astype(float)
+            by_split.append(GroupRates(groups.names, rates, totals, sizes, groups.sizes, overlap))
+    regressed, weighted = estimates
+    return InferredMeans(**vars(regressed), weighted=weighted, are_rates=True, by_split=by_split)
 
 
 def _residuals(
