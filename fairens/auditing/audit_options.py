@@ -22,8 +22,6 @@ NEEDS = {
 class AuditOptions(ColumnOptions):
     """Which columns hold the outcomes, and what to look into besides their gaps."""
 
-    group: Annotated[Texts, "COL", "The group's column. Repeat it to cross."] = ()
-    group_probability: Annotated[Texts, "COL", "The probability of one group. Repeats."] = ()
     prediction: Annotated[Texts, "COL", "A column of decisions. Repeat it to compare models."] = ()
     stage: Annotated[Texts, "COL", "A funnel's decisions. Repeat it for each stage, in order."] = ()
     amount: Annotated[Texts, "COL", "Pay, a price or another amount. Repeats."] = ()

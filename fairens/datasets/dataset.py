@@ -11,6 +11,7 @@ import pandas as pd
 
 from fairens.errors import InputError
 from fairens.fairness.groups import Groups, Mask, check_in_step
+from fairens.fairness.inferred import InferredGroups
 from fairens.plugins import DATASETS
 
 _BY_ROW = ("weights", "ids", "held_out")
@@ -57,7 +58,7 @@ class Dataset:
 
     features: pd.DataFrame
     labels: pd.Series
-    groups: pd.DataFrame | pd.Series
+    groups: pd.DataFrame | pd.Series | InferredGroups
     outcomes: tuple[str, str] = ("0", "1")
     favourable: bool = True
     min_group: int = 0
@@ -100,6 +101,8 @@ class Dataset:
         groups = (grouping.codes for grouping in (self.all_groups, *self.all_groups.attributes))
         for column in (rows, self.positive, *groups):
             digest.update(column.tobytes())
+        if isinstance(self.groups, InferredGroups):
+            digest.update(self.groups.probabilities.tobytes())
         return digest.hexdigest()
 
     def to_frame(self) -> pd.DataFrame:
@@ -116,7 +119,11 @@ class Dataset:
         >>> load_dataset("census").to_frame()["income"].iloc[0]
         '<=50K'
         """
-        groups = pd.DataFrame(self.groups)
+        if isinstance(self.groups, InferredGroups):
+            shares = np.where(self.groups.counted[:, None], self.groups.probabilities, np.nan)
+            groups = pd.DataFrame(shares, self.features.index, list(self.groups.names))
+        else:
+            groups = pd.DataFrame(self.groups)
         words = self.labels.map(dict(zip((False, True), self.outcomes, strict=True)))
         features = self.features.drop(columns=groups.columns, errors="ignore")
         return pd.concat([features, groups, words], axis=1)

@@ -1,14 +1,17 @@
 """A user's own table as a Dataset."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from fairens.datasets.dataset import Dataset
-from fairens.errors import InputError, counted, sized
+from fairens.datasets.inferred_from import explain_barred, places_and_names, revealing_columns
+from fairens.errors import InputError, counted, listing, sized
 from fairens.fairness.groups import Groups
+from fairens.fairness.inferred import InferredGroups
 from fairens.spelling import option
 from fairens.tables import sensitive
 from fairens.tables.column import Column
@@ -25,6 +28,7 @@ from fairens.tables.roles import (
     favourable_outcome,
     read_groups,
     read_ids,
+    read_inferred_groups,
     read_outcome,
     read_scores,
     read_weights,
@@ -70,27 +74,37 @@ def load_table(
             f"column {outcome.column!r} is {outcome.words[int(labels.iloc[0])]!r} in every usable "
             "row; a model needs examples of both outcomes"
         )
-    groups = groups[complete].apply(lambda column: column.cat.remove_unused_categories())
-    min_group = source.min_group_rows(len(table))
-    on_groups = _blank_groups(groups)
-    for compared in Groups.of(groups, allow_blank=True).compared(separately):
-        check_groups(compared)
-        on_groups += _set_aside(compared, min_group)
+    min_group, inferred = source.min_group_rows(len(table)), None
+    if source.group_probability:
+        groups, inferred, on_groups = _from_probabilities(table, source, min_group)
+    else:
+        groups, on_groups = groups[complete], _blank_groups(groups[complete])
+    groups = groups.apply(lambda column: column.cat.remove_unused_categories())
+    if inferred is None:
+        for compared in Groups.of(groups, allow_blank=True).compared(separately):
+            check_groups(compared)
+            on_groups += _set_aside(compared, min_group)
     if len(table) < MIN_ROWS:
         raise InputError(
             f"{source.path} has {len(table)} usable rows; training and testing a model "
             f"takes at least {MIN_ROWS}"
         )
 
-    columns, key, on_columns = _choose_features(table, source, groups)
+    columns, key, on_columns = _choose_features(table, source, groups, inferred)
     features, blanks = read_features(table, columns)
     ids, on_copies = (read_ids(table, key), []) if key else _copies(features, groups, labels)
-    hidden_groups = groups[[] if source.keep_group else groups.columns]
+    hidden_groups = groups[[] if source.keep_group or inferred else groups.columns]
     leaks = sensitive.leaks(features, labels, hidden_groups)
     favourable, wanted = favourable_outcome(source.favourable, outcome)
     notices = [*table.notices, *on_roles, *on_groups, *on_columns, *on_copies, *blanks, *leaks]
     dataset = Dataset(
-        *(features, labels, groups, outcome.words, favourable, min_group, (*notices, wanted)),
+        features,
+        labels,
+        replace(inferred, screened=True) if inferred else groups,
+        outcome.words,
+        favourable,
+        min_group=0 if inferred else min_group,
+        notices=(*notices, wanted),
         weights=None if weights is None else weights[complete],
         ids=ids,
         score=table.find(source.score) if source.score else None,
@@ -118,13 +132,38 @@ def _appended(table: Table, test: Table) -> Table:
 
 
 def _check_roles(table: Table, source: TableSource) -> None:
-    check_one_role(table, source, ("label", "group", "score", "weight", "id", "use"))
+    roles = ("label", "group", "group_probability", "score", "weight", "id", "use")
+    check_one_role(table, source, roles)
     if source.score and source.use:
         raise InputError(f"{option('score')} makes the score the one feature; drop {option('use')}")
     if both := set(map(table.find, source.use)) & set(map(table.find, source.drop)):
         raise InputError(
             f"column {min(both)!r} cannot be both {option('use')} and {option('drop')}"
         )
+
+
+def _from_probabilities(
+    table: Table, source: TableSource, min_group: int
+) -> tuple[pd.DataFrame, InferredGroups | None, list[str]]:
+    """A column of each row's likeliest group; the inferred groups, unless that is sure; notices."""
+    shares = pd.DataFrame({table.find(x): read_scores(table, x) for x in source.group_probability})
+    groups, notices = read_inferred_groups(table, source.group_probability), _blank_groups(shares)
+    inferred = groups if isinstance(groups, InferredGroups) else None
+    if inferred:
+        if len(constant := shares.columns[shares.dropna().nunique() < 2]):
+            raise InputError(
+                f"the probability in column {constant[0]!r} never varies, so it cannot tell that "
+                "group's rate from the others'"
+            )
+        sizes = dict(zip(groups.names, groups.sizes, strict=True))
+        if small := [name for name in sizes if sizes[name] < min_group]:
+            notices.append(
+                f"No inferred group is set aside, but the probabilities of {listing(small)} add "
+                f"up to fewer than {min_group:,} rows, so those figures are unreliable."
+            )
+        groups = inferred.likeliest()
+    column = pd.Categorical.from_codes(groups.codes, pd.Index(groups.names))
+    return pd.DataFrame({groups.attribute: column}, table.frame.index), inferred, notices
 
 
 def _set_aside(groups: Groups, min_group: int) -> list[str]:
@@ -159,12 +198,13 @@ def _blank_groups(groups: pd.DataFrame) -> list[str]:
 
 
 def _choose_features(
-    table: Table, source: TableSource, groups: pd.DataFrame
+    table: Table, source: TableSource, groups: pd.DataFrame, inferred: InferredGroups | None
 ) -> tuple[tuple[Column, ...], str | None, list[str]]:
     """The features, the column that says whose row it is, and notices."""
     types = table.by_column(source.types)
     roles = [source.label, source.weight, source.id, source.score]
-    taken = {*map(table.find, filter(None, [*roles, *source.use])), *groups}
+    grouping = set(map(table.find, source.group or source.group_probability))
+    taken = {*map(table.find, filter(None, [*roles, *source.use])), *grouping}
     free = [name for name in table.frame.columns if name not in {*taken, *table.faults}]
     dropped, notices = set(map(table.find, source.drop)), []
 
@@ -177,25 +217,31 @@ def _choose_features(
             f"{option('use', key)} or {option('id', 'COL')}."
         )
     excluded = {*map(table.find, filter(None, [source.label, source.weight, key])), *dropped}
-    excluded |= set() if source.keep_group else set(groups)
+    excluded |= set() if source.keep_group else grouping
     if source.score:
         excluded = (excluded | set(free)) - {table.find(source.score)}
         types[table.find(source.score)] = "number"
     protected, on_protected = sensitive.protected(
         table, [name for name in free if name not in excluded]
     )
-    columns, unused = infer_features(
+    excluded |= set(protected)
+    infer = partial(
+        infer_features,
         table,
-        exclude=[*excluded, *protected],
-        types=types | dict.fromkeys(groups, "category"),
+        types=types | dict.fromkeys(grouping, "category"),
         bands={
             name: cuts
             for name, cuts in table.by_column(source.bands).items()
-            if not source.score or name in groups
+            if not source.score or name in grouping
         },
         use=source.use,
     )
-    notices += [*on_protected, *unused]
+    barred: dict[str, str] = {}
+    if inferred:
+        barred = places_and_names([name for name in table.frame.columns if name not in excluded])
+        barred |= revealing_columns(table, infer(exclude=[*excluded, *barred])[0], inferred)
+    columns, unused = infer(exclude=[*excluded, *barred])
+    notices += [*on_protected, *explain_barred(barred, table, source), *unused]
     names = [column.name for column in columns]
     if source.score and table.find(source.score) not in names:
         raise InputError(f"{option('score')} needs a column whose scores vary. {' '.join(unused)}")
@@ -205,7 +251,7 @@ def _choose_features(
     notices += sensitive.protected_in_places([name for name in names if name in free])
     score = source.score and table.find(source.score)
     marked = (
-        replace(column, group=column.name in groups, required=column.name == score)
+        replace(column, group=column.name in grouping, required=column.name == score)
         for column in columns
     )
     return tuple(marked), key, notices

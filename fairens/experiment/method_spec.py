@@ -12,10 +12,11 @@ from zlib import crc32
 import numpy as np
 from sklearn.base import clone
 
-from fairens.errors import unknown
+from fairens.errors import InputError, unknown
 from fairens.methods.traits import Traits
-from fairens.parameters import check_argument, parameters_of, quote_unresolved_annotations
+from fairens.parameters import check_argument, parameters_of, quote_unresolved_annotations, takes
 from fairens.plugins import METHODS
+from fairens.spelling import option
 
 
 @dataclass(frozen=True)
@@ -119,8 +120,32 @@ class MethodSpec:
         # The plain model consults as many neighbours as this one.
         neighbors = self.traits.shared_neighbors
         plain = MethodSpec(self.traits.base_learner)
-        takes = "n_neighbors" in parameters_of(plain.factory)
-        return replace(plain, params={"n_neighbors": neighbors}) if takes and neighbors else plain
+        consults = neighbors and takes(plain.factory, "n_neighbors")
+        return replace(plain, params={"n_neighbors": neighbors}) if consults else plain
+
+    @property
+    def needs_known_groups(self) -> bool:
+        """Whether it reads the groups, and cannot take them as probabilities."""
+        estimator = self.build()
+        if self.traits.native and takes(estimator.fit, "group_probability"):
+            return False
+        steps = (estimator.fit, getattr(estimator, "predict", None))
+        asks = any(takes(step, "sensitive_features") for step in steps)
+        return getattr(estimator, "needs_groups", asks) or any(hands_on_groups(estimator))
+
+    def check_for_inferred_groups(self) -> None:
+        """Refuse a method or a setting that needs each row's true group."""
+        for spec in self.candidates():
+            if spec.needs_known_groups:
+                raise InputError(
+                    f"{self.method} needs each row's group, so it cannot take "
+                    f"{option('group_probability')}; parity and parity_knn can"
+                )
+            if spec.params.get("confidence") is not None:
+                raise InputError(
+                    f"{option('confidence')} cannot go with {option('group_probability')}: "
+                    "inferred groups confirm no bound"
+                )
 
     def build(self, seed: int = 0, split: int = 0) -> Any:
         """A new estimator. Its randomness comes from the seed, the split and the method's name."""
@@ -189,6 +214,13 @@ class MethodSpec:
 
 def combinations(choices: Mapping[str, list[Any]]) -> Iterator[dict[str, Any]]:
     return (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+
+
+def hands_on_groups(estimator: Any) -> tuple[bool, bool]:
+    """Whether it passes the groups to a part that asks, or else to a fairlearn moment."""
+    parts = parameters_within(estimator)
+    routes = any(getattr(part, "needs_groups", False) for part in parts.values())
+    return routes, hasattr(parts.get("constraints"), "load_data")
 
 
 def parameters_within(estimator: Any) -> dict[str, Any]:

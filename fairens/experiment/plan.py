@@ -18,6 +18,7 @@ from fairens.experiment.method_spec import UserCode
 from fairens.experiment.splits import SplitSettings
 from fairens.fairness.groups import Indices
 from fairens.metrics import METRICS as BUILT_IN_METRICS
+from fairens.parameters import takes
 from fairens.plugins import METRICS
 from fairens.spelling import option
 from fairens.tables.column import Column
@@ -92,6 +93,8 @@ def make_study(
             what = f"{title} from {name}" if config.datasets else name
             study.left_out.append(f"Left out {what}: {error}")
             continue
+        if not data.dataset.all_groups.certain:
+            _check_for_inferred_groups(rows, metrics)
         splitting = _splitting(config, data, located, own_table="name" not in entry)
         count = config.splits.count
         if "count" not in config.splits.model_fields_set:
@@ -111,6 +114,17 @@ def make_study(
         )
         study.plans.append(plan)
     return study
+
+
+def _check_for_inferred_groups(rows: list[SummaryRow], metrics: Mapping[str, Any]) -> None:
+    for row in rows:
+        row.spec.check_for_inferred_groups()
+    for name, metric in metrics.items():
+        if takes(metric, "sensitive_features"):
+            raise InputError(
+                f"the metric {name!r} needs each row's group, so it cannot take "
+                f"{option('group_probability')}"
+            )
 
 
 def _splitting(config: Config, data: Loaded, located: Located, own_table: bool) -> SplitSettings:

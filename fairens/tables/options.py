@@ -72,7 +72,8 @@ class FileOptions:
 class ColumnOptions(FileOptions):
     """What the columns mean, as far as an audit and a model agree."""
 
-    group: Annotated[Texts, "COL", "The group's column. Repeat it to cross."]
+    group: Annotated[Texts, "COL", "The group's column. Repeat it to cross."] = ()
+    group_probability: Annotated[Texts, "COL", "The probability of one group. Repeats."] = ()
     positive: Positive = ()
     negative: Annotated[Texts, "VALUE", "A value that counts as no. Repeats."] = ()
     favourable: Annotated[str | None, "VALUE", "The outcome that people want; else yes."] = None
@@ -121,8 +122,16 @@ class TableSource(ColumnOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.group:
-            raise InputError(f"{option('group')} takes at least one column")
+        either = f"{option('group')} or {option('group_probability')}"
+        if not (self.group or self.group_probability):
+            raise InputError(f"say whom to compare, with {either}")
+        if self.group and self.group_probability:
+            raise InputError(f"a model is trained with {either}, not both")
+        if self.keep_group and self.group_probability:
+            raise InputError(
+                f"{option('keep_group')} needs a {option('group')}: a model that read the "
+                "probabilities could close the estimated gap, and leave the true one"
+            )
 
 
 def as_texts(values: Any) -> Texts:

@@ -10,10 +10,12 @@ from scipy.special import ndtr
 
 from fairens.datasets.dataset import Dataset
 from fairens.fairness.constraints import Constraint, Rate
+from fairens.fairness.estimates import Estimates
 from fairens.fairness.goal import Goal, Objective
 from fairens.fairness.groups import Floats, Groups
+from fairens.fairness.inferred import InferredGroups, inferred_over_splits
 from fairens.fairness.judging import Judgement, Verdict, judge_estimates, overall_verdict
-from fairens.fairness.rates import GroupRates, Sample, rates_over_splits
+from fairens.fairness.rates import Sample, rates_over_splits
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +52,12 @@ class Assessment:
         ]
         return judge_estimates(measured, self.dataset.min_group)
 
-    def rates(self, rate: Rate, groups: Groups) -> GroupRates:
-        counts = [record["counts"][groups.attribute][1:] for record in self.records]
+    def rates(self, rate: Rate, groups: Groups) -> Estimates:
         tested = 1 - (1 - self.test) ** len(self.records)
+        if isinstance(groups, InferredGroups):
+            splits = [record["inferred"][rate.key] for record in self.records]
+            return inferred_over_splits(splits, tested / self.test, groups, self._overlap)
+        counts = [record["counts"][groups.attribute][1:] for record in self.records]
         sizes = self._table.rates(rate, groups).sizes
         if not self._table.independent:  # the sizes then depend on the decisions
             by_split = [record["sizes"][groups.attribute][rate.key] for record in self.records]

@@ -49,6 +49,8 @@ def plan_comparison(
         splits = 20 if rows <= 5_000 else 10 if rows <= 20_000 else 5
 
     plain, fair = _for_score(goal, dataset.cutoff) if dataset.score else _for_features(goal)
+    if not dataset.all_groups.certain:
+        fair, dataset = _for_inferred_groups(fair, dataset)
     fair, dataset = _affordable(fair, dataset, splits)
     table = {"path": str(source.path.resolve()), **source.options()}
     text = HEADER + to_yaml(
@@ -103,18 +105,33 @@ def _bounded(label: str, method: str, goal: Goal, **params: Any) -> Entry:
     return entry
 
 
+def _for_inferred_groups(entries: list[Entry], dataset: Dataset) -> tuple[list[Entry], Dataset]:
+    """Leave out the methods that cannot take probabilities."""
+    unable = [entry for entry in entries if MethodSpec(entry["method"]).needs_known_groups]
+    return _without(unable, "they need each row's group.", entries, dataset)
+
+
 def _affordable(entries: list[Entry], dataset: Dataset, splits: int) -> tuple[list[Entry], Dataset]:
     """Leave out the methods whose exact neighbour search could take hours."""
     rows = len(dataset.labels)
     width = Encoder.fit(dataset.features, onehot=True, standardise=False).width
     slow = [entry for entry in entries if MethodSpec(entry["method"]).traits.shared_neighbors]
-    if not slow or rows**2 * width * splits <= MAX_SEARCH_WORK:
+    if rows**2 * width * splits <= MAX_SEARCH_WORK:
         return entries, dataset
-    notice = (
-        f"Left out {', '.join(entry['method'] for entry in slow)}: finding exact neighbours among "
-        f"{rows:,} rows could take hours. Add them to the config to run them anyway."
+    why = (
+        f"finding exact neighbours among {rows:,} rows could take hours. "
+        "Add them to the config to run them anyway."
     )
-    kept = [entry for entry in entries if entry not in slow]
+    return _without(slow, why, entries, dataset)
+
+
+def _without(
+    left_out: list[Entry], why: str, entries: list[Entry], dataset: Dataset
+) -> tuple[list[Entry], Dataset]:
+    if not left_out:
+        return entries, dataset
+    notice = f"Left out {', '.join(entry['method'] for entry in left_out)}: {why}"
+    kept = [entry for entry in entries if entry not in left_out]
     return kept, replace(dataset, notices=(*dataset.notices, notice))
 
 

@@ -61,6 +61,8 @@ def fit_table(
     goal = Goal.of(spec.params) if takes_bound else goal.with_default_gap(DEFAULT_GAP)
 
     dataset, columns = load_table(source, separately=goal.separately)
+    if not dataset.all_groups.certain:
+        spec.check_for_inferred_groups()
     _check_both_outcomes(dataset)
     progress(f"Training on {1 - HOLD_OUT.test:.0%} of the rows, to test on the others")
     plain, ours = _hold_out(dataset, spec, goal)
@@ -167,7 +169,7 @@ def _description(
         spec.method,
         spec.params,
         source.label,
-        source.group,
+        source.group or source.group_probability,
         bounds=[] if refit.bound_met is None else bounds,
         bound_met=refit.bound_met,
         hold_out={
@@ -261,6 +263,7 @@ def _finding(plain: Assessment, ours: Assessment, refit: Refit) -> Iterator[str]
     if plain is not ours:
         yield f"With nothing done for fairness, the model {words.performance(plain)}."
     yield from words.side_effects(plain, ours)
+    yield from words.assumption(ours)
     yield f"Refitted on all {len(ours.dataset.labels):,} rows and saved as {refit.path}."
     if refit.judgements:
         yield f"The saved model has {' and '.join(map(words.own_account, refit.judgements))}."

@@ -185,6 +185,7 @@ def _recommended(choice: Candidate, before: Assessment) -> Iterator[str]:
     if ours is not before:
         yield f"With nothing done for fairness, {before.name} {words.performance(before)}."
     yield from words.side_effects(before, ours)
+    yield from words.assumption(ours)
 
 
 def _none_qualifies(
@@ -217,8 +218,9 @@ def _none_qualifies(
         yield from [f"One of its fits reported: {text}" for text in shortfalls][:1]
     if skilled and goal.confidence is not None:
         steps.append(f"more rows, or a lower {option('confidence')}")
-    if skilled and not first.records[0]["uses_group"]:
+    if skilled and first.dataset.all_groups.certain and not first.records[0]["uses_group"]:
         steps.append(f"{option('keep_group', True)}, where the law lets a model use the group")
     if goal.selection_rate is None:
         steps.append(f"{option('selection_rate')}, if a fixed share must be selected")
+    yield from words.assumption(first)
     yield f"To try next: {'; or '.join(steps)}."

@@ -19,6 +19,7 @@ from fairens.document.wording import (
     points,
     with_article,
 )
+from fairens.experiment.report.summary import INFERRED
 from fairens.fairness import constraints as c
 from fairens.fairness.goal import Objective
 from fairens.fairness.judging import POOL, Judgement, Pair
@@ -75,7 +76,9 @@ def verdict_sentences(assessment: Assessment) -> Iterator[str]:
             low, high = getattr(pair, f"{constraint.bound.measure}_interval")
             room = abs(constraint.bound.excess(float(constraint.bound.measure == "ratio")))
             opening = f"The test rows neither confirm nor rule out {bound}"
-            if high - low > 2 * room:
+            if not constraint.groups.certain:
+                opening = f"Inferred groups cannot confirm {bound}"
+            elif high - low > 2 * room:
                 few = 1 < len(assessment.records) < MIN_STEADY_SPLITS
                 cause = "The table is too small, or the splits too few," if few else TOO_SMALL
                 opening = f"{cause} to confirm {bound}"
@@ -83,6 +86,16 @@ def verdict_sentences(assessment: Assessment) -> Iterator[str]:
                 f"{opening}: for {group_words(pair.group)} against {group_words(pair.other)}, "
                 f"the 95% interval runs from {interval(pair, constraint.bound)}."
             )
+
+
+def assumption(assessment: Assessment) -> Iterator[str]:
+    """What the figures rest on, where the groups are inferred."""
+    if not assessment.dataset.all_groups.certain:
+        yield (
+            f"{INFERRED} The intervals also cover the figures from weighting by the probabilities. "
+            "The truth lies between the two if the group and the address push the decisions the "
+            "same way. The data cannot show that, so no verdict is 'within'."
+        )
 
 
 def wider_gaps(assessment: Assessment) -> Iterator[str]:

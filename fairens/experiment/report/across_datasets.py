@@ -21,7 +21,7 @@ from fairens.document.blocks import (
 from fairens.document.wording import fraction, p_words, points
 from fairens.experiment.config.rows import SummaryRow
 from fairens.experiment.leaderboard import Curve, Ranking, families, rank
-from fairens.experiment.report.summary import LEGEND, SPREAD, USES_GROUP, cautions, marks
+from fairens.experiment.report.summary import LEGEND, SPREAD, USES_GROUP, assumed, cautions, marks
 from fairens.experiment.results import Results, by_dataset
 from fairens.fairness.constraints import CRITERIA
 from fairens.fairness.statistics import LEVEL
@@ -47,7 +47,11 @@ def study_report(results: Results, pictures: Sequence[Picture]) -> Document:
         for row in one.by_row
         if (found := cautions(one, row))
     ]
-    notices = [f"{e.plan.name}: {notice}" for e in experiments for notice in e.plan.dataset.notices]
+    notices = [
+        f"{one.plan.name}: {notice}"
+        for one in experiments
+        for notice in (*one.plan.dataset.notices, *assumed(one.plan.dataset))
+    ]
     document = Document(
         title=results.study.name,
         finding=_finding(results),

@@ -29,6 +29,11 @@ LEGEND = (
     "The noise floor is the SD that a perfectly fair rule would show by chance. Constant always "
     "predicts the commoner label."
 )
+INFERRED = (
+    "The groups are inferred, so their figures come from a regression on their probabilities. That "
+    "is right if the probabilities are, and if what they were inferred from, such as the address, "
+    "bears on the decisions only through the group."
+)
 
 
 def run_report(results: Results, pictures: Sequence[Picture]) -> Document:
@@ -36,7 +41,7 @@ def run_report(results: Results, pictures: Sequence[Picture]) -> Document:
     sizes = f"{len(plan.dataset.labels):,} rows, {counted(plan.splits, 'split')}"
     return Document(
         title=f"{plan.name}: {sizes}",
-        finding=_finding(results),
+        finding=[*_finding(results), *map(Paragraph, assumed(plan.dataset))],
         pictures=pictures,
         body=summary_tables(results),
         details=[
@@ -48,6 +53,11 @@ def run_report(results: Results, pictures: Sequence[Picture]) -> Document:
             *data_account(plan.dataset, plan.columns),
         ],
     )
+
+
+def assumed(dataset: Dataset) -> list[str]:
+    """What the figures rest on, where the groups are inferred."""
+    return [] if dataset.all_groups.certain else [INFERRED]
 
 
 def summary_tables(results: Results) -> list[Block]:
@@ -112,7 +122,7 @@ def data_account(dataset: Dataset, columns: Sequence[Column]) -> list[Block]:
     groups = dataset.all_groups
     rates = groups.rates(dataset.positive)
     lines = [
-        [name, f"{size:,}", percent(rate)]
+        [name, f"{size:,.0f}", percent(rate)]
         for name, size, rate in zip(groups.names, groups.sizes, rates, strict=True)
     ]
     header = ["group", "rows", f"labelled {dataset.outcomes[1]!r}"]

@@ -12,7 +12,7 @@ import numpy as np
 from sklearn import config_context
 
 from fairens.datasets.dataset import Dataset
-from fairens.experiment.method_spec import MethodSpec, parameters_within
+from fairens.experiment.method_spec import MethodSpec, hands_on_groups, parameters_within
 from fairens.experiment.splits import Split, SplitSettings
 from fairens.fairness.constraints import CRITERIA, SELECTION_RATE
 from fairens.fairness.groups import Floats, Mask
@@ -177,10 +177,8 @@ class SplitFitter:
 
 def _fit_with(estimator: Any, X: Floats, y: Any, offered: dict[str, Any]) -> None:
     """Pass what `fit` names, and the groups to one that only hands them on."""
-    named, parts = _named(estimator.fit, offered), parameters_within(estimator)
-    # A pipeline or a search hands them to a part that asks; a fairlearn reduction, to its moment.
-    routes = any(getattr(part, "needs_groups", False) for part in parts.values())
-    if routes or hasattr(parts.get("constraints"), "load_data"):
+    named, (routes, reduces) = _named(estimator.fit, offered), hands_on_groups(estimator)
+    if routes or reduces:
         named["sensitive_features"] = offered["sensitive_features"]
     with config_context(enable_metadata_routing=routes):
         estimator.fit(X, y, **named)

@@ -20,6 +20,7 @@ from fairens.fairness.confusion import ConfusionCounts, counts_by_attribute
 from fairens.fairness.constraints import RATES
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Floats, Indices, Mask
+from fairens.fairness.inferred import InferredGroups, RegressedSample, inferred_means
 from fairens.fairness.judging import largest_violation
 from fairens.fairness.rates import Sample
 from fairens.metrics import measure
@@ -109,7 +110,12 @@ class _Trials:
             **self._account(fitted),
         }
         ids = None if self.dataset.ids is None else np.asarray(self.dataset.ids)[rows]
-        if not (sample := Sample(predictions, labels, self._weights(rows), ids)).independent:
+        sample = Sample(predictions, labels, self._weights(rows), ids)
+        if isinstance(groups, InferredGroups):
+            record["inferred"] = {
+                rate.key: inferred_means(sample, rate, groups).as_lists() for rate in RATES
+            }
+        elif not sample.independent:
             record["sizes"] = {
                 grouping.attribute: {r.key: sample.rates(r, grouping).sizes.tolist() for r in RATES}
                 for grouping in (groups, *groups.attributes)
@@ -146,7 +152,8 @@ class _Trials:
             goal = Goal.of(spec.params)
         groups, favourable = self.dataset.counted_groups[rows], self.dataset.favourable
         constraints = goal.with_default_gap(0.0).constraints(groups, favourable)
-        sample = Sample(predictions, self.dataset.positive[rows], self._weights(rows))
+        kind = Sample if groups.certain else RegressedSample
+        sample = kind(predictions, self.dataset.positive[rows], self._weights(rows))
         return largest_violation(constraints, sample), -self._measure(predictions, rows)["accuracy"]
 
     def _measure(self, predictions: Mask, rows: Indices) -> dict[str, float]:
