@@ -15,6 +15,11 @@ RATES = {
     "false_positive_rate": "false-positive rate",
     "accuracy": "accuracy",
 }
+IN_TRAINING = {
+    True: "no bound was exceeded by more than chance",
+    False: "a bound was not met",
+    None: "",
+}
 UNKNOWN = "not recorded"
 
 
@@ -44,7 +49,7 @@ def as_document(name: str, facts: dict[str, Any]) -> Document:
         "outcomes": "{positive!r} for yes, {negative!r} for no".format(**facts["outcomes"]),
         "groups": ", ".join(facts["groups"]) or UNKNOWN,
         "bounds": "; ".join(facts["bounds"]) or "none",
-        "bounds met in training": {True: "yes", False: "no", None: ""}[facts["bound_met"]],
+        "in training": IN_TRAINING[facts["bound_met"]],
         "training file": facts["training_file"] or UNKNOWN,
         "its SHA-256": facts["training_sha256"],
         "rows used": facts["training_rows"] and f"{facts['training_rows']:,}",

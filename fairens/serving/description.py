@@ -26,7 +26,7 @@ class Description:
     bounds : sequence of str
         Each bound that it was fitted to hold, in words.
     bound_met : bool
-        Whether the fit held them, on training rows that its scores had not seen.
+        The estimator's `bound_met_`. A gap can be over a bound that is met, by chance.
     hold_out : mapping
         For each attribute and each of its groups, the hold-out rows by label and prediction.
     training_file : str

@@ -124,6 +124,8 @@ def test_describe_says_what_the_file_is(cli, loans):
     assert sum(row["count"] for row in facts["hold_out"]) == len(loans) / 5
     shown = cli("describe m.fairens").out
     assert [word for word in (checksum, bound, "female") if word not in shown] == []
+    assert facts["bound_met"]
+    assert re.search("in training +no bound was exceeded by more than chance", shown)
 
     old = cli("describe", OLD / "parity_knn.fairens").out
     assert [w for w in ("not recorded", "scikit-learn 1.7", "training rows") if w not in old] == []
