@@ -7,9 +7,11 @@ import numpy as np
 
 from fairens.fairness.groups import Floats
 
+NO_AND_YES = np.array([-1.0, 1.0])  # the classes' values, whose expectation is the margin
+
 
 class Parts(NamedTuple):
-    """A margin, split into what every row starts from and what each feature adds."""
+    """A number, split into what every row starts from and what each feature adds."""
 
     baseline: float
     features: Floats  # [row, feature]
@@ -18,8 +20,8 @@ class Parts(NamedTuple):
 class Predictor:
     """A fitted model that reads a matrix of encoded features. Of two classes, the second is yes.
 
-    A kind is a frozen dataclass of numbers, arrays and other predictors. It writes `check`, and
-    one of `probabilities` and `margin`.
+    A kind is a frozen dataclass of numbers, arrays and other predictors. It writes `check`, one
+    of `probabilities` and `margin`, and one of `parts` and `value_parts`.
     """
 
     # What a cost, a cut-off or a selection rate would take from every margin with no fairness.
@@ -39,11 +41,21 @@ class Predictor:
         return 2 * self.probabilities(X)[:, 1] - 1
 
     def parts(self, X: Floats, average: Floats) -> Parts:
-        """How each feature moves the uncorrected margin. `average` is the mean training row.
+        """How each feature moves the margin. `average` is the mean training row.
 
-        The parts add up to that margin, unless the model `votes`.
+        The parts add up to the margin, unless the model `votes`.
         """
-        raise NotImplementedError
+        return self.value_parts(X, average, NO_AND_YES)
+
+    def value_parts(self, X: Floats, average: Floats, values: Floats) -> Parts:
+        """The same for Σ values · probabilities, with a value for each class."""
+        baseline, features = self.parts(X, average)
+        reach = (values[1] - values[0]) / 2
+        return Parts(values.mean() + reach * baseline, reach * features)
+
+    def plain_margin(self, eta: Floats) -> Floats:
+        """What the margin would be at these uncorrected probabilities, with no fairness."""
+        return 2 * eta - 1 - self.plain_offset
 
     @property
     def class_count(self) -> int:
@@ -82,8 +94,8 @@ class Constant(Predictor):
     def probabilities(self, X: Floats) -> Floats:
         return np.tile(self.shares, (len(X), 1))
 
-    def parts(self, X: Floats, average: Floats) -> Parts:
-        return Parts(2 * self.shares[1] - 1, np.zeros(X.shape))
+    def value_parts(self, X: Floats, average: Floats, values: Floats) -> Parts:
+        return Parts(float(self.shares @ values), np.zeros(X.shape))
 
     @property
     def class_count(self) -> int:
@@ -123,12 +135,3 @@ def softmax(logits: Floats) -> Floats:
         return sigmoid(np.concatenate([-logits, logits], axis=-1))
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
-
-
-def margin_parts(baseline: float, features: Floats) -> Parts:
-    """Turn the parts of a logit into parts of its margin, in the same proportions."""
-    moved = features.sum(axis=1)
-    start, end = np.tanh(baseline / 2), np.tanh((baseline + moved) / 2)
-    slope = (1 - start * end) / 2  # of the chord between them, as they meet
-    np.divide(end - start, moved, out=slope, where=abs(moved) > 1e-5)
-    return Parts(float(start), features * slope[:, None])

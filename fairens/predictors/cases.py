@@ -10,8 +10,10 @@ import numpy as np
 
 from fairens.fairness.groups import Floats, Indices, Mask
 from fairens.neighbors.search import NeighborSearch
+from fairens.predictors.additive import Curves
 from fairens.predictors.base import Parts, Predictor, check_array, check_numbers, require
-from fairens.predictors.corrected import within_floors
+from fairens.predictors.chords import carried
+from fairens.predictors.thresholds import within_floors
 lazy from fairens.neighbors.voting import votes
 
 
@@ -115,12 +117,15 @@ class CaseMean(Cases):
         require(np.isfinite(self.plain_offset), "the offset is finite")
 
     def margin(self, X: Floats) -> Floats:
-        neighbors = self.neighbors(X)
-        weights = self.vote_weights(neighbors)
-        margin, eta = (
-            (values[neighbors] * weights).sum(1) for values in (self._values, self.labels)
+        return self._margin_of(*self._means(X))
+
+    def parts(self, X: Floats, average: Floats) -> Parts:
+        """The parts of η and of the correction, scaled by what each does to the margin."""
+        lead, eta = self._means(X)
+        inputs = [curves.parts(X * self.stretch) for curves in self._curves]
+        return carried(
+            lambda eta, rest: self._margin_of(2 * eta + rest, eta), inputs, [eta, lead - 2 * eta]
         )
-        return within_floors(margin, eta, self.floors)
 
     def vote_weights(self, neighbors: Indices) -> Floats:
         return rank_weights(neighbors, self.weights)
@@ -133,6 +138,21 @@ class CaseMean(Cases):
         if self.values is None:
             return None
         return CaseMean(self.cases, self.stretch, self.k, self.labels, None, self.weights)
+
+    def _means(self, X: Floats) -> list[Floats]:
+        """Of the neighbours' values, and of their labels."""
+        neighbors = self.neighbors(X)
+        weights = self.vote_weights(neighbors)
+        return [(values[neighbors] * weights).sum(1) for values in (self._values, self.labels)]
+
+    def _margin_of(self, lead: Floats, eta: Floats) -> Floats:
+        return within_floors(lead, eta, self.floors)
+
+    @cached_property
+    def _curves(self) -> list[Curves]:
+        weights = np.ones(len(self.cases)) if self.weights is None else self.weights.clip(1e-100)
+        inputs = self.labels.astype(float), self._values - 2 * self.labels
+        return [Curves(self.cases, values, weights, self.k) for values in inputs]
 
     @cached_property
     def _values(self) -> Floats:

@@ -1,11 +1,14 @@
 """A model's probability, corrected by how likely a row is to belong to each group."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fairens.fairness.groups import Floats, Indices
 from fairens.predictors.base import Parts, Predictor, check_indexes, check_numbers, require
+from fairens.predictors.chords import carried
+from fairens.predictors.thresholds import within_floors
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,17 @@ class Lookup(Predictor):
     def probabilities(self, X: Floats) -> Floats:
         values = X[:, self.features]
         return np.array([(values == pattern).all(axis=1) for pattern in self.patterns], float).T
+
+    def value_parts(self, X: Floats, average: Floats, values: Floats) -> Parts:
+        """A line through the groups' values gives the parts. They share what it misses evenly."""
+        centre = self.patterns.mean(axis=0)
+        slopes = np.linalg.lstsq(self.patterns - centre, values - values.mean())[0]
+        baseline = float(values.mean() + (average[self.features] - centre) @ slopes)
+        own = (X - average)[:, self.features] * slopes
+        missed = self.probabilities(X) @ values - baseline - own.sum(axis=1)
+        features = np.zeros(X.shape)
+        np.add.at(features.T, self.features, own.T + missed / len(self.features))
+        return Parts(baseline, features)
 
     @property
     def class_count(self) -> int:
@@ -41,9 +55,9 @@ class Term:
         check_numbers(self.coefficients, self.membership.class_count)
         check_numbers(self.factor, 2)
 
-    def value(self, X: Floats, eta: Floats) -> Floats:
-        weighted = (self.membership.probabilities(X) * self.coefficients).sum(axis=1)
-        return (self.factor[0] + self.factor[1] * eta) * weighted
+    def charge(self, X: Floats) -> Floats:
+        """What the factor multiplies."""
+        return (self.membership.probabilities(X) * self.coefficients).sum(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +80,15 @@ class Correction(Predictor):
             check_numbers(self.floors, 2)
 
     def margin(self, X: Floats) -> Floats:
-        eta = self.label.probabilities(X)[:, 1]
-        margin = 2 * eta - 1 - self.offset - sum(term.value(X, eta) for term in self.terms)
-        return within_floors(margin, eta, self.floors)
+        return self._margin_of(*self._inputs(X))
 
     def parts(self, X: Floats, average: Floats) -> Parts:
-        return self.label.parts(X, average)
+        """The parts of η and of each term's charge, scaled by what each does to the margin."""
+        inputs = [
+            self.label.value_parts(X, average, np.array([0.0, 1.0])),
+            *(term.membership.value_parts(X, average, term.coefficients) for term in self.terms),
+        ]
+        return carried(self._margin_of, inputs, self._inputs(X))
 
     @property
     def children(self) -> tuple[Predictor, ...]:
@@ -81,11 +98,13 @@ class Correction(Predictor):
     def uncorrected(self) -> Predictor:
         return self.label
 
+    def _inputs(self, X: Floats) -> list[Floats]:
+        return [self.label.probabilities(X)[:, 1], *(term.charge(X) for term in self.terms)]
 
-def within_floors(margin: Floats, eta: Floats, floors: Floats | None) -> Floats:
-    """The margin, held back from a no or a yes whose own probability is under its floor."""
-    if floors is None:
-        return margin
-    room_for_no, room_for_yes = 2 * (1 - eta - floors[0]), 2 * (eta - floors[1])
-    margin = np.where(room_for_yes < 0, np.minimum(margin, room_for_yes), margin)
-    return np.where(room_for_no < 0, np.maximum(margin, -room_for_no), margin)
+    def _margin_of(self, eta: Floats, *charges: Floats) -> Floats:
+        return within_floors(self._lead(eta, charges), eta, self.floors)
+
+    def _lead(self, eta: Floats, charges: Sequence[Floats]) -> Floats:
+        pairs = zip(self.terms, charges, strict=True)
+        taken = sum((term.factor[0] + term.factor[1] * eta) * charge for term, charge in pairs)
+        return 2 * eta - 1 - self.offset - taken

@@ -39,11 +39,10 @@ class View(Predictor):
         probabilities[:, self.classes] = self.member.probabilities(X[:, self.features])
         return probabilities
 
-    def parts(self, X: Floats, average: Floats) -> Parts:
+    def value_parts(self, X: Floats, average: Floats, values: Floats) -> Parts:
         features = np.zeros(X.shape)
-        if len(self.classes) == 1:
-            return Parts(2.0 * self.classes[0] - 1, features)
-        own = self.member.parts(X[:, self.features], average[self.features])
+        rows, centre = X[:, self.features], average[self.features]
+        own = self.member.value_parts(rows, centre, values[self.classes])
         np.add.at(features.T, self.features, own.features.T)  # bagging may draw a feature twice
         return Parts(own.baseline, features)
 
@@ -73,10 +72,11 @@ class Ensemble(Predictor):
     def children(self) -> tuple[Predictor, ...]:
         return self.members
 
-    def _weighted_parts(self, X: Floats, average: Floats, weights: Floats) -> Parts:
-        baseline, features = 0.0, np.zeros(X.shape)
+    def _weighted_parts(self, X: Floats, average: Floats, values: Floats, weights: Floats) -> Parts:
+        middle = values.mean()  # about which a negative weight turns a member's value
+        baseline, features = middle, np.zeros(X.shape)
         for member, weight in zip(self.members, weights / (abs(weights).sum() or 1), strict=True):
-            own = member.parts(X, average)
+            own = member.value_parts(X, average, values - middle)
             baseline += weight * own.baseline
             features += weight * own.features
         return Parts(baseline, features)
@@ -101,8 +101,8 @@ class Mean(Ensemble):
         total = sum((member.probabilities(X) for member in self.members), start=np.zeros(1))
         return total / len(self.members)
 
-    def parts(self, X: Floats, average: Floats) -> Parts:
-        return self._weighted_parts(X, average, np.ones(len(self.members)))
+    def value_parts(self, X: Floats, average: Floats, values: Floats) -> Parts:
+        return self._weighted_parts(X, average, values, np.ones(len(self.members)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,8 +116,8 @@ class _Ballot(Ensemble):
         super().check(width)
         check_numbers(self.weights, len(self.members))
 
-    def parts(self, X: Floats, average: Floats) -> Parts:
-        return self._weighted_parts(X, average, self.weights)
+    def value_parts(self, X: Floats, average: Floats, values: Floats) -> Parts:
+        return self._weighted_parts(X, average, values, self.weights)
 
     def _choices(self, X: Floats) -> Iterable[Indices]:
         return (member.probabilities(X).argmax(axis=1) for member in self.members)

@@ -54,13 +54,14 @@ class LeafTable:
             values = self._slot_values.take(slots)
             totals[rows, self._outputs] += np.add.reduceat(values, self._output_starts, axis=1)
 
-    def add_vectors(self, X: Floats, vectors: Floats, totals: Floats) -> None:
-        """Add `vectors[leaf]`, for each tree and each row, to `totals[output, row]`."""
+    def add_vectors(self, X: Floats, vectors: Floats, scales: Floats, totals: Floats) -> None:
+        """Add `vectors[leaf]` times `scales[row, output]`, for each tree, to `totals[row]`."""
         by_slot = vectors[self._slot_nodes] * (self._slot_nodes >= 0)[:, None]
         spans = list(pairwise([*self._output_starts, None]))
         for rows, slots in self._slots(X):
             for output, span in zip(self._outputs, spans, strict=True):
-                totals[output, rows] += by_slot.take(slots.T[slice(*span)], axis=0).sum(axis=0)
+                summed = by_slot.take(slots.T[slice(*span)], axis=0).sum(axis=0)
+                totals[rows] += summed * scales[rows, output, None]
 
     def _slots(self, X: Floats) -> Iterator[tuple[slice, Indices]]:
         """Batches of rows, with the slot of each [row, word]."""

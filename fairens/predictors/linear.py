@@ -9,11 +9,11 @@ from fairens.predictors.base import (
     Parts,
     Predictor,
     check_numbers,
-    margin_parts,
     require,
     sigmoid,
     softmax,
 )
+from fairens.predictors.chords import chord, softmax_chords
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +36,15 @@ class Linear(Predictor):
         separate = sigmoid(logits).clip(min=1e-300)
         return separate / separate.sum(axis=1, keepdims=True)
 
-    def parts(self, X: Floats, average: Floats) -> Parts:
-        weights = self.weights[0]
-        return margin_parts(self.intercepts[0] + weights @ average, (X - average) * weights)
+    def value_parts(self, X: Floats, average: Floats, values: Floats) -> Parts:
+        start, end = (rows @ self.weights.T + self.intercepts for rows in (average, X))
+        if self.one_vs_rest:
+            slopes = softmax_chords(_log_sigmoid(start), _log_sigmoid(end), values)
+            slopes *= chord(_log_sigmoid, start, end)
+        else:
+            slopes = softmax_chords(start, end, values)
+        baseline = self.probabilities(average[None])[0] @ values
+        return Parts(baseline, (X - average) * (slopes @ self.weights))
 
     @property
     def class_count(self) -> int:
@@ -67,3 +73,7 @@ class Score(Predictor):
         baseline, features = self.margin(average[None]).item(), np.zeros(X.shape)
         features[:, self.feature] = self.margin(X) - baseline
         return Parts(baseline, features)
+
+
+def _log_sigmoid(logits: Floats) -> Floats:
+    return -np.logaddexp(0, -logits)

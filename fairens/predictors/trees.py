@@ -12,10 +12,10 @@ from fairens.predictors.base import (
     Predictor,
     check_indexes,
     check_numbers,
-    margin_parts,
     require,
     softmax,
 )
+from fairens.predictors.chords import softmax_chords
 from fairens.predictors.leaf_table import LeafTable
 from fairens.predictors.nodes import Nodes
 
@@ -60,13 +60,9 @@ class Trees(Predictor):
         require(self._leaf_counts().max() <= LEAVES_PER_TABLE, "each tree fits in a table")
 
     def probabilities(self, X: Floats) -> Floats:
-        logits = np.tile(self.intercepts.ravel(), (len(X), 1))
-        for table in self._tables:
-            table.add_values(X, logits)
-        by_booster = softmax(logits.reshape(len(X), *self.intercepts.shape))
-        return by_booster.sum(axis=1) / len(self.intercepts)
+        return softmax(self._logits(X)).sum(axis=1) / len(self.intercepts)
 
-    def parts(self, X: Floats, average: Floats) -> Parts:
+    def value_parts(self, X: Floats, average: Floats, values: Floats) -> Parts:
         """Each split on a row's path changes the tree's expected value; its feature is credited."""
         expected = self.nodes.expected_values(self.roots)
         paths = np.zeros((len(expected), X.shape[1]))
@@ -75,12 +71,13 @@ class Trees(Predictor):
                 paths[children] = paths[splits]
                 paths[children, self.nodes.feature[splits]] += expected[children] - expected[splits]
 
-        moves = np.zeros((len(self.intercepts), *X.shape))
+        at_roots = np.bincount(self.outputs, expected[self.roots], self.intercepts.size)
+        starts = self.intercepts + at_roots.reshape(self.intercepts.shape)
+        slopes = softmax_chords(starts, self._logits(X), values) / len(starts)
+        features = np.zeros(X.shape)
         for table in self._tables:
-            table.add_vectors(X, paths, moves)
-        starts = self.intercepts[:, 0] + np.bincount(self.outputs, expected[self.roots], len(moves))
-        baselines, features = zip(*map(margin_parts, starts, moves, strict=True), strict=True)
-        return Parts(float(np.mean(baselines)), np.mean(features, axis=0))
+            table.add_vectors(X, paths, slopes.reshape(len(X), starts.size), features)
+        return Parts(float(softmax(starts).mean(axis=0) @ values), features)
 
     @property
     def class_count(self) -> int:
@@ -92,6 +89,13 @@ class Trees(Predictor):
         filled = self._leaf_counts()[order].clip(min=32).cumsum()  # a small tree takes a whole word
         blocks = np.split(order, np.flatnonzero(np.diff(filled // LEAVES_PER_TABLE)) + 1)
         return [LeafTable(self.nodes, self.roots[block], self.outputs[block]) for block in blocks]
+
+    def _logits(self, X: Floats) -> Floats:
+        """[row, booster, output]."""
+        logits = np.tile(self.intercepts.ravel(), (len(X), 1))
+        for table in self._tables:
+            table.add_values(X, logits)
+        return logits.reshape(len(X), *self.intercepts.shape)
 
     def _leaf_counts(self) -> Indices:
         return self.nodes.leaf_counts(self.roots)[self.roots]

@@ -12,7 +12,7 @@ from fairens.tables.encoding import Encoder
 
 MAX_REASONS = 4  # a notice of refusal that gives more is no more help to its reader
 MIN_REASON = 1e-6  # anything less does not show in a score
-CORRECTION = "(fairness correction)"
+MIN_SHARE = 0.1  # of the strongest reason. A slighter part may owe its sign to how parts are split
 
 
 def reasons(
@@ -28,7 +28,6 @@ def reasons(
     `before` are the margins before any correction.
     """
     baseline, by_feature = predictor.parts(X, average)
-    baseline, before = baseline - predictor.plain_offset, before - predictor.plain_offset
     names = [feature.name for feature in encoder.features]
     by_column = np.zeros((len(X), len(names)))
     stops = np.cumsum([feature.width for feature in encoder.features])
@@ -37,21 +36,19 @@ def reasons(
 
     numbers = {"margin": margins, "margin_baseline": np.full(len(X), baseline)}
     numbers |= {f"margin_from_{name}": part for name, part in zip(names, by_column.T, strict=True)}
-    if (predictor.uncorrected or predictor).votes:
-        numbers["margin_vote"] = before - baseline - by_column.sum(axis=1)
+    if predictor.votes:
+        numbers["margin_vote"] = margins - baseline - by_column.sum(axis=1)
     if predictor.uncorrected:
-        numbers["margin_correction"] = margins - before
+        numbers["margin_correction"] = margins - predictor.plain_margin((1 + before) / 2)
 
-    # The correction is the first reason where it overturned the decision, and elsewhere none.
-    pushes = by_column * np.where(margins > 0, 1, -1)[:, None]
-    overturned = np.where((before > 0) != (margins > 0), np.inf, 0)
-    main = _largest(np.column_stack([overturned, pushes]), [CORRECTION, *names])
+    main = _largest(by_column * np.where(margins > 0, 1, -1)[:, None], names)
     return {"reasons": main} | {name: values.round(9) + 0.0 for name, values in numbers.items()}
 
 
 def _largest(pushes: Floats, names: list[str]) -> NDArray[Any]:
     order = np.argsort(-pushes, axis=1, kind="stable")[:, :MAX_REASONS]
-    order[np.take_along_axis(pushes, order, axis=1) < MIN_REASON] = -1
+    largest = np.take_along_axis(pushes, order, axis=1)
+    order[largest < np.maximum(MIN_SHARE * largest[:, :1], MIN_REASON)] = -1
     texts = ["; ".join([names[at] for at in row if at >= 0]) for row in order.tolist()]
     return np.array(texts, object)
 

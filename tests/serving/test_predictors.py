@@ -12,7 +12,9 @@ from sklearn.tree import DecisionTreeClassifier
 import fairens
 import support
 from fairens.predictors import trees
+from fairens.predictors.corrected import Correction, Lookup, Term
 from fairens.predictors.export import check_savable, export, to_predictor
+from fairens.predictors.linear import Linear, Score
 from fairens.predictors.nodes import LEAF, Nodes
 from fairens.predictors.trees import Trees
 
@@ -107,6 +109,32 @@ def test_parts_add_up_to_the_margin_and_a_constant_feature_gets_none(name):
     baseline, features = to_predictor(learner).parts(X, X.mean(axis=0))
     assert baseline + features.sum(axis=1) == pytest.approx(2 * learner.predict_proba(X)[:, 1] - 1)
     assert not features[:, -1].any()
+
+
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name != "adaboost"])
+def test_parts_add_up_to_the_expected_value_of_three_classes(name):
+    X, y = rows_of(3)
+    learner, values = LEARNERS[name].fit(X, y), np.array([0.7, -2, 0.1])
+    baseline, features = to_predictor(learner).value_parts(X, X.mean(axis=0), values)
+    assert baseline + features.sum(axis=1) == pytest.approx(learner.predict_proba(X) @ values)
+    assert not features[:, -1].any()
+
+
+def test_parts_add_up_where_each_class_was_fitted_against_the_rest():
+    X, values = rows_of(3)[0], np.array([0.7, -2, 0.1])
+    model = Linear(np.random.default_rng(0).normal(size=(3, 5)), np.zeros(3), one_vs_rest=True)
+    baseline, features = model.value_parts(X, X.mean(axis=0), values)
+    assert baseline + features.sum(axis=1) == pytest.approx(model.probabilities(X) @ values)
+
+
+def test_a_corrections_parts_by_hand():
+    # The margin is 2η − 1 − η·charge. From the mean row, η goes .5 → .9 and the charge .2 → .4.
+    eta = Score(0, np.array([0.0, 1]), np.array([0.0, 1]))
+    group = Lookup(np.array([1]), np.array([[0.0], [1]]))
+    rule = Correction(eta, (Term(group, np.array([0, 0.4]), np.array([0.0, 1])),), 0.0)
+    baseline, features = rule.parts(np.array([[0.9, 1]]), np.array([0.5, 0.5]))
+    assert baseline == pytest.approx(-0.1)
+    assert features[0] == pytest.approx([0.4 * (2 - 0.3), -0.2 * 0.7])
 
 
 @pytest.mark.parametrize(

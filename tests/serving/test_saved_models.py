@@ -27,9 +27,13 @@ def test_every_released_model_gives_its_recorded_scores_and_explanations(path):
     recorded = recorded.drop(columns="model").dropna(axis=1, how="all").reset_index(drop=True)
     decided = fairens.load(path).decide(pd.read_csv(path.with_name("rows.csv")), explain=True)
     assert len(recorded) == len(decided) > 0
+    if path.parent.name == "format_2":
+        # These were recorded when slight parts were named, and a correction was not split.
+        split = "|^margin_(baseline|from_|vote)" if "margin_correction" in recorded else ""
+        recorded = recorded.drop(columns=recorded.filter(regex=f"^reasons{split}").columns)
     pd.testing.assert_frame_equal(decided[recorded.columns], recorded, rtol=0, atol=1.1e-6)
 
-    parts = decided.filter(like="margin_").sum(axis=1)
+    parts = decided.filter(regex="^margin_(baseline|from_|vote)").sum(axis=1)
     assert parts.tolist() == pytest.approx(decided["margin"].tolist(), abs=2e-8)
     assert (1 + parts.clip(-1, 1)).tolist() == pytest.approx(list(2 * decided["score"]), abs=2e-6)
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from fairens.fairness.groups import Floats, Indices
 from fairens.predictors.base import Predictor
-from fairens.predictors.corrected import Correction, Term, within_floors
+from fairens.predictors.corrected import Correction, Term
+from fairens.predictors.thresholds import within_floors
 
 # The probability that a row has these labels, as (a, b) in a + b·η.
 FACTORS: dict[tuple[int, ...] | None, list[int]] = {None: [1, 0], (1,): [0, 1], (0,): [1, -1]}
