@@ -14,10 +14,11 @@ import numpy as np
 import pandas as pd
 
 import fairens
-from fairens.serving.format_2 import FORMAT
+from fairens.serving.format_3 import FORMAT
 
 FOLDER = Path(__file__).parents[1] / "tests" / "saved_models" / f"format_{FORMAT}"
 FIT = "fit loans.csv --label decision --positive approved --bands age=30,50"
+KNN = "--group sex --method parity_knn --param n_neighbors=7"
 MODELS = {
     "adaboost": "--group sex --method adaboost --param n_estimators=3",
     "bagging": "--group sex --method bagging --param n_estimators=2",
@@ -29,8 +30,11 @@ MODELS = {
     "logistic": "--group sex --method logistic",
     "parity": "--group sex",
     "parity_kept": "--group sex --keep-group --param estimator=logistic --selection-rate 0.3",
-    "parity_knn": "--group sex --method parity_knn --param n_neighbors=7",
+    "parity_knn": KNN,
+    "parity_knn_odds": f"{KNN} --criterion equalized_odds --max-gap 0",
+    "parity_knn_plain": f"{KNN} --max-gap 1",
     "parity_odds": "--group sex --criterion equalized_odds --max-gap 0 --drop rating",
+    "parity_plain": "--group sex --param estimator=logistic --max-gap 1 --selection-rate 0.3",
     "parity_rare": "--group sex --group region --min-group 1 --param estimator=logistic",
     "parity_ratio": "--group sex --group region --separately --min-ratio 0.8",
     "parity_score": "--group sex --keep-group --score rating --cutoff 650",

@@ -13,7 +13,7 @@ from fairens.neighbors.search import NeighborSearch
 from fairens.predictors.additive import Curves
 from fairens.predictors.base import Parts, Predictor, check_array, check_numbers, require
 from fairens.predictors.chords import carried
-from fairens.predictors.thresholds import within_floors
+from fairens.predictors.thresholds import odds_margin, past_threshold, within_floors
 lazy from fairens.neighbors.voting import votes
 
 
@@ -157,6 +157,40 @@ class CaseMean(Cases):
     @cached_property
     def _values(self) -> Floats:
         return np.where(self.labels, 1.0, -1.0) if self.values is None else self.values
+
+
+@dataclass(frozen=True, eq=False)
+class OddsCaseMean(CaseMean):
+    """The same decisions, with the margin of `odds_margin`.
+
+    The mean value's slope in η is the mean of `slopes` over the yeses among the neighbours, plus
+    that over the noes.
+    """
+
+    slopes: Floats | None = None  # [case]; None where all are 1
+
+    def check(self, width: int) -> None:
+        super().check(width)
+        if self.slopes is not None:
+            check_numbers(self.slopes, len(self.cases))
+
+    def margin(self, X: Floats) -> Floats:
+        neighbors = self.neighbors(X)
+        weights = self.vote_weights(neighbors)
+        of_yeses = self.labels[neighbors] * weights
+        lead, slope = (self._values[neighbors] * weights).sum(axis=1), 2.0
+        if self.slopes is not None:
+            slopes = self.slopes[neighbors]
+            sides = of_yeses, weights - of_yeses
+            slope = sum((slopes * side).sum(1) / side.sum(1).clip(min=1e-300) for side in sides)
+        return odds_margin(lead, slope, of_yeses.sum(axis=1), self.floors)
+
+    def plain_margin(self, eta: Floats) -> Floats:
+        return past_threshold(eta, (1 + self.plain_offset) / 2)
+
+    def _margin_of(self, lead: Floats, eta: Floats) -> Floats:
+        """At the uncorrected slope, which is near enough for the parts of a vote."""
+        return odds_margin(lead, 2.0, eta, self.floors)
 
 
 def rank_weights(neighbors: Indices, weights: Floats | None = None) -> Floats:

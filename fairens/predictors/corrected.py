@@ -8,7 +8,7 @@ import numpy as np
 from fairens.fairness.groups import Floats, Indices
 from fairens.predictors.base import Parts, Predictor, check_indexes, check_numbers, require
 from fairens.predictors.chords import carried
-from fairens.predictors.thresholds import within_floors
+from fairens.predictors.thresholds import odds_margin, past_threshold, within_floors
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,3 +108,16 @@ class Correction(Predictor):
         pairs = zip(self.terms, charges, strict=True)
         taken = sum((term.factor[0] + term.factor[1] * eta) * charge for term, charge in pairs)
         return 2 * eta - 1 - self.offset - taken
+
+
+@dataclass(frozen=True, eq=False)
+class OddsCorrection(Correction):
+    """The same decisions, with the margin of `odds_margin`."""
+
+    def plain_margin(self, eta: Floats) -> Floats:
+        return past_threshold(eta, (1 + self.plain_offset) / 2)
+
+    def _margin_of(self, eta: Floats, *charges: Floats) -> Floats:
+        pairs = zip(self.terms, charges, strict=True)
+        slope = 2 - sum(term.factor[1] * charge for term, charge in pairs if term.factor[1])
+        return odds_margin(self._lead(eta, charges), slope, eta, self.floors)

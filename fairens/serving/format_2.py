@@ -32,26 +32,23 @@ KINDS: dict[str, type] = {
     "view": ensembles.View,
     "vote": ensembles.Vote,
 }
-
-
-FORMAT = 2
 SEAL_BYTES = 64
-_NAMES = {kind: name for name, kind in KINDS.items()}
 
 
-def model_bytes(model: Model) -> bytes:
-    """The same model always gives the same bytes."""
+def model_bytes(model: Model, number: int, kinds: dict[str, type]) -> bytes:
+    """In the format of that number, which has those kinds. One model always gives one result."""
     arrays: dict[str, bytes] = {}
+    names = {kind: name for name, kind in kinds.items()}
     manifest = {
-        "format": FORMAT,
+        "format": number,
         "fairens": fairens.__version__,
         "description": asdict(model.description),
         "outcomes": model.outcomes,
         "columns": list(map(asdict, model.columns)),
         "encoding": list(map(asdict, model.encoder.features)),
-        "average": _as_json(model.average, arrays),
-        "case_lines": _as_json(model.case_lines, arrays),
-        "predictor": _as_json(model.predictor, arrays),
+        "average": _as_json(model.average, arrays, names),
+        "case_lines": _as_json(model.case_lines, arrays, names),
+        "predictor": _as_json(model.predictor, arrays, names),
     }
     return sealed({MANIFEST: json.dumps(manifest, indent=1).encode(), **arrays})
 
@@ -67,16 +64,16 @@ def sealed(members: dict[str, bytes]) -> bytes:
     return body + _seal(body)
 
 
-def read_model(archive: Archive, manifest: dict[str, Any]) -> Model:
+def read_model(archive: Archive, manifest: dict[str, Any], kinds: dict[str, type] = KINDS) -> Model:
     content = archive.content()
     require(content[-SEAL_BYTES:] == _seal(content[:-SEAL_BYTES]), "the checksum matches")
     return Model(
         *read_columns(manifest),
-        _from_json(manifest["predictor"], archive),
+        _from_json(manifest["predictor"], archive, kinds),
         tuple(manifest["outcomes"]),
         from_fields(Description, manifest["description"]),
-        _from_json(manifest["average"], archive),
-        _from_json(manifest["case_lines"], archive),
+        _from_json(manifest["average"], archive, kinds),
+        _from_json(manifest["case_lines"], archive, kinds),
     )
 
 
@@ -84,26 +81,29 @@ def _seal(body: bytes) -> bytes:
     return sha256(body).hexdigest().encode()
 
 
-def _as_json(value: Any, arrays: dict[str, bytes]) -> Any:
+def _as_json(value: Any, arrays: dict[str, bytes], names: dict[type, str]) -> Any:
     if isinstance(value, np.ndarray):
         buffer, name = BytesIO(), f"arrays/{len(arrays)}.npy"
         np.save(buffer, np.ascontiguousarray(value), allow_pickle=False)
         arrays[name] = buffer.getvalue()
         return {"array": name}
     if isinstance(value, tuple):
-        return [_as_json(item, arrays) for item in value]
-    if type(value) in _NAMES:
-        own = {field.name: _as_json(getattr(value, field.name), arrays) for field in fields(value)}
-        return {"kind": _NAMES[type(value)], **own}
+        return [_as_json(item, arrays, names) for item in value]
+    if type(value) in names:
+        own = {
+            field.name: _as_json(getattr(value, field.name), arrays, names)
+            for field in fields(value)
+        }
+        return {"kind": names[type(value)], **own}
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _from_json(value: Any, archive: Archive) -> Any:
+def _from_json(value: Any, archive: Archive, kinds: dict[str, type]) -> Any:
     if isinstance(value, list):
-        return tuple(_from_json(item, archive) for item in value)
+        return tuple(_from_json(item, archive, kinds) for item in value)
     if not isinstance(value, dict):
         return value
     if "array" in value:
         return archive.array(value["array"])
-    own = {name: _from_json(item, archive) for name, item in value.items()}
-    return KINDS[own.pop("kind")](**own)
+    own = {name: _from_json(item, archive, kinds) for name, item in value.items()}
+    return kinds[own.pop("kind")](**own)

@@ -1,21 +1,26 @@
 """Saving a model, and opening one of any format."""
 
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
 from fairens.errors import InputError
 from fairens.files import write_files
-from fairens.serving import format_1, format_2
+from fairens.serving import format_1, format_2, format_3
 from fairens.serving.archive import MANIFEST, Archive
 from fairens.serving.model import Model
 
-READERS = {1: format_1.read_model, 2: format_2.read_model}
+READERS: dict[int, Callable[..., Model]] = {
+    1: format_1.read_model,
+    2: format_2.read_model,
+    3: format_3.read_model,
+}
 
 
 def save(model: Model, path: Path) -> None:
     """Write the current format. Only its owner can read a model that holds training rows."""
-    write_files({path: format_2.model_bytes(model)}, private=model.predictor.holds_rows)
+    write_files({path: format_3.model_bytes(model)}, private=model.predictor.holds_rows)
 
 
 def load(path: str | PathLike[str]) -> Model:
@@ -52,7 +57,7 @@ def _read_model(file: BinaryIO, path: str | PathLike[str]) -> Model:
     try:
         archive = Archive(file)
         manifest = archive.json(MANIFEST)
-        if manifest["format"] <= format_2.FORMAT:
+        if manifest["format"] <= format_3.FORMAT:
             return READERS[manifest["format"]](archive, manifest)
     except MemoryError as error:
         raise InputError(f"{path} is too large to open: {error}") from error

@@ -119,7 +119,10 @@ def test_parity_knn_explains_its_score_by_its_cases(cli, loans):
         values, weights = np.array(
             re.findall(r"value (\S+), weight ([\d.]+)", row.neighbors), float
         ).T
-        assert np.clip((1 + values @ weights) / 2, 0, 1) == pytest.approx(row.score, abs=2e-3)
+        eta = weights[np.array(re.findall(r"line \d+: (\w+)", row.neighbors)) == "approved"].sum()
+        threshold = np.clip(eta - values @ weights / 2, 0.05, 0.95)
+        yes, no = eta * (1 - threshold), (1 - eta) * threshold
+        assert yes / (yes + no) == pytest.approx(row.score, abs=2e-3)
 
 
 def test_a_missing_feature_or_kept_group_is_refused_by_name(cli, loans):

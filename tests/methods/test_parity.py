@@ -112,8 +112,8 @@ def test_with_crossed_groups_among_the_features_it_is_a_threshold_for_each():
     groups = pd.DataFrame({"first": first, "second": np.digitize(X[:, 1] + X[:, 2], [0, 2])})
     X = np.column_stack([X, groups])
     model = MODELS["logistic"]().fit(X, y, groups)
-    corrections = pd.Series(model.margin(X) - model.uncorrected_margin(X)).round(9)
-    assert (corrections.groupby(Groups.of(groups).codes).nunique() == 1).all()
+    shifts = pd.Series(np.arctanh(model.margin(X)) - np.arctanh(model.uncorrected_margin(X)))
+    assert (shifts.groupby(Groups.of(groups).codes).std() < 1e-6).all()
     assert metrics.sd(y, model.predict(X), sensitive_features=groups) < 0.04
     assert model.bound_met_
 

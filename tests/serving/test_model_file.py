@@ -14,7 +14,8 @@ import fairens
 from fairens.serving import archive
 from fairens.serving.archive import MANIFEST
 from fairens.serving.describe import as_document, facts_of
-from fairens.serving.format_2 import FORMAT, model_bytes, sealed
+from fairens.serving.format_2 import sealed
+from fairens.serving.format_3 import FORMAT, model_bytes
 from support import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairens.InputWarning")  # the rows have blanks

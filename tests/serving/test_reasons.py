@@ -8,6 +8,7 @@ import support
 from support import LOANS, ROOT
 
 METHODS = [
+    "parity",
     "logistic",
     "gradient_boosting",
     "situation_boost --param n_estimators=5",

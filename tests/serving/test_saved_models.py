@@ -9,7 +9,7 @@ import pytest
 
 import fairens
 from fairens.serving.archive import MANIFEST
-from fairens.serving.format_2 import FORMAT, KINDS
+from fairens.serving.format_3 import FORMAT, KINDS
 from fairens.tables.column import Column
 from fairens.tables.encoding import Feature
 from support import ROOT

@@ -14,7 +14,7 @@ from fairens.methods.parity.held_out import HeldOut, Targets
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.neighbors.search import NeighborSearch, neighbor_graph
 from fairens.parameters import Confidence, Cost, Count, Fraction, Ratio, Share
-from fairens.predictors.cases import CaseMean, rank_weights
+from fairens.predictors.cases import CaseMean, OddsCaseMean, rank_weights
 
 
 class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
@@ -92,10 +92,12 @@ class ParityNeighborsClassifier(BaseParity, NeighborClassifier):
         Predictor
             It gives the same margins.
         """
-        cases, k, floors = self.search_.cases, int(self.n_neighbors_), self._solution.rule.floors
-        stretch, values = np.ones(cases.shape[1]), self.case_values_
+        cases, k, rule = self.search_.cases, int(self.n_neighbors_), self._solution.rule
+        shared = cases, np.ones(cases.shape[1]), k, self.labels_, self.case_values_, self._weights
         plain = self._solution.plain_offset
-        return CaseMean(cases, stretch, k, self.labels_, values, self._weights, floors, plain)
+        if not rule.terms:
+            return CaseMean(*shared, rule.floors, plain)
+        return OddsCaseMean(*shared, rule.floors, plain, rule.case_slopes(self._cases))
 
     def _hold_out(
         self,

@@ -12,8 +12,8 @@ import numpy as np
 
 from fairens.fairness.groups import Floats, Indices
 from fairens.predictors.base import Predictor
-from fairens.predictors.corrected import Correction, Term
-from fairens.predictors.thresholds import within_floors
+from fairens.predictors.corrected import Correction, OddsCorrection, Term
+from fairens.predictors.thresholds import odds_margin, within_floors
 
 # The probability that a row has these labels, as (a, b) in a + b·η.
 FACTORS: dict[tuple[int, ...] | None, list[int]] = {None: [1, 0], (1,): [0, 1], (0,): [1, -1]}
@@ -85,10 +85,13 @@ class Rule:
     def margin(self, scores: Scores) -> Floats:
         """For two classes: above zero for the positive one, and 2η − 1 if nothing is corrected."""
         no, yes = self.corrected(scores)
-        return within_floors(yes - no, scores.probabilities[1], self.floors)
+        if not self.terms:
+            return within_floors(yes - no, scores.probabilities[1], self.floors)
+        low, high = self.margin_ends(scores)
+        return odds_margin(yes - no, high - low, scores.probabilities[1], self.floors)
 
     def margin_ends(self, scores: Scores) -> tuple[Floats, Floats]:
-        """Each row's margin were its probability 0, and were it 1. A straight line joins them."""
+        """Each row's corrected lead of yes over no at η = 0 and at η = 1. A line joins them."""
         rows = scores.probabilities.shape[1]
         ends = (replace(scores, probabilities=np.outer(end, np.ones(rows))) for end in np.eye(2))
         low, high = (np.diff(self.corrected(end), axis=0)[0] for end in ends)
@@ -100,7 +103,16 @@ class Rule:
             Term(memberships[cells], coefficients, np.array(FACTORS[cells.labels], float))
             for (cells, _), coefficients in self.terms.items()
         )
-        return Correction(label, terms, float(self.offset), self.floors)
+        kind = OddsCorrection if terms else Correction
+        return kind(label, terms, float(self.offset), self.floors)
+
+    def case_slopes(self, cases: Scores) -> Floats | None:
+        """For cases of known label, the `slopes` of an `OddsCaseMean`."""
+        by_label = {key: charges for key, charges in self.terms.items() if key[0].labels}
+        if not by_label:
+            return None
+        no, yes = Rule(terms=by_label).corrected(cases)
+        return np.where(cases.probabilities[1], yes - no, no - yes)
 
 
 def best_class(utilities: Floats) -> Indices:
