@@ -136,7 +136,8 @@ def test_a_prudent_cut_off_is_corrected_and_every_group_gets_its_cut_off(cli):
     fitted = fit_recommended(cli, result)
     assert "no better than" not in fitted.out
     cutoffs = dict(re.findall(r"\n(\S+) +([\d.]+) *(?=\n)", fitted.out))
-    by_hand = table["points"] >= table["sex"].fillna("(blank)").map(cutoffs).astype(float)
+    own = table["sex"].map(cutoffs).fillna(cutoffs["(other)"])
+    by_hand = table["points"] >= own.astype(float)
     assert (by_hand == (fairens.load("loans.fairens").predict(table) == "approved")).all()
 
 
