@@ -79,7 +79,7 @@ def test_so_do_several_records(kind, cells):
 def test_a_record_is_read_without_pandas_even_with_notices():
     code = """
 import sys
-from fairens.serving.new_rows import *
+from fairens.serving.new_rows import Column, Encoder, Feature, ModelInput
 columns = [Column("n", "number"), Column("c", "category")]
 reader = ModelInput(columns, Encoder([Feature("n", 7.0), Feature("c", 0.0, ["a", "b"])]))
 matrix, notices = reader.encode({"n": None, "c": "new"})
