@@ -3,7 +3,6 @@
 A correction could use one to close the estimated gap, and leave the true gap as it was.
 """
 
-import re
 from collections.abc import Collection
 
 from fairens.errors import InputError, listing
@@ -11,16 +10,10 @@ from fairens.fairness.inferred import InferredGroups, revealing
 from fairens.spelling import option
 from fairens.tables.column import Column
 from fairens.tables.features import read_features
-from fairens.tables.identifiers import is_place, name_words
+from fairens.tables.names import PLACE_OR_NAME, name_words
 from fairens.tables.options import TableSource
 from fairens.tables.table import Table
 
-_PLACE_OR_NAME = re.compile(
-    r"(?!.*\b(at|in|since)\b)"  # years at an address are no place
-    r"(.* )?(address|addr|street|city|town|county|state|province|region|district|borough|msa"
-    r"|neighbou?rhood|block group|census block|geoid|zcta|location|lat|latitude|lon|lng|longitude"
-    r"|(sur|fore|first|last|full|given|family)?name)( (code|id|no|number|line))?( ?\d+)?"
-)
 NAMED = "by its name, it holds a place or a name"
 REVEALING = "it explains a third or more of the variance of a group's probability"
 RISK = "A correction could use such a column to close the estimated gap, and leave the true one"
@@ -28,7 +21,7 @@ RISK = "A correction could use such a column to close the estimated gap, and lea
 
 def places_and_names(names: Collection[str]) -> dict[str, str]:
     """Those of the columns that are named as one, each with the reason to leave it out."""
-    return {x: NAMED for x in names if is_place(x) or _PLACE_OR_NAME.fullmatch(name_words(x))}
+    return {x: NAMED for x in names if PLACE_OR_NAME.fullmatch(name_words(x))}
 
 
 def revealing_columns(

@@ -10,7 +10,8 @@ from fairens.errors import InputError, Notice, counted, listing, unknown
 from fairens.fairness.copies import rarely_repeats
 from fairens.spelling import option
 from fairens.tables.column import Column
-from fairens.tables.identifiers import holds_codes, is_place, numbers_the_rows
+from fairens.tables.identifiers import holds_codes, numbers_the_rows
+from fairens.tables.names import is_place
 from fairens.tables.options import DATE_ORDERS, TYPES
 from fairens.tables.table import SAMPLE_ROWS, Table
 from fairens.tables.values.cells import CellError

@@ -1,38 +1,13 @@
 """Columns that name rows, people or places, and so are no amounts."""
 
-import re
-from functools import lru_cache
-
 import numpy as np
 import pandas as pd
 
 from fairens.fairness.copies import rarely_repeats
 from fairens.fairness.groups import Floats
+from fairens.tables.names import KEY, NUMBERED, PERSONAL, is_place, name_words
 from fairens.tables.values.cells import ColumnCells
 from fairens.tables.values.notation import matching
-
-_PERSON = (
-    "applicant|application|account|acct|borrower|candidate|case|client|cust|customer|defendant|emp"
-    "|employee|household|loan|member|participant|patient|person|record|respondent|row|staff"
-    "|student|subject|user|worker"
-)
-KEY = re.compile(rf"(.* )?(id|identifier|key|uu?id|guid|ssn|({_PERSON})id)( \d+)?|id .*")
-NUMBERED = re.compile(r"(.* )?(no|nr|nbr|num|number|nummer|ref|reference|index|idx|serial|#)")
-PERSONAL = re.compile(rf"(.* )?({_PERSON}) ?(no|nr|nbr|num|number|ref|code|name|#)?")
-_PLACE = re.compile(
-    r"(.* )?(zip|zip ?code|zip5|postal|post ?code|postal ?code|plz|fips|tract)( .*)?"
-)
-
-
-@lru_cache(maxsize=4096)
-def name_words(name: str) -> str:
-    """A column's name as words in lower case: 'StaffNumber' gives 'staff number'."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
-    return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
-
-
-def is_place(name: str) -> bool:
-    return bool(_PLACE.fullmatch(name_words(name)))
 
 
 def holds_codes(cells: ColumnCells, values: Floats) -> bool:

@@ -19,7 +19,7 @@ from fairens.fairness.copies import NEGLIGIBLE_SHARE, find_units
 from fairens.fairness.groups import Groups, Indices
 from fairens.spelling import option
 from fairens.tables.formats.reading import read_table
-from fairens.tables.identifiers import KEY, NUMBERED, PERSONAL, is_place, name_words
+from fairens.tables.names import KEY, NUMBERED, PERSONAL, is_place, name_words
 from fairens.tables.options import FileOptions
 from fairens.tables.roles import read_ids
 from fairens.tables.table import SAMPLE_ROWS, Table, name_lines

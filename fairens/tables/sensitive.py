@@ -8,21 +8,10 @@ import pandas as pd
 
 from fairens.errors import listing
 from fairens.spelling import option
-from fairens.tables.identifiers import name_words
+from fairens.tables import names as known
+from fairens.tables.names import name_words
 from fairens.tables.table import Table
 
-_PROTECTED = re.compile(
-    r"\b(sex|gender|(fe)?male|race|racial|ethnic|ethnicity|hispanic|latin[oax]|religion|religious"
-    r"|faith|disability|disabilities|disabled|nationality|national origin|native country"
-    r"|country of (birth|origin)|birth country|sexual orientation|sexuality)\d*\b"
-)
-_PROTECTED_IN_PLACES = re.compile(r"\b(age|dob|birth ?date|of birth|birth year|marital|married)\b")
-# A column must have a word from each set. White and black alone may be paint.
-_PROTECTED_VALUES = (
-    ({"female"}, {"male"}),
-    ({"white", "caucasian"}, {"black", "african"}, {"asian", "hispanic", "latino", "caucasian"}),
-    ({"christian", "catholic", "protestant"}, {"muslim", "jewish", "hindu"}),
-)
 MAX_PROTECTED_VALUES = 30
 # A feature nearly gives a secret away if it leaves this share of the errors of a blind guess.
 MAX_ERRORS_LEFT = 0.15
@@ -32,7 +21,9 @@ MIN_ERRORS_SAVED = 15
 def protected(table: Table, names: Collection[str]) -> tuple[list[str], list[str]]:
     """The columns that hold a protected attribute, by their name or their values, and a notice."""
     columns = [
-        name for name in names if _PROTECTED.search(name_words(name)) or _holds_one(table, name)
+        name
+        for name in names
+        if known.PROTECTED.fullmatch(name_words(name)) or _holds_one(table, name)
     ]
     notice = (
         f"Left out of the features as protected attributes: {listing(columns)}. "
@@ -46,15 +37,16 @@ def _holds_one(table: Table, name: str) -> bool:
     if table.frame[name].dtype.kind in "biuf" or table.cells(name).kind != "category":
         return False
     values = table.cells(name).categories().categories
-    words = (
-        set(re.findall(r"\w+", " ".join(values))) if len(values) <= MAX_PROTECTED_VALUES else set()
-    )
-    return any(all(words & sign for sign in signs) for signs in _PROTECTED_VALUES)
+    if len(values) > MAX_PROTECTED_VALUES:
+        return False
+    words = set(re.findall(r"\w+", " ".join(values)))
+    by_words = any(all(map(words.intersection, signs)) for signs in known.PROTECTED_VALUES)
+    return by_words or sorted(values) in map(sorted, known.PROTECTED_INITIALS)
 
 
 def protected_in_places(names: Collection[str]) -> list[str]:
     """A notice about the features that only some laws protect."""
-    columns = [name for name in names if _PROTECTED_IN_PLACES.search(name_words(name))]
+    columns = [name for name in names if known.PROTECTED_IN_SOME_LAWS.fullmatch(name_words(name))]
     notice = (
         f"Kept as features, though protected in some laws: {listing(columns)}. "
         f"To leave them out, use {option('drop', columns)}."

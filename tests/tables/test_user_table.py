@@ -139,3 +139,19 @@ def test_a_blank_that_means_no_is_not_taken_for_yes(cli):
         cli(f"fit {support.LOANS} --method logistic --out m")
         cli("predict m loans.csv --out d.csv")
         assert pd.read_csv("d.csv")["prediction"].tolist() == table["decision"].tolist()
+
+
+def test_protected_columns_and_identifiers_are_known_by_their_makers_names(load):
+    coded = ["RAC1P", "HISP", "minority", "derived_race", "co-applicant_sex", "RACEV2X"]
+    table = LOANS.assign(
+        **{name: RANDOM.integers(1, 4, 600) for name in coded},
+        idcode=RANDOM.permutation(3000)[:600],
+        DUPERSID=RANDOM.integers(10**7, 10**8, 600),
+        genre=RANDOM.choice(["M", "F"], 600),
+        grade=RANDOM.choice(["A", "F", "M"], 600),
+        tract_population=RANDOM.integers(1000, 9000, 600),
+        census_tract=RANDOM.integers(1000, 1020, 600),
+    )
+    columns = load(table)[1]
+    assert list(columns) == [*FEATURES, "grade", "tract_population", "census_tract"]
+    assert [columns[name].kind for name in list(columns)[-2:]] == ["number", "category"]
