@@ -18,6 +18,7 @@ from fairens.tables.column import Column
 from fairens.tables.cutoff import read_cutoff
 from fairens.tables.features import infer_features, read_features
 from fairens.tables.formats.reading import read_table
+from fairens.tables.leaks import find_leaks
 from fairens.tables.options import TableSource
 from fairens.tables.people import copied_rows, person_key
 from fairens.tables.roles import (
@@ -93,10 +94,19 @@ def load_table(
     columns, key, on_columns = _choose_features(table, source, groups, inferred)
     features, blanks = read_features(table, columns)
     ids, on_copies = (read_ids(table, key), []) if key else _copies(features, groups, labels)
+    held_out = None if test is None else table.frame.index.to_series().isin(test.frame.index)
+    judged = np.full(len(table), True) if held_out is None else ~held_out.to_numpy()
+    if ids is not None:
+        judged &= ~ids.duplicated().to_numpy()
     hidden_groups = groups[[] if source.keep_group or inferred else groups.columns]
-    leaks = sensitive.leaks(features, labels, hidden_groups)
+    asked = {*map(table.find, source.use), *(x.name for x in columns if x.group or x.required)}
+    if leaks := find_leaks(features[judged], labels[judged], hidden_groups[judged], asked):
+        columns = tuple(column for column in columns if column.name not in leaks)
+        on_columns += leaks.values()
+        _check_some(columns, source, on_columns)
+        features, blanks = read_features(table, columns)
     favourable, wanted = favourable_outcome(source.favourable, outcome)
-    notices = [*table.notices, *on_roles, *on_groups, *on_columns, *on_copies, *blanks, *leaks]
+    notices = [*table.notices, *on_roles, *on_groups, *on_columns, *on_copies, *blanks]
     dataset = Dataset(
         features,
         labels,
@@ -109,7 +119,7 @@ def load_table(
         ids=ids,
         score=table.find(source.score) if source.score else None,
         cutoff=cutoff,
-        held_out=None if test is None else table.frame.index.to_series().isin(test.frame.index),
+        held_out=held_out,
     )
     return dataset, columns
 
@@ -235,6 +245,7 @@ def _choose_features(
             if not source.score or name in grouping
         },
         use=source.use,
+        dates=False,
     )
     barred: dict[str, str] = {}
     if inferred:
@@ -245,9 +256,7 @@ def _choose_features(
     names = [column.name for column in columns]
     if source.score and table.find(source.score) not in names:
         raise InputError(f"{option('score')} needs a column whose scores vary. {' '.join(unused)}")
-    if not columns:
-        advice = " ".join(notices) or "Add columns besides the label and the group."
-        raise InputError(f"{source.path} has no column that a model can learn from. {advice}")
+    _check_some(columns, source, notices)
     notices += sensitive.protected_in_places([name for name in names if name in free])
     score = source.score and table.find(source.score)
     marked = (
@@ -255,6 +264,12 @@ def _choose_features(
         for column in columns
     )
     return tuple(marked), key, notices
+
+
+def _check_some(columns: tuple[Column, ...], source: TableSource, notices: list[str]) -> None:
+    if not columns:
+        advice = " ".join(notices) or "Add columns besides the label and the group."
+        raise InputError(f"{source.path} has no column that a model can learn from. {advice}")
 
 
 def _copies(

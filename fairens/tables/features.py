@@ -34,8 +34,12 @@ def infer_features(
     types: Mapping[str, str] = {},
     bands: Mapping[str, Sequence[float]] = {},
     use: Collection[str] = (),
+    dates: bool = True,
 ) -> tuple[tuple[Column, ...], list[str]]:
-    """How each column that is not excluded is read, and notices about those left out."""
+    """How each column that is not excluded is read, and notices about those left out.
+
+    Without `dates`, a column of dates is left out unless `use` or `types` names it.
+    """
     types, bands = table.by_column(types), table.by_column(bands)
     for stated in types.values():
         if stated not in TYPES:
@@ -46,11 +50,14 @@ def infer_features(
         try:
             if name in table.extras and name not in wanted:
                 raise _Unusable(table.extras[name])
+            if not (dates or name in wanted or name in bands) and table.cells(name).kind == "date":
+                why = "it holds dates, and new rows will lie beyond them"
+                raise _Unusable(why, f"({option('use', name)} keeps it)")
             column, notice = _infer(
                 table.cells(name), types.get(name), bands.get(name), name in wanted
             )
-        except _Unusable as why:
-            notices.append(Notice(f"Column {name!r} was left out: {why.reason}.", why.advice))
+        except _Unusable as unused:
+            notices.append(Notice(f"Column {name!r} was left out: {unused.reason}.", unused.advice))
         except CellError as error:
             errors.append(error)
         else:

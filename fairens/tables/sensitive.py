@@ -1,10 +1,7 @@
-"""Features that a user should think twice about: protected ones, and those that give much away."""
+"""Features that hold a protected attribute."""
 
 import re
-from collections.abc import Collection, Iterator
-
-import numpy as np
-import pandas as pd
+from collections.abc import Collection
 
 from fairens.errors import listing
 from fairens.spelling import option
@@ -13,9 +10,6 @@ from fairens.tables.names import name_words
 from fairens.tables.table import Table
 
 MAX_PROTECTED_VALUES = 30
-# A feature nearly gives a secret away if it leaves this share of the errors of a blind guess.
-MAX_ERRORS_LEFT = 0.15
-MIN_ERRORS_SAVED = 15
 
 
 def protected(table: Table, names: Collection[str]) -> tuple[list[str], list[str]]:
@@ -52,42 +46,3 @@ def protected_in_places(names: Collection[str]) -> list[str]:
         f"To leave them out, use {option('drop', columns)}."
     )
     return [notice] if columns else []
-
-
-def leaks(features: pd.DataFrame, labels: pd.Series, groups: pd.DataFrame) -> Iterator[str]:
-    """A notice for each feature that gives away the label or a group, or nearly."""
-    for name, feature in features.items():
-        drop = option("drop", name)
-        if gives := _gives_away(feature, labels) or _gives_away(feature.isna(), labels):
-            yield (
-                f"Column {name!r} {gives} the label {labels.name!r} away, so a model will look "
-                f"better than it is. Unless it is known beforehand, use {drop}."
-            )
-        for group, members in groups.items():
-            if gives := _gives_away(feature, members):
-                yield (
-                    f"Column {name!r} {gives} the group {group!r} away, so a model can still tell "
-                    f"who is in which group. To prevent that, use {drop}."
-                )
-
-
-def _gives_away(feature: pd.Series, secret: pd.Series) -> str:
-    """Whether few values, or thresholds on a number, settle the secret: "gives", nearly, or ""."""
-    known = (feature.notna() & secret.notna()).to_numpy()
-    codes, secrets = pd.factorize(secret[known])
-    positions, values = pd.factorize(feature[known], sort=True)
-    if len(secrets) < 2 or known.mean() < 0.5 or len(values) * len(secrets) > 10_000_000:
-        return ""
-    cells = np.bincount(positions * len(secrets) + codes, minlength=len(values) * len(secrets))
-    counts = cells.reshape(len(values), -1)
-    right = counts.max(axis=1).sum()
-    # Values that seldom repeat settle anything, and prove nothing, unless they come in order.
-    if len(values) > max(len(secrets), len(codes) / 10):
-        if feature.dtype.kind != "f":
-            return ""
-        if np.count_nonzero(np.diff(counts.argmax(axis=1))) >= len(secrets):
-            below = counts.cumsum(axis=0)
-            right = (below.max(axis=1) + (below[-1] - below).max(axis=1)).max()
-    errors, blind = len(codes) - right, len(codes) - counts.sum(axis=0).max()
-    nearly = errors <= MAX_ERRORS_LEFT * blind and blind - errors >= MIN_ERRORS_SAVED
-    return "gives" if not errors else "nearly gives" if nearly else ""

@@ -263,6 +263,7 @@ def _finding(plain: Assessment, ours: Assessment, refit: Refit) -> Iterator[str]
     if plain is not ours:
         yield f"With nothing done for fairness, the model {words.performance(plain)}."
     yield from words.side_effects(plain, ours)
+    yield from words.too_good(plain)
     yield from words.assumption(ours)
     yield f"Refitted on all {len(ours.dataset.labels):,} rows and saved as {refit.path}."
     if refit.judgements:

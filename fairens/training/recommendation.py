@@ -185,6 +185,7 @@ def _recommended(choice: Candidate, before: Assessment) -> Iterator[str]:
     if ours is not before:
         yield f"With nothing done for fairness, {before.name} {words.performance(before)}."
     yield from words.side_effects(before, ours)
+    yield from words.too_good(before)
     yield from words.assumption(ours)
 
 
@@ -222,5 +223,6 @@ def _none_qualifies(
         steps.append(f"{option('keep_group', True)}, where the law lets a model use the group")
     if goal.selection_rate is None:
         steps.append(f"{option('selection_rate')}, if a fixed share must be selected")
+    yield from words.too_good(first)
     yield from words.assumption(first)
     yield f"To try next: {'; or '.join(steps)}."

@@ -24,6 +24,7 @@ from fairens.fairness import constraints as c
 from fairens.fairness.goal import Objective
 from fairens.fairness.judging import POOL, Judgement, Pair
 from fairens.spelling import option
+from fairens.tables.leaks import MAX_LEAK_ERROR
 from fairens.training.assessment import Assessment
 lazy from fairens.document.canvas import COLOURS, GREY, canvas, caption, to_svg
 
@@ -86,6 +87,15 @@ def verdict_sentences(assessment: Assessment) -> Iterator[str]:
                 f"{opening}: for {group_words(pair.group)} against {group_words(pair.other)}, "
                 f"the 95% interval runs from {interval(pair, constraint.bound)}."
             )
+
+
+def too_good(assessment: Assessment) -> Iterator[str]:
+    right = assessment.shares.diagonal() / assessment.shares.sum(axis=1).clip(1e-12)
+    if 1 - right.mean() <= 2 * MAX_LEAK_ERROR and not assessment.dataset.score:
+        yield (
+            "The predictions are all but perfect. Check that no column is filled in after the "
+            f"decision, and leave out any that is with {option('drop', 'COL')}."
+        )
 
 
 def assumption(assessment: Assessment) -> Iterator[str]:

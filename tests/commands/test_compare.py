@@ -110,7 +110,7 @@ def test_tiny_groups_blanks_and_a_leak_are_noted_and_stop_nothing(cli, loans):
     loans.assign(outcome=loans["decision"].str[0]).to_csv("loans.csv", index=False)
     result = cli(f"{QUICK} --keep-group")
     assert result.code == 0
-    for words in ("'other' (2 rows)", "3 blank cells", "'outcome' gives the label"):
+    for words in ("'other' (2 rows)", "3 blank cells", "'outcome' was left out"):
         assert words in result.err
     summary = Path("results/compare/loans/summary.md").read_text("utf-8")
     assert not re.search(r"\bnan\b", result.out + summary)
@@ -153,3 +153,11 @@ def test_costs_work_with_more_than_two_groups(cli, loans, parity_alone):
     result = cli(f"{QUICK} --group trade --separately --false-negative-cost 2 --min-group 150")
     assert (result.code, "Plain boosting" in result.out) == (0, True)
     assert "male & " not in result.err
+
+
+def test_a_label_that_two_columns_give_away_together_is_pointed_out(cli, loans):
+    noise = np.random.default_rng(0).normal(size=len(loans))
+    loans.assign(asked=noise, paid=noise + (loans["decision"] == "approved")).to_csv("leaky.csv")
+    line = f"fit {LOANS} --method logistic --out m"
+    assert "all but perfect" in cli(line.replace("loans.csv", "leaky.csv")).out
+    assert "all but perfect" not in cli(line).out

@@ -177,20 +177,6 @@ def test_a_kept_group_is_a_feature_in_its_bands(load, loans):
     assert list(dataset.features["age"]) == list(dataset.groups["age"])
 
 
-def test_features_that_give_the_label_or_group_away_are_named(load, loans):
-    defaulted = loans["y"] == "defaulted"
-    leaky = loans.assign(
-        copy=loans["y"],
-        code=defaulted * 4 + 3,
-        risk=loans["pay"] + 100 * defaulted,
-        loss=loans["pay"].where(defaulted),
-        title=loans["sex"].map({"F": "Ms", "M": "Mr"}),
-    )
-    leaks = [notice for notice in load(leaky)[0].notices if " gives " in notice]
-    assert [leak.split("'")[1] for leak in leaks] == ["copy", "code", "risk", "loss", "title"]
-    assert not any("'title'" in notice for notice in load(leaky, keep_group=True)[0].notices)
-
-
 def test_tables_that_cannot_train_a_model_are_refused(load, loans):
     for frame, message in [
         (loans.assign(y="defaulted"), "both outcomes"),

@@ -111,13 +111,39 @@ def test_a_test_file_is_added_and_marked(load, tmp_path):
         load(LOANS, test=test)
 
 
-def test_a_column_that_nearly_gives_the_label_away_is_named(load):
+def test_columns_that_state_the_label_or_the_group_are_left_out(load):
     approved = LOANS["decision"] == "approved"
-    slips = approved ^ (RANDOM.random(600) < 0.03)
-    _, _, notices = load(LOANS.assign(sent=slips, paid=approved * 4 + RANDOM.normal(size=600)))
-    assert "'sent' nearly gives the label" in notices
-    assert "'paid' nearly gives the label" in notices
-    assert "the label" not in load(LOANS)[2]
+    leaks = {
+        "copy": LOANS["decision"],
+        "step": np.where(approved, RANDOM.choice([1, 5], 600), RANDOM.choice([3, 7], 600)),
+        "risk": RANDOM.normal(size=600) + 100 * approved,
+        "rate": pd.Series(RANDOM.random(600)).where(approved),
+        "title": LOANS["sex"].map({"female": "Ms", "male": "Mr"}),
+        "likely": RANDOM.random(600) / 2 + (LOANS["sex"] == "male") / 2,
+    }
+    table = LOANS.assign(**leaks)
+    _, columns, notices = load(table)
+    assert list(columns) == FEATURES
+    assert "'rate' was left out: it all but states the label 'decision'" in notices
+    assert ("blank cell" in notices, "states the group 'sex' (--use title" in notices) == (0, 1)
+    assert list(load(table, use=("rate", "title"))[1]) == [*FEATURES, "rate", "title"]
+    assert {"title", "likely"} < set(load(table, keep_group=True)[1])
+    assert list(load(table, score="risk")[1]) == ["risk"]
+
+
+def test_a_label_that_is_a_rule_on_one_column_is_refused_until_that_column_is_asked_for(load):
+    table = LOANS.assign(points=(points := RANDOM.normal(size=600)))
+    table["decision"] = np.where(points > 0.3, "approved", "denied")
+    with pytest.raises(InputError, match="--use points"):
+        load(table)
+    assert "points" in load(table, use="points")[1]
+
+
+def test_a_date_is_no_feature_unless_it_is_asked_for(load):
+    table = LOANS.assign(applied=pd.Timestamp("2024") + pd.to_timedelta(np.arange(600) // 3, "D"))
+    _, columns, notices = load(table)
+    assert (list(columns), "--use applied" in notices) == (FEATURES, True)
+    assert load(table, use="applied")[1]["applied"].kind == "date"
 
 
 def test_one_refusal_names_every_troubled_column_and_its_options_settle_them(load):
@@ -136,7 +162,7 @@ def test_a_blank_that_means_no_is_not_taken_for_yes(cli):
     table["decision"] = np.where(defaulted, "denied", "approved")
     for column in ("defaulted", "arrears"):
         table[[column, "savings", "sex", "decision"]].to_csv("loans.csv", index=False)
-        cli(f"fit {support.LOANS} --method logistic --out m")
+        cli(f"fit {support.LOANS} --method logistic --use {column} --out m")
         cli("predict m loans.csv --out d.csv")
         assert pd.read_csv("d.csv")["prediction"].tolist() == table["decision"].tolist()
 
