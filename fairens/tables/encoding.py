@@ -17,7 +17,7 @@ from fairens.fairness.groups import Floats, Indices
 MAX_INDICATORS = 50  # for one column
 MAX_TABLE_INDICATORS = 1_000
 BLOCK_ROWS = 2_048  # expanded at once, which keeps them in cache
-MIN_PEOPLE_FOR_RATE = 5
+MIN_PEOPLE = 5  # a value or a rate that fewer have would single them out
 RATE_STEP = 0.2  # in standard deviations of the label
 BLANK = ""  # the category of blank cells
 UNSEEN = -1.0
@@ -49,14 +49,24 @@ class Feature:
 
     @classmethod
     def fit(
-        cls, column: pd.Series, onehot: bool, limit: int, labels: Floats | None, shares: Floats
+        cls,
+        column: pd.Series,
+        onehot: bool,
+        limit: int,
+        labels: Floats | None,
+        shares: Floats,
+        rare: Collection[str] = (),
     ) -> Feature:
-        """More than `limit` categories become rates or, without labels, lose the rarer ones."""
+        """More than `limit` categories become rates or, without labels, lose the rarer ones.
+
+        The `rare` values are not learned, as if they were unseen.
+        """
         name, blanks = str(column.name), len(column) - column.count()
         if _is_number(column):
             median = float(column.median()) if column.count() else 0.0
             return cls(name, median, marks_blank=bool(blanks))
         counts = {str(value): count for value, count in column.value_counts().items() if count}
+        counts = {value: count for value, count in counts.items() if value not in rare}
         if blanks:
             counts[BLANK] = counts.get(BLANK, 0) + blanks
         ranked = sorted(counts, key=lambda value: (value != BLANK, -counts[value], value))
@@ -67,6 +77,7 @@ class Feature:
         if labels is None or not by_rate:
             return replace(feature, onehot=onehot)
         codes = np.nan_to_num(feature.numbers(column), nan=feature.fill).astype(np.intp)
+        codes[codes == UNSEEN] = len(categories)
         rates = _shrunk_rates(codes, labels, shares, len(categories)).tolist()
         return replace(feature, rates=rates, keeps_code=not onehot)
 
@@ -127,14 +138,19 @@ class Encoder:
         unscaled: Collection[str] = (),
         labels: Any = None,
         ids: Any = None,
+        private: Collection[str] = (),
     ) -> Encoder:
-        """`labels` and `ids` are the training rows' own, and serve for many-valued categories."""
+        """`labels` and `ids` are the training rows' own, and serve for many-valued categories.
+
+        Of the `private` columns, no value is kept that fewer than `MIN_PEOPLE` people have.
+        """
         limit = _indicator_limit(table, labels is not None) if onehot else MAX_INDICATORS
         labels = None if labels is None else np.asarray(labels, dtype=float)
         people = np.arange(len(table)) if ids is None else np.unique(ids, return_inverse=True)[1]
         features, shares = [], 1 / np.bincount(people)[people]  # a person counts once
         for name, column in table.items():
-            feature = Feature.fit(column, onehot, limit, labels, shares)
+            rare = _rare(column, people) if name in private and not _is_number(column) else set()
+            feature = Feature.fit(column, onehot, limit, labels, shares, rare)
             scaled = standardise and name not in unscaled
             features.append(feature.standardised(column) if scaled else feature)
         return cls(features)
@@ -180,6 +196,14 @@ class Encoder:
         return self.expand(self.numbers(table))
 
 
+def _rare(column: pd.Series, people: Indices) -> set[str]:
+    codes, values = column.factorize()
+    if people.max() + 1 < len(people):
+        codes = pd.unique(people * (len(values) + 1) + codes + 1) % (len(values) + 1) - 1
+    holders = np.bincount(codes + 1, minlength=len(values) + 1)[1:]
+    return set(map(str, values[holders < MIN_PEOPLE]))
+
+
 def _indicator_limit(table: pd.DataFrame, by_rate: bool) -> int:
     """The most indicators for one column that keeps the whole table within its limit."""
     counts = np.array([column.nunique() for _, column in table.items() if not _is_number(column)])
@@ -199,7 +223,7 @@ def _shrunk_rates(codes: Indices, labels: Floats, shares: Floats, count: int) ->
     overall = np.average(labels, weights=shares)
     sizes = np.bincount(codes, shares, count + 1)
     excess = np.bincount(codes, shares * (labels - overall), count + 1)
-    large, variance = sizes > MIN_PEOPLE_FOR_RATE - 0.5, overall * (1 - overall)
+    large, variance = sizes > MIN_PEOPLE - 0.5, overall * (1 - overall)
     if not (variance and large.any()):
         return np.full(count + 1, overall)
     # Pearson's statistic, less what chance gives up to two standard deviations.

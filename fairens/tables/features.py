@@ -99,9 +99,10 @@ def _infer(
     if kind == "category":
         values = cells.categories()
         column = Column("", kind, distinct=len(values.categories))
-        names_rows = rarely_repeats(values) and not (
-            is_place(cells.name) and column.distinct < 0.8 * len(values)
-        )
+        # The commonest value may be a filler among free text, such as "-".
+        filler = np.bincount(values.codes + 1, minlength=2)[1:].argmax()
+        varied = rarely_repeats(values) or rarely_repeats(values[values.codes != filler])
+        names_rows = varied and not (is_place(cells.name) and column.distinct < 0.8 * len(values))
     elif kind == "date":
         try:
             values, order, _, _ = cells.days(stated if stated in DATE_ORDERS else None)

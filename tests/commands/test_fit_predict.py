@@ -1,4 +1,5 @@
 import re
+import zipfile
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -207,3 +208,19 @@ def test_a_useless_score_is_not_taken_for_a_reversed_one(loans):
             table, score="noise", label="decision", positive="approved", group="sex"
         )
         assert len(found.ranking) == 2
+
+
+@pytest.mark.parametrize("method", ["parity", "logistic"])
+def test_a_value_that_few_people_have_is_never_stored_by_name(cli, loans, method):
+    rows = np.arange(len(loans))
+    loans.assign(
+        email=np.where(rows % 3, "-", [f"secret{row}@example.org" for row in rows]),
+        club=np.select([rows < 8, rows < 18, rows % 2 > 0], ["secret", "chess", "golf"], "none"),
+        person_id=rows // 2,  # so the eight rows are four people
+        sex=np.where(rows < 2, "other", loans["sex"].to_numpy()[rows // 2 * 2]),
+    ).to_csv("loans.csv", index=False)
+    line = "--label decision --positive approved --group sex --id person_id --keep-group"
+    assert "'email' was left out" in cli(f"fit loans.csv {line} --method {method} --out m").err
+    cli(f"fit loans.csv {line} --method {method} --use email --out m")
+    manifest = zipfile.ZipFile("m").read("fairens.json").decode()
+    assert [word in manifest for word in ("secret", "chess", '"other"')] == [False, True, True]

@@ -156,6 +156,9 @@ class SplitFitter:
     def _encoder(self, view: View) -> Encoder:
         if view not in self._encoders:
             onehot, reads_score, with_labels = view
+            # The papers' protocols, which give categories as codes, keep every value.
+            names = self.dataset.features.columns if self.splitting.onehot else ()
+            groups = {groups.attribute for groups in self.dataset.all_groups.attributes}
             self._encoders[view] = Encoder.fit(
                 self.dataset.features.iloc[self.split.train],
                 onehot=onehot,
@@ -163,6 +166,7 @@ class SplitFitter:
                 unscaled=[str(self.dataset.score)] if reads_score else (),
                 labels=self.dataset.positive[self.split.train] if with_labels else None,
                 ids=self._training("ids"),
+                private=set(names) - groups,
             )
         return self._encoders[view]
 
