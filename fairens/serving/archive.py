@@ -83,6 +83,7 @@ def read_columns(manifest: dict[str, Any]) -> tuple[tuple[Column, ...], Encoder]
     """How a table is read and encoded, which both formats store alike."""
     columns = tuple(from_fields(Column, stored) for stored in manifest["columns"])
     features = [from_fields(Feature, stored) for stored in manifest["encoding"]]
+    require(all(len(column.extent) in (0, 4) for column in columns), "an extent has four numbers")
     require(len({column.name for column in columns}) == len(columns), "each column has its name")
     for column, feature in zip(columns, features, strict=True):
         _check_column(column, feature)

@@ -16,6 +16,7 @@ from fairens.predictors.cases import Cases
 from fairens.serving.description import Description
 from fairens.serving.new_rows import ModelInput
 from fairens.serving.reasons import cited_neighbors, reasons
+from fairens.serving.unusual import unusual_share
 from fairens.tables.column import Column
 from fairens.tables.encoding import Encoder
 
@@ -178,11 +179,14 @@ class Model:
 
     def _decide(self, frame: Any, explain: bool) -> dict[str, Any]:
         numbers, notices = self.input.numbers(frame)
-        for notice in notices:
-            warnings.warn(notice, InputWarning, stacklevel=3)
         step = max(1, CELLS_AT_ONCE // len(self.average))
         batches = [
             self.decide_matrix(self.encoder.expand(numbers[:, at : at + step]), explain=explain)
             for at in range(0, numbers.shape[1] or 1, step)
         ]
-        return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+        decided = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+        yes = decided["prediction"] == self.outcomes[1]
+        notices += unusual_share(int(yes.sum()), len(yes), self.description, self.outcomes[1])
+        for notice in notices:
+            warnings.warn(notice, InputWarning, stacklevel=3)
+        return decided

@@ -12,6 +12,7 @@ import numpy as np
 
 from fairens.errors import InputError, counted, listing
 from fairens.fairness.groups import Floats, Indices
+from fairens.serving.unusual import Ranges, shifted_columns
 from fairens.tables.column import MAX_NUMBER, Column, band_names, fold
 from fairens.tables.encoding import BLANK, MISSING_WORDS, UNSEEN, Encoder, Feature
 lazy from fairens.tables.features import read_columns
@@ -26,6 +27,7 @@ class ModelInput:
 
     def __init__(self, columns: Sequence[Column], encoder: Encoder) -> None:
         self.columns, self.encoder = tuple(columns), encoder
+        self.ranges = Ranges(self.columns)
         pairs = zip(self.columns, encoder.features, strict=True)
         self._shortcuts = [
             (column.name, plain_reader(column, feature)) for column, feature in pairs
@@ -69,12 +71,12 @@ class Batches:
 
     def __init__(self, reader: ModelInput) -> None:
         self._columns, self._encoder = reader.columns, reader.encoder
+        self._ranges, self._tally = reader.ranges, np.zeros((3, len(reader.columns)))
         self._assumed: dict[str, tuple[str | None, list[str]]] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._examples: dict[tuple[str, str], dict[Any, None]] = defaultdict(dict)
 
     def numbers(self, table: Table) -> Floats:
-
         if any(column.by_position for column in self._columns):
             table = table.numbered_from_one()
         readings = read_columns(table, self._columns)
@@ -100,7 +102,11 @@ class Batches:
     def check(
         self, numbers: Floats, lines: Indices, categories: Callable[[int, Indices], list[str]]
     ) -> None:
-        """Count the blanks and unseen values. `categories` gives a column's, in certain rows."""
+        """Count the odd values. `categories` gives a column's, in certain rows."""
+        self._tally += self._ranges.tally(numbers)
+        far = self._ranges.far_outside(numbers)
+        for at in np.flatnonzero(far.any(axis=1)).tolist():
+            self._count("far", self._columns[at].name, lines[far[at]].tolist())
         blank, unseen = np.isnan(numbers), numbers == UNSEEN
         for at in np.flatnonzero((blank | unseen).any(axis=1)).tolist():
             column, feature = self._columns[at], self._encoder.features[at]
@@ -140,6 +146,12 @@ class Batches:
                     f"column {name!r} is blank ({lines}). The model learned no blank there, "
                     f"and took it for {_stand_in(feature)}"
                 )
+            elif kind == "far":
+                low, *_, high = next(x.extent for x in self._columns if x.name == name)
+                what = (
+                    f"column {name!r} lies far outside the training rows' range of {low:,g} to "
+                    f"{high:,g} ({lines})"
+                )
             elif kind == "doubtful":
                 what = (
                     f"column {name!r} is missing ({lines}), and was taken for a blank. If pandas "
@@ -148,7 +160,7 @@ class Batches:
             else:
                 what = f"every feature is blank ({lines}), so the decision rests on nothing"
             notices.append(f"In {rows}, {what}.")
-        return notices
+        return [*notices, *shifted_columns(self._columns, self._tally)]
 
     def _check_assumptions(self, column: Column, notices: list[str]) -> None:
         if notices:

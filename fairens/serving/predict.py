@@ -12,6 +12,7 @@ from fairens.files import refuse_overwriting, replacing
 from fairens.serving.model import Model
 from fairens.serving.model_file import load
 from fairens.serving.new_rows import Batches
+from fairens.serving.unusual import unusual_share
 from fairens.tables.column import fold
 from fairens.tables.formats.reading import read_batches
 from fairens.tables.formats.writing import check_suffix, write_tables
@@ -51,7 +52,8 @@ def predict_table(
     with replacing(out) as file:
         write_tables(decided(), out, file)
     summary = f"Wrote {counted(rows, 'row')} to {out}; {selected:,} got {model.outcomes[1]!r}."
-    return summary, [*notices, *batches.notices()]
+    on_share = unusual_share(selected, rows, model.description, model.outcomes[1])
+    return summary, [*notices, *batches.notices(), *on_share]
 
 
 def _parts(data: Path, options: FileOptions, model: Model) -> Iterator[Table]:

@@ -16,7 +16,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 
 @dataclass(frozen=True)
 class Column:
-    """How one feature is read. Saved models store it, so it holds no training values.
+    """How one feature is read. Saved models store it, so it holds no person's values.
 
     kind: "number", "category" or "date".
     convention: the decimal mark or the order of day and month, where training showed one.
@@ -27,6 +27,7 @@ class Column:
     group: whether it is a group's column, whose unknown values are refused.
     by_position: whether its name is its place in a file that had no header.
     required: whether a blank is refused, as for an existing score, which nothing can stand in for.
+    extent: where its numbers lay in training, as `serving.unusual.extent` gives it.
     """
 
     name: str
@@ -39,9 +40,11 @@ class Column:
     group: bool = False
     by_position: bool = False
     required: bool = False
+    extent: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "bands", tuple(map(float, self.bands)))  # JSON gives lists
+        object.__setattr__(self, "extent", tuple(self.extent))
         object.__setattr__(self, "blank", tuple(self.blank))
 
     def describe(self) -> str:

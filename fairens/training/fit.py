@@ -28,6 +28,7 @@ from fairens.predictors.export import check_savable, export
 from fairens.serving.description import Description
 from fairens.serving.model import Model
 from fairens.serving.model_file import save
+from fairens.serving.unusual import extent
 from fairens.spelling import option
 from fairens.tables.column import Column, column_table
 from fairens.tables.options import TableSource
@@ -157,6 +158,10 @@ def _model(fitted: Fitted, fitter: SplitFitter, columns: Any, description: Descr
         fitter.split.train[: None if predictor.holds_rows else 0]
     ]
     outcomes = fitter.dataset.outcomes
+    columns = tuple(
+        replace(x, extent=extent(features[x.name].to_numpy(float))) if x.kind == "number" else x
+        for x in columns
+    )
     return Model(columns, fitted.encoder, predictor, outcomes, description, X.mean(axis=0), lines)
 
 
