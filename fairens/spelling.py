@@ -1,5 +1,6 @@
 """Naming an option in a message, in the words of whichever interface the user is in."""
 
+import json
 import os
 import shlex
 from collections.abc import Callable, Iterator, Mapping
@@ -59,6 +60,17 @@ def as_flag(name: str, value: Any = None) -> str:
     if value is None or value is True:
         return flag
     return " ".join(f"{flag} {quote(text)}" for text in _texts(value))
+
+
+def as_key(name: str, value: Any = None) -> str:
+    """Spell an argument as a config's key. JSON is YAML too.
+
+    Examples
+    --------
+    >>> as_key("blank", ["action=4"])
+    '`blank: ["action=4"]`'
+    """
+    return f"`{name}`" if value is None else f"`{name}: {json.dumps(value, ensure_ascii=False)}`"
 
 
 def quote(text: str) -> str:

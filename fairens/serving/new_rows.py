@@ -52,7 +52,9 @@ class ModelInput:
                 lambda at, rows: [fold(str(data[row][self.columns[at].name])) for row in rows],
             )
         else:
-            numbers = batches.numbers(data if isinstance(data, Table) else Table.from_frame(data))
+            if not isinstance(data, Table):
+                data = replace(Table.from_frame(data), takes_options=False)
+            numbers = batches.numbers(data)
         return numbers, batches.notices()
 
     def _plain_numbers(self, records: Sequence[Mapping[str, Any]]) -> Floats | None:

@@ -14,10 +14,8 @@ from fairens.tables.identifiers import holds_codes, numbers_the_rows
 from fairens.tables.names import is_place
 from fairens.tables.options import DATE_ORDERS, TYPES
 from fairens.tables.table import SAMPLE_ROWS, Table
-from fairens.tables.values.cells import CellError
+from fairens.tables.values.cells import CellError, blank_remedy
 from fairens.tables.values.quantities import Parsed, Quantities
-
-MAX_BLANK_WORDS = 3  # more texts than this among numbers are no words for a blank
 
 
 class _Unusable(Exception):
@@ -62,13 +60,13 @@ def infer_features(
             errors.append(error)
         else:
             columns.append(
-                replace(column, name=name, blank=table.blank, by_position=table.no_header)
+                replace(column, name=name, blank=table.blank_in(name), by_position=table.no_header)
             )
             notices += [Notice(f"Column {name!r} {notice.fact}", notice.advice)] if notice else []
     if errors:
         names = [error.column for error in errors]
         as_categories = option("types", dict.fromkeys(names, "category"))
-        raise _refusal(errors, as_categories, option("drop", names))
+        raise _refusal(table, errors, as_categories, option("drop", names))
     return tuple(columns), notices
 
 
@@ -137,7 +135,7 @@ def read_columns(table: Table, columns: Sequence[Column]) -> list[Parsed]:
             values = pd.Series(reading.values, table.frame.index, name=column.name, copy=False)
             readings.append(reading._replace(values=values))
     if errors:
-        raise _refusal(errors)
+        raise _refusal(table, errors)
     return readings
 
 
@@ -168,11 +166,11 @@ def read_features(table: Table, columns: Sequence[Column]) -> tuple[pd.DataFrame
     return frame, notices
 
 
-def _refusal(errors: Sequence[CellError], *remedies: str) -> InputError:
+def _refusal(table: Table, errors: Sequence[CellError], *remedies: str) -> InputError:
     """One error for all the troubled columns, with the options that settle them."""
-    faults = listing(errors, 20, quoted=False, separator="; ")
-    if all(0 < len(error.words) <= MAX_BLANK_WORDS for error in errors):
-        words = list(dict.fromkeys(word for error in errors for word in error.words))
-        remedies = (f"{option('blank', words)} if that means a blank", *remedies)
+    told = (error.fault if error.words else error for error in errors)
+    faults = listing(told, 20, quoted=False, separator="; ")
+    if as_blanks := blank_remedy(errors, table.takes_options):
+        remedies = (as_blanks, *remedies)
     advice = f". Correct the cells, or use {', or '.join(remedies)}" if remedies else ""
     return InputError(faults + advice)

@@ -33,9 +33,12 @@ class FileOptions:
     decimal: Annotated[str | None, "MARK", "The decimal mark, '.' or ','."] = None
     encoding: Annotated[str | None, "NAME", "The text's encoding, such as cp1250."] = None
     no_header: Annotated[bool, "The first line is data; columns are named 1, 2, ..."] = False
-    blank: Annotated[Texts, "WORD", "A word that means blank. Repeats."] = ()
+    blank: Annotated[
+        Texts, "[COL=]WORD", "A word that means blank, in COL or in all. Repeats."
+    ] = ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "blank", as_pairs(self.blank))
         for option_field in fields(self):
             if getattr(option_field.type, "__origin__", None) == Texts:
                 object.__setattr__(
@@ -138,6 +141,13 @@ def as_texts(values: Any) -> Texts:
     """One value or several, as the texts that a user would type."""
     several = hasattr(values, "__iter__") and not isinstance(values, str)
     return tuple(map(str, values if several else [values]))
+
+
+def as_pairs(stated: Any) -> Any:
+    """A mapping to one value or several as NAME=VALUE texts, and anything else as it is."""
+    if not isinstance(stated, Mapping):
+        return stated
+    return [f"{name}={value}" for name, values in stated.items() for value in as_texts(values)]
 
 
 def _rows_or_share(stated: int | str) -> int | str:

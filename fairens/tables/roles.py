@@ -19,6 +19,7 @@ from fairens.tables.values.quantities import Quantities
 lazy from fairens.fairness.inferred import SLACK, infer_groups
 
 MAX_NUMBERED_GROUPS = 20
+MAX_ADVISED = 12  # as many as a message lists
 MAX_REVERSED_AUC = 0.45  # nearer a half, a score is useless rather than reversed
 
 
@@ -103,12 +104,16 @@ def read_outcome(
         if not _among([*words, *vouched], [value]):
             raise _not_found(value, column, words)
     if unnamed:
-        rarest = categories.value_counts()[unnamed].idxmin()
+        counts = categories.value_counts()[unnamed]
+        rarest = counts.idxmin()
+        # Unless another value is named as no, the commonest of these is taken to be.
+        spare = [word for word in unnamed if unnamed != no or word != counts.idxmax()]
+        as_blanks = option("blank", [f"{column}={word}" for word in spare[:MAX_ADVISED]])
         raise InputError(
             f"column {column!r} must hold two values, but has {len(words):,}: {listing(words)} "
             f"({rarest!r} is on {name_lines(table.frame.index[categories == rarest], most=3)}); "
-            f"name each of {listing(unnamed)} with {option('positive')}, {option('negative')} "
-            f"or {option('blank')}"
+            f"name each of {listing(unnamed)} with {option('positive')} or {option('negative')}, "
+            f"or leave rows out, as with {as_blanks}"
         )
     chosen = np.isin(categories.codes, categories.categories.get_indexer(yes), kind="sort")
     flags = pd.arrays.BooleanArray(chosen, categories.isna())

@@ -21,6 +21,8 @@ class Table:
     """The cells under their header, indexed by line number. Each column has a name of its own.
 
     decimal, blank, no_header: as the user stated them.
+    column_blanks: the words that mean blank in one column alone.
+    takes_options: whether its caller can state options, as `Model.predict`'s cannot.
     separator: what parts the cells of a text file; None for a format whose cells have types.
     header: the names as written, where those of `frame` differ.
     extras: why a column is no feature, such as an index or a copy.
@@ -36,6 +38,8 @@ class Table:
     separator: str | None = None
     blank: tuple[str, ...] = ()
     no_header: bool = False
+    column_blanks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    takes_options: bool = True
     header: Mapping[str, str] = field(default_factory=dict)
     extras: Mapping[str, str] = field(default_factory=dict)
     faults: Mapping[str, str] = field(default_factory=dict)
@@ -137,13 +141,26 @@ class Table:
     def rows(self, mask: Any) -> Table:
         return replace(self, frame=self.frame.loc[mask])
 
+    def noting(self, notices: Sequence[str]) -> Table:
+        """The same table with further notices, and with the cells that it has read so far."""
+        noted = replace(self, notices=(*self.notices, *notices))
+        noted._cells.update(self._cells)
+        return noted
+
+    def blank_in(self, name: str) -> tuple[str, ...]:
+        """The words that mean blank in a column."""
+        return (*self.blank, *self.column_blanks.get(name, ()))
+
     def cells(self, name: str, blank: Sequence[str] = ()) -> Quantities:
         """A column's cells, with further words that mean blank."""
-        name, words = self.find(name), tuple(dict.fromkeys([*self.blank, *blank]))
+        name = self.find(name)
+        words = tuple(dict.fromkeys([*self.blank_in(name), *blank]))
         if name in self.faults:
             raise CellError(f"column {name!r}, {self.faults[name]}", name)
         if (name, words) not in self._cells:
-            cells = Quantities(self.frame[name], self.decimal, self.separator, words)
+            cells = Quantities(
+                self.frame[name], self.decimal, self.separator, words, self.takes_options
+            )
             self._cells[name, words] = cells
         return self._cells[name, words]
 

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date
 
 import numpy as np
@@ -36,6 +36,10 @@ def trained(cells, bands=None, groups=(), **options):
     return ModelInput(columns, Encoder([Feature(**each) for each in stored[1]]))
 
 
+def as_table(records):
+    return replace(Table.from_frame(records), takes_options=False)
+
+
 def values(reader, cells):
     return reader.encode([{"x": cell} for cell in cells])[0][:, 0].tolist()
 
@@ -66,14 +70,14 @@ PLAIN += ["a", " A", "B  c", "zz", "É", "NA", "2020-02-29", "2021-02-29", date(
 def test_a_record_gives_exactly_what_the_table_reader_gives(kind):
     for cell in PLAIN:
         records = [{"x": cell}]
-        assert outcome(KINDS[kind], records[0]) == outcome(KINDS[kind], Table.from_frame(records))
+        assert outcome(KINDS[kind], records[0]) == outcome(KINDS[kind], as_table(records))
 
 
 @settings(max_examples=60)
 @given(st.sampled_from(list(KINDS)), st.lists(st.sampled_from(PLAIN), min_size=2, max_size=3))
 def test_so_do_several_records(kind, cells):
     records = [{"x": cell} for cell in cells]
-    assert outcome(KINDS[kind], records) == outcome(KINDS[kind], Table.from_frame(records))
+    assert outcome(KINDS[kind], records) == outcome(KINDS[kind], as_table(records))
 
 
 def test_a_record_is_read_without_pandas_even_with_notices():

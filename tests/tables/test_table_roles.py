@@ -61,7 +61,7 @@ def test_a_model_may_select_everyone():
         (["yes", "no"], "'1' never occurs in column 'y', which holds 'no', 'yes'"),
         (
             ["1", "mid", "high"],
-            "must hold two values.*each of 'high', 'mid' with --positive, --neg",
+            "must hold two values.*each of 'high', 'mid' with --positive or --neg",
         ),
         (["", ""], "is empty"),
     ],

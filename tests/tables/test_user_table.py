@@ -149,7 +149,9 @@ def test_a_date_is_no_feature_unless_it_is_asked_for(load):
 def test_one_refusal_names_every_troubled_column_and_its_options_settle_them(load):
     table = LOANS.astype(str)
     table.loc[4, ["income", "savings"]] = "Waived"
-    with pytest.raises(InputError, match=r"'income', line 6.*'savings', line 6.*--blank Waived"):
+    with pytest.raises(
+        InputError, match=r"'income', line 6.*'savings', line 6.*--blank income=Waived"
+    ):
         load(table)
     assert load(table, blank="waived")[0].features.isna().sum().tolist() == [1, 1, 0]
 

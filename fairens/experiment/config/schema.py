@@ -19,7 +19,7 @@ from fairens.errors import InputError, unknown
 from fairens.experiment.config.located_yaml import MAX_CHARACTERS, Located, Place, read_yaml
 from fairens.files import decode
 from fairens.parameters import reason
-from fairens.tables.options import TableSource
+from fairens.tables.options import TableSource, as_pairs
 
 MAX_SPLITS = 10_000
 
@@ -84,6 +84,7 @@ def _table_keys() -> dict[str, Any]:
             kind = dict[str, str] if get_args(kind)[1] is str else dict[str, list[float]]
         required = field.default is MISSING and field.default_factory is MISSING
         keys[field.name] = forms.get(kind, kind), ... if required else None
+    keys["blank"] = Annotated[Texts, BeforeValidator(as_pairs)], None
     return keys | {"path": (Any, ...)}  # from Python, it may be a DataFrame
 
 

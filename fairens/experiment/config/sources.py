@@ -18,6 +18,7 @@ from fairens.fairness.groups import Indices
 from fairens.files import table_name
 from fairens.parameters import check_argument
 from fairens.plugins import DATASETS
+from fairens.spelling import as_key, spelled_by
 from fairens.tables.column import Column
 from fairens.tables.formats.reading import read_table
 from fairens.tables.options import TableSource
@@ -57,6 +58,11 @@ def load_entry(
 ) -> Loaded:
     if "name" in entry:
         return Loaded(_load_named(dict(entry), located, place, user_code))
+    with spelled_by(as_key):
+        return _load_file(entry, located, place, folder)
+
+
+def _load_file(entry: dict, located: Located, place: Place, folder: Path) -> Loaded:
     keys = validated(TableKeys, entry, located, place)
     stated = {name: getattr(keys, name) for name in keys.model_fields_set}
     train, test = stated.pop("path"), stated.pop("test", None)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 from traceback import format_exception_only
 
@@ -11,6 +12,7 @@ import pandas as pd
 
 from fairens.errors import InputError
 from fairens.spelling import option
+from fairens.tables.blanks import blank_notices, blanked_columns, columns_named, with_blanks
 from fairens.tables.formats.delimited import read_delimited
 from fairens.tables.formats.layout import blank_rows
 from fairens.tables.formats.sheets import read_sheet
@@ -42,31 +44,39 @@ def read_table(
     `further` is given the first rows of all columns, and names more to read.
     """
     options = options or FileOptions()
-    if not isinstance(source, Path):
-        return replace(Table.from_frame(source), decimal=options.decimal, blank=options.blank)
-    parts = list(_parts(Source(source), options, Wanted(columns, further)))
-    frame = pd.concat([part.frame for part in parts])
-    notices = tuple(notice for part in parts for notice in part.notices)
-    whole = partial(read_table, source, options) if columns else None
-    table = replace(parts[0], frame=frame, notices=notices, whole=whole)
-    return _finished(table, options, whole=True)
+    if isinstance(source, Path):
+        names = columns and [*columns, *columns_named(options.blank)]
+        parts = list(_parts(Source(source), options, Wanted(names, further)))
+        frame = pd.concat([part.frame for part in parts])
+        notices = tuple(notice for part in parts for notice in part.notices)
+        whole = partial(read_table, source, options) if columns else None
+        table = replace(parts[0], frame=frame, notices=notices, whole=whole)
+        table = _finished(table, options, whole=True)
+    else:
+        table = _as_stated(Table.from_frame(source), options)
+    return table.noting(blank_notices(blanked_columns(table)))
 
 
 def read_batches(path: Path, options: FileOptions) -> Iterator[Table]:
     """Read a file part by part, so that memory does not grow with it. All have the same columns."""
-    parts = _parts(Source(path, streamed=True), options, Wanted())
-    part, following = next(parts), next(parts, None)
-    yield _finished(part, options, whole=following is None)
-    while following is not None:
-        yield _finished(following, options, whole=False)
-        following = next(parts, None)
+    parts = chain(_parts(Source(path, streamed=True), options, Wanted()), [None])
+    blanked: dict[tuple[str, str], None] = {}
+    for at, (part, following) in enumerate(pairwise(parts)):
+        assert part is not None
+        table = _finished(part, options, whole=at == 0 and following is None)
+        blanked |= dict.fromkeys(blanked_columns(table))
+        yield table.noting(blank_notices(blanked)) if following is None else table
 
 
 def _finished(table: Table, options: FileOptions, whole: bool) -> Table:
-    table = replace(table.named(), decimal=options.decimal, blank=options.blank)
+    table = _as_stated(table.named(), options)
     unnamed = [name for name, written in table.header.items() if whole and not written.strip()]
     empty = [name for name in unnamed if blank_rows(table.frame[[name]]).all()]
     return replace(table, frame=table.frame.drop(columns=empty), no_header=options.no_header)
+
+
+def _as_stated(table: Table, options: FileOptions) -> Table:
+    return with_blanks(replace(table, decimal=options.decimal), options.blank)
 
 
 def _parts(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Table]:

@@ -11,9 +11,12 @@ import pyarrow.compute as pc
 
 from fairens.errors import InputError
 from fairens.fairness.groups import Indices, Mask
+from fairens.spelling import option
 from fairens.tables.column import fold
 from fairens.tables.values import notation
 from fairens.tables.values.notation import matching
+
+MAX_BLANK_WORDS = 3  # more texts than this among numbers are no words for a blank
 
 
 class CellError(InputError):
@@ -24,6 +27,14 @@ class CellError(InputError):
     ) -> None:
         super().__init__(fault + advice)
         self.fault, self.column, self.words, self.advice = fault, column, words, advice
+
+
+def blank_remedy(errors: Sequence[CellError], takes_options: bool) -> str | None:
+    """What makes blanks of the texts among these columns' numbers, and harms no other column."""
+    if not all(0 < len(error.words) <= MAX_BLANK_WORDS for error in errors):
+        return None
+    pairs = [f"{error.column}={word}" for error in errors for word in error.words]
+    return f"{option('blank', pairs) if takes_options else None} if that means a blank"
 
 
 @lru_cache(maxsize=4096)
@@ -39,13 +50,20 @@ class ColumnCells:
     decimal: the decimal mark, where the user stated one.
     separator: what parts the cells of a text file, which hints at its decimal mark.
     blank: the words that the user said mean blank.
+    takes_options: whether a message may advise an option.
     """
 
     def __init__(
-        self, column: pd.Series, decimal: str | None, separator: str | None, blank: Sequence[str]
+        self,
+        column: pd.Series,
+        decimal: str | None,
+        separator: str | None,
+        blank: Sequence[str],
+        takes_options: bool = True,
     ) -> None:
         self.column, self.name = column, str(column.name).strip()
         self.decimal, self.separator, self.blank = decimal, separator, blank
+        self.takes_options = takes_options
 
     @cached_property
     def _distinct(self) -> tuple[Indices, pa.Array, Mask]:
@@ -69,17 +87,25 @@ class ColumnCells:
         return np.bincount(self.codes, minlength=len(self.written))
 
     @cached_property
-    def texts(self) -> pa.Array:
-        """The folded values, with "" for each blank."""
+    def _folded(self) -> pa.Array:
         tidy = matching(self.written, "([!-~]+( [!-~]+)*)?")  # these need only lower case
         folded = [fold(text) for text in self.written.filter(~tidy).to_pylist()]
-        texts = pc.replace_with_mask(
+        return pc.replace_with_mask(
             pc.ascii_lower(self.written), ~tidy, pa.array(folded, pa.string())
         )
-        if not self.blank:
-            return texts
-        words = pa.array([category_key(word) for word in self.blank])
-        return pc.if_else(pc.is_in(notation.plain_spelling(texts), words), "", texts)
+
+    @cached_property
+    def _keys(self) -> pa.Array:
+        return notation.plain_spelling(self._folded)
+
+    def among(self, words: Sequence[str]) -> Mask:
+        """Which values are one of these words, in any spelling."""
+        return np.asarray(pc.is_in(self._keys, pa.array(map(category_key, words), pa.string())))
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        """The folded values, with "" for each blank."""
+        return pc.if_else(self.among(self.blank), "", self._folded) if self.blank else self._folded
 
     @cached_property
     def empty(self) -> Mask:

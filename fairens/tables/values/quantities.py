@@ -15,7 +15,7 @@ from fairens.spelling import option
 from fairens.tables.column import MAX_NUMBER, band_names
 from fairens.tables.options import DATE_ORDERS
 from fairens.tables.values import notation
-from fairens.tables.values.cells import CellError, ColumnCells
+from fairens.tables.values.cells import CellError, ColumnCells, blank_remedy
 from fairens.tables.values.notation import matching
 
 # With fewer, "1 year", "2 years" and "10+ years" are taken for categories, not for a slip.
@@ -67,12 +67,13 @@ class Quantities(ColumnCells):
         if hint and not self.contains(hint):
             # 1,234 among commas is as a rule a thousand; 1.234 among semicolons may be either.
             hint = known_mark or (hint if hint == "." else None)
+        advice = f"state the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
         values, mark, notices, _ = self._settle(
             {mark: self._numbers_by_mark[mark] for mark in self.decimal or ".,"},
             known_mark,
             hint,
             "as the decimal mark",
-            f"state the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}",
+            advice if self.takes_options else "pass it as a number, not as text",
         )
         stored = self.stored_as_number & ~self.empty
         values[stored] = np.asarray(self.texts.filter(stored).cast(pa.float64()))
@@ -81,7 +82,9 @@ class Quantities(ColumnCells):
         if (faulty := self.filled & (~np.isfinite(values) | worded)).any():
             under = f" with {option('decimal', self.decimal)}" if self.decimal else ""
             words = self.written.filter(faulty).to_pylist()
-            raise CellError(f"{self.first(faulty)} is not a number{under}", self.name, words)
+            error = CellError(f"{self.first(faulty)} is not a number{under}", self.name, words)
+            remedy = blank_remedy([error], self.takes_options)
+            raise CellError(error.fault, self.name, words, f"; use {remedy}" if remedy else "")
         self.refuse(abs(values) > MAX_NUMBER, f"is past the limit of {MAX_NUMBER:g}")
         notices += self._check_unit(values, unit, known_unit)
         return Parsed(values[self.codes], mark, notices, unit)
