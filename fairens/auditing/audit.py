@@ -71,7 +71,7 @@ def audit(
             the group, and which rows were treated unlike similar ones.
 
         Also label_positive, prediction_positive, negative, neighbors, threshold, drop, types,
-        bands, blank, decimal, sheet, encoding and no_header.
+        bands, blank, decimal, sheet, encoding, header_row and no_header.
 
     Returns
     -------

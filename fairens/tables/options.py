@@ -10,7 +10,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields
-from numbers import Number
+from numbers import Integral, Number
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,6 +33,7 @@ class FileOptions:
     decimal: Annotated[str | None, "MARK", "The decimal mark, '.' or ','."] = None
     encoding: Annotated[str | None, "NAME", "The text's encoding, such as cp1250."] = None
     no_header: Annotated[bool, "The first line is data; columns are named 1, 2, ..."] = False
+    header_row: Annotated[int | None, "N", "The header's line; all above it is skipped."] = None
     blank: Annotated[
         Texts, "[COL=]WORD", "A word that means blank, in COL or in all. Repeats."
     ] = ()
@@ -44,6 +45,14 @@ class FileOptions:
                 object.__setattr__(
                     self, option_field.name, as_texts(getattr(self, option_field.name))
                 )
+        if self.header_row is not None:
+            if not (isinstance(self.header_row, Integral) and self.header_row >= 1):
+                raise InputError(
+                    f"{option('header_row')} takes a line's number, from 1, not {self.header_row!r}"
+                )
+            if self.no_header:
+                raise InputError(f"use {option('header_row')} or {option('no_header')}, not both")
+            object.__setattr__(self, "header_row", int(self.header_row))
         if self.decimal not in (None, ".", ","):
             raise InputError(f"{option('decimal')} takes '.' or ',', not {self.decimal!r}")
         try:

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fairens.errors import InputError, listing, unknown
+from fairens.spelling import option
 from fairens.tables.column import fold
 from fairens.tables.values.cells import CellError
 from fairens.tables.values.quantities import Quantities
@@ -25,6 +26,7 @@ class Table:
     takes_options: whether its caller can state options, as `Model.predict`'s cannot.
     separator: what parts the cells of a text file; None for a format whose cells have types.
     header: the names as written, where those of `frame` differ.
+    other_headers: the line of each folded text near the top that could be a column's name.
     extras: why a column is no feature, such as an index or a copy.
     faults: why a column cannot be read, which matters only once it is used.
     schema: a Parquet file's own, for writing the same types again.
@@ -41,6 +43,7 @@ class Table:
     column_blanks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     takes_options: bool = True
     header: Mapping[str, str] = field(default_factory=dict)
+    other_headers: Mapping[str, int] = field(default_factory=dict)
     extras: Mapping[str, str] = field(default_factory=dict)
     faults: Mapping[str, str] = field(default_factory=dict)
     schema: pa.Schema | None = None
@@ -129,6 +132,11 @@ class Table:
         if twins := [own for own, written in self.header.items() if key and fold(written) == key]:
             raise InputError(
                 f"{len(twins)} columns are named {name!r}; choose from {listing(twins)}"
+            )
+        if line := self.other_headers.get(key):
+            raise InputError(
+                f"unknown column {name!r}, but line {line} holds that name; "
+                f"if it is the header, use {option('header_row', line)}"
             )
         # The notices tell of another sheet, or of a header taken for a title.
         context = f" ({' '.join(self.notices)})" if self.notices else ""

@@ -101,6 +101,38 @@ def test_data_is_never_taken_for_a_header(read, text):
     assert (list(table.frame), cells(table), table.frame.index[0]) == (["1", "2", "3"], CLEAN, 1)
 
 
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_a_second_header_is_named_in_the_refusal_and_can_be_chosen(read, name):
+    rows = [["", "X1", "Y"], list(STAFF), *STAFF.to_numpy().tolist()]
+    content = sheet(rows) if name == "t.xlsx" else ",X1,Y\n" + TEXT
+    with pytest.raises(InputError, match=r"line 2 holds that name.*use --header-row 2$"):
+        read(content, name).find("Hired")
+    with pytest.raises(InputError, match="unknown column 'yes'; "):
+        read(content, name).find("yes")
+    table = read(content, name, header_row=2)
+    assert (list(table.frame), cells(table), table.frame.index[0]) == (list(STAFF), CLEAN, 3)
+
+
+def test_nothing_above_a_stated_header_is_parsed(read):
+    table = read('a "stray; quote; and; semicolons\n' * 300 + TEXT, header_row=301)
+    assert (cells(table), table.frame.index[0], table.notices) == (CLEAN, 302, ())
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("comment.csv", {"header_row": 10**12}, "nothing on line"),
+        ("t.xlsx", {"header_row": 6}, "nothing on line 6"),
+        ("t.xlsx", {"header_row": 0}, "from 1"),
+        ("t.xlsx", {"header_row": 1, "no_header": True}, "not both"),
+        ("t.dta", {"header_row": 2}, "leave out --header-row"),
+    ],
+)
+def test_a_header_row_that_cannot_be_one_is_refused(read, name, options, message):
+    with pytest.raises(InputError, match=message):
+        read(PUBLISHED[name], name, **options)
+
+
 def test_a_header_of_numbers_gets_a_notice_unless_it_counts_the_columns(read):
     assert "--no-header" in read("1.5,2\n3,4\n").notices[0]
     assert read("0,1,y\n3,4,a\n").notices == ()

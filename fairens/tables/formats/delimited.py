@@ -34,9 +34,9 @@ TAIL = 100_000  # the last block is at least this long, so that it holds all of 
 
 def read_delimited(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Table]:
     with source.open_text(options.encoding) as (file, notices):
-        text = _Text(source, file)
+        text = _Text(source, file, options.header_row or 1)
         head, widths = text.head()
-        layout = Layout.find(source, head, widths, options.no_header)
+        layout = Layout.find(source, head, widths, options)
         notices += layout.notices
         text.skip_to(layout.start)
         sample = head.loc[layout.start :].iloc[:SAMPLE_ROWS, : len(layout.names)]
@@ -49,15 +49,23 @@ def read_delimited(source: Source, options: FileOptions, columns: Wanted) -> Ite
             frame = grid.reindex(columns=wanted).set_axis(
                 [layout.names[at] for at in wanted], axis=1
             )
-            yield Table(frame, (*notices, *footer), separator=text.separator)
+            yield Table(
+                frame,
+                (*notices, *footer),
+                separator=text.separator,
+                other_headers=layout.other_headers,
+            )
             notices = []
 
 
 class _Text:
     """A file's records. `line` numbers the next line to be read."""
 
-    def __init__(self, source: Source, file: IO[str]) -> None:
-        self.source, self.file, self.line = source, file, 1
+    def __init__(self, source: Source, file: IO[str], line: int) -> None:
+        self.source, self.file, self.line = source, file, line
+        for _ in range(line - 1):  # unparsed, so that their quotes and separators mislead nothing
+            if not self._read(0):
+                break
         self.block = self._read(BLOCK).removeprefix("\ufeff")
         self.ahead = self._read(TAIL)
         opening = self.block[: self.block.rfind("\n", 0, 262_144) + 1 or 262_144]
@@ -81,7 +89,7 @@ class _Text:
         return self._grid(islice(self._records(feed()), 2 * HEAD_ROWS))
 
     def skip_to(self, line: int) -> None:
-        start = sum(map(len, islice(_lines(self.block + self.ahead), line - 1)))
+        start = sum(map(len, islice(_lines(self.block + self.ahead), line - self.line)))
         self.block, self.ahead = self.block[start:], self.ahead[max(start - len(self.block), 0) :]
         self.line = line
         self.ahead += self._read(TAIL)

@@ -18,10 +18,12 @@ from fairens.fairness.groups import Indices, Mask
 from fairens.spelling import option
 from fairens.tables.column import fold
 from fairens.tables.formats.source import Source
+from fairens.tables.options import FileOptions
 from fairens.tables.table import name_lines
 from fairens.tables.values.quantities import Quantities
 
 HEAD_ROWS = 100
+MAX_HEADER_ROWS = 5  # below the one that was taken, where another header may stand
 COMMENT_MARKS = ("#", "%", "//")
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|totaal|totale")
 _FIGURE = re.compile(r"[-+$€£]?\d[-\d.,/: ]*%?")
@@ -33,6 +35,7 @@ class Layout:
 
     start: the line on which the records start.
     least, most: how many cells a record may be written with.
+    other_headers: the line of each text near the top that could be a column's name.
     """
 
     source: Source
@@ -41,14 +44,20 @@ class Layout:
     least: int
     most: int
     notices: tuple[str, ...]
+    other_headers: dict[str, int]
 
     @classmethod
-    def find(cls, source: Source, grid: pd.DataFrame, widths: Indices, no_header: bool) -> Layout:
-        rows = np.flatnonzero(~blank_rows(grid))[:HEAD_ROWS]
+    def find(
+        cls, source: Source, grid: pd.DataFrame, widths: Indices, options: FileOptions
+    ) -> Layout:
+        no_header, stated = options.no_header, options.header_row
+        rows = np.flatnonzero(~blank_rows(grid) & (grid.index >= (stated or 1)))[:HEAD_ROWS]
+        if stated and stated not in grid.index[rows]:
+            raise InputError(f"{source} has nothing on line {stated}; check {option('header_row')}")
         if not len(rows):
             raise InputError(f"{source} is empty")
         texts, widths, lines = _texts(grid.iloc[rows]), widths[rows], grid.index[rows]
-        top = _top_row(texts, widths, no_header)
+        top = 0 if stated else _top_row(texts, widths, no_header)
         below = top if no_header else top + 1
         if below == len(rows):
             raise InputError(f"{source} has a header but no rows")
@@ -61,12 +70,19 @@ class Layout:
             names = [str(place + 1) for place in range(width)]
         else:
             names = ["" if pd.isna(cell) else str(cell) for cell in grid.iloc[rows[top], :width]]
-            notices += _doubt_header(source, lines[top], texts[top:, :width])
+            if not stated:
+                notices += _doubt_header(source, lines[top], texts[top:, :width])
         # All rows may end in a separator that the header lacks; one alone has its cells shifted.
         wide = widths[below:][widths[below:] >= width]
         most = int(wide.min()) if len(wide) else width
         least = int((texts[top] != "").nonzero()[0][-1]) + 1
-        return cls(source, names, int(lines[below]), least, most, tuple(notices))
+        others = {
+            fold(text): int(lines[row])
+            for row in range(min(below + MAX_HEADER_ROWS, len(rows) - 1))
+            for text in texts[row, (texts == texts[row]).sum(axis=0) == 1]
+            if not no_header and row != top
+        }
+        return cls(source, names, int(lines[below]), least, most, tuple(notices), others)
 
     def records(
         self, grid: pd.DataFrame, widths: Indices, last: bool

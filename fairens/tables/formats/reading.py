@@ -53,6 +53,7 @@ def read_table(
         table = replace(parts[0], frame=frame, notices=notices, whole=whole)
         table = _finished(table, options, whole=True)
     else:
+        _refuse_layout("a frame", replace(options, no_header=False))
         table = _as_stated(Table.from_frame(source), options)
     return table.noting(blank_notices(blanked_columns(table)))
 
@@ -91,8 +92,8 @@ def _parts(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Ta
         read, kind = _FORMATS.get(source.suffix, (read_delimited, "a text table"))
         if options.sheet is not None and read is not read_sheet and source.member is None:
             raise InputError(f"{option('sheet')} is for spreadsheets, and {source} is not one")
-        if options.no_header and read not in (read_sheet, read_delimited):
-            raise InputError(f"{source} names its own columns; leave out {option('no_header')}")
+        if read not in (read_sheet, read_delimited):
+            _refuse_layout(source, options)
         parts = read(source, options, columns)
         while (part := _quietly_next(parts)) is not None:
             rows += len(part)
@@ -108,6 +109,12 @@ def _parts(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Ta
         ) from error
     if not rows:
         raise InputError(f"{source} has a header but no rows")
+
+
+def _refuse_layout(source: object, options: FileOptions) -> None:
+    if options.no_header or options.header_row:
+        stated = option("no_header" if options.no_header else "header_row")
+        raise InputError(f"{source} names its own columns; leave out {stated}")
 
 
 def _quietly_next(parts: Iterator[Table]) -> Table | None:

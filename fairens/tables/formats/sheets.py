@@ -82,8 +82,8 @@ def _table(
     left = int((cells != "").any(axis=0).argmax())
     grid = pd.DataFrame(cells[:, left:], range(1, len(cells) + 1), dtype=object)
     widths = np.full(len(grid), grid.shape[1])
-    head = grid.iloc[: sheet.start[0] + 1000].map(_whole)
-    layout = Layout.find(source, head, widths[: len(head)], options.no_header)
+    head = grid.iloc[: (options.header_row or sheet.start[0]) + 1000].map(_whole)
+    layout = Layout.find(source, head, widths[: len(head)], options)
     grid, footer = layout.records(grid, widths, last=True)
 
     lines, faults = set(grid.index), dict[int, str]()
@@ -103,7 +103,11 @@ def _table(
                 "open the file in a spreadsheet program, and save it"
             )
     frame = pd.DataFrame({place: _typed(column) for place, column in grid.items()}, grid.index)
-    table = Table(frame.set_axis(layout.names, axis=1), (*notices, *layout.notices, *footer))
+    table = Table(
+        frame.set_axis(layout.names, axis=1),
+        (*notices, *layout.notices, *footer),
+        other_headers=layout.other_headers,
+    )
     names = table.named().frame.columns
     return replace(table, faults={names[at]: faults[at] for at in faults if 0 <= at < len(names)})
 
