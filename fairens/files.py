@@ -14,6 +14,8 @@ lazy from bs4 import UnicodeDammit
 from fairens.errors import InputError
 from fairens.spelling import option
 
+PACKERS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}  # each suffix's module
+
 
 def write_files(contents: Mapping[Path, str | bytes], *, private: bool = False) -> None:
     """Write every file aside first, so that a full disk leaves all earlier ones as they were."""
@@ -60,7 +62,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
 
 def table_name(path: Path) -> str:
     """A data file's name without its suffixes, for naming what is made from it."""
-    return (path.with_suffix("") if path.suffix.lower() == ".gz" else path).stem
+    return (path.with_suffix("") if path.suffix.lower() in PACKERS else path).stem
 
 
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

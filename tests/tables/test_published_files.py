@@ -1,7 +1,9 @@
 """Files as their makers publish them, and what lies around the table."""
 
+import bz2
 import csv
 import io
+import lzma
 import random
 import zipfile
 from contextlib import suppress
@@ -71,6 +73,12 @@ PUBLISHED = {
     "spaces.data": TEXT.replace(",", "   ").replace("\n", " \n "),
     "comment.csv": "# staff, all teams, 2024, final\n# by HR\n" + TEXT,
     "one.zip": zipped({"data/in.csv": TEXT, "__MACOSX/._in.csv": "", "README.txt": "Staff"}),
+    "dotted.zip": zipped({"./": "", "./in.csv": TEXT, "./.DS_Store": ""}),
+    "licences.zip": zipped({"licences.csv": TEXT, "LICENSE": "MIT"}),
+    "index.zip": zipped({"index": TEXT}),
+    "t.csv.bz2": bz2.compress(TEXT.encode()),
+    "t.csv.xz": lzma.compress(TEXT.encode()),
+    "t.parquet.xz": lzma.compress(STAFF.to_parquet()),
     "t.arff": f"{ARFF}@data\n{BODY}",
     "t.ods": lambda path: STAFF.to_excel(path, index=False, engine="odf"),
     "t.dta": labelled(pyreadstat.write_dta),
@@ -91,6 +99,14 @@ def test_one_of_several_files_in_an_archive_is_chosen_by_name(read):
     with pytest.raises(InputError, match=r"'a\.data', 'a\.test'; choose one with --sheet"):
         read(archive, "t.zip")
     assert cells(read(archive, "t.zip", sheet="a.data")) == CLEAN
+
+
+@pytest.mark.parametrize("wanted", ["README.txt", "data/readme.txt", "./data/README.txt"])
+def test_any_file_in_an_archive_can_be_named(read, wanted):
+    archive = zipped({"./data/README.txt": TEXT, "other.csv": "x,y\n1,2\n"})
+    assert cells(read(archive, "t.zip", sheet=wanted)) == CLEAN
+    with pytest.raises(InputError, match="--sheet is for spreadsheets"):
+        read(archive, "t.zip", sheet="absent.csv")
 
 
 @pytest.mark.parametrize("text", [BODY, BODY.replace(",", ", "), BODY.replace(",", " ")])

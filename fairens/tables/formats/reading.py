@@ -29,7 +29,17 @@ _FORMATS = {
     **dict.fromkeys([".sav", ".zsav"], (read_labelled, "an SPSS file")),
     ".arff": (read_arff, "an ARFF file"),
 }
-_OTHER_FORMATS = (".numbers", ".json", ".jsonl", ".zip", ".pdf", ".sas7bdat", ".rds", ".rdata")
+_OTHER_FORMATS = (
+    ".numbers",
+    ".json",
+    ".jsonl",
+    ".zip",
+    ".tar",
+    ".pdf",
+    ".sas7bdat",
+    ".rds",
+    ".rdata",
+)
 
 
 def read_table(
@@ -84,13 +94,12 @@ def _parts(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Ta
     kind, rows = "a .zip file", 0
     try:
         if source.suffix == ".zip":
-            source = source.choose_member(options.sheet)
-            if options.sheet and Path(options.sheet).suffix.lower() in (source.suffix, ".gz"):
-                options = replace(options, sheet=None)
+            source, sheet = source.choose_member(options.sheet)
+            options = replace(options, sheet=sheet)
         if source.suffix in _OTHER_FORMATS:
             raise InputError(f"cannot read {source}: save it as .csv, .xlsx or .parquet")
         read, kind = _FORMATS.get(source.suffix, (read_delimited, "a text table"))
-        if options.sheet is not None and read is not read_sheet and source.member is None:
+        if options.sheet is not None and read is not read_sheet:
             raise InputError(f"{option('sheet')} is for spreadsheets, and {source} is not one")
         if read not in (read_sheet, read_delimited):
             _refuse_layout(source, options)

@@ -1,17 +1,17 @@
 """A file's bytes, out of any archive, and the limits on what is read whole."""
 
-import gzip
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from importlib import import_module
 from io import BytesIO, TextIOWrapper
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO, Any
 from zipfile import ZipFile
 
 from fairens.errors import InputError, Notice, listing, unknown
-from fairens.files import encoding_of
+from fairens.files import PACKERS, encoding_of
 from fairens.spelling import option
 from fairens.tables.column import fold
 
@@ -20,9 +20,9 @@ MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
 SAMPLE_BYTES = 4_000_000
 
-_NO_TABLE = re.compile(
-    r"(.*/)?(__MACOSX/.*|\..*|readme.*|licen[cs]e.*|index|.*\.(md|pdf|names))?", re.I
-)
+# What an archiver adds, and what makers put beside their data.
+_LITTER = re.compile(r"(.*/)?(__MACOSX/.*|\.[^/]*)?")
+_NOTES = re.compile(r"(readme|licen[cs]e)[^.]*(\.(txt|html?|rtf|docx?))?|index|.*\.(md|pdf|names)")
 
 
 @dataclass(frozen=True)
@@ -37,30 +37,40 @@ class Source:
         return str(self.path) if self.member is None else f"{self.member!r} in {self.path}"
 
     @property
-    def _name(self) -> str:
-        return (self.member or self.path.name).lower()
+    def _name(self) -> PurePosixPath:
+        return PurePosixPath((self.member or self.path.name).lower())
+
+    @property
+    def packer(self) -> str | None:
+        return PACKERS.get(self._name.suffix)
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self._name.removesuffix(".gz")).suffix
+        return (self._name.with_suffix("") if self.packer else self._name).suffix
 
     @property
     def unstreamed(self) -> Source:
         return replace(self, streamed=False)
 
-    def choose_member(self, wanted: str | None) -> Source:
+    def choose_member(self, wanted: str | None) -> tuple[Source, str | None]:
+        """The wanted file, or else the one table; and `wanted` again if it may name a sheet."""
         with ZipFile(self.path) as archive:
-            names = archive.namelist()
-        chosen = tables = [name for name in names if not _NO_TABLE.fullmatch(name)]
-        if wanted is not None and len(tables) > 1:
-            chosen = [name for name in tables if fold(wanted) in map(fold, (name, Path(name).name))]
-            if not chosen:
-                raise InputError(f"{self}: {unknown('file', wanted, tables)}")
+            paths = {name: PureWindowsPath(fold(name)) for name in archive.namelist()}
+        files = [name for name in paths if not _LITTER.fullmatch(name)]
+        tables = [name for name in files if not _NOTES.fullmatch(paths[name].name)] or files
+        chosen = tables
+        if wanted is not None:
+            path = PureWindowsPath(fold(wanted))  # either slash, with or without ./
+            named = [name for name in paths if paths[name] == path]
+            if named := named or [name for name in files if paths[name].name == str(path)]:
+                chosen, wanted = named, None
+            elif len(tables) > 1:
+                raise InputError(f"{self}: {unknown('file', wanted, files)}")
         if not chosen:
             raise InputError(f"{self} holds no table")
         if len(chosen) > 1:
             raise InputError(f"{self} holds {listing(chosen)}; choose one with {option('sheet')}")
-        return replace(self, member=chosen[0])
+        return replace(self, member=chosen[0]), wanted
 
     @contextmanager
     def open(self) -> Iterator[Any]:
@@ -68,7 +78,7 @@ class Source:
             inner: Any = file
             if self.member is not None:
                 inner = stack.enter_context(ZipFile(file).open(self.member))
-            yield gzip.GzipFile(fileobj=inner) if self._name.endswith(".gz") else inner
+            yield import_module(self.packer).open(inner) if self.packer else inner
 
     def whole(self) -> BytesIO:
         """The content of a format that cannot be read in parts."""

@@ -30,7 +30,7 @@ pickle.dump(frame, sys.stdout.buffer)
 
 def read_parquet(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Table]:
 
-    plain = source.member is None and source.path.suffix.lower() != ".gz"
+    plain = source.member is None and not source.packer
     with source.path.open("rb") if plain else source.whole() as content:
         about = parquet.read_metadata(content)
         size = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
