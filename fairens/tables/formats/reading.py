@@ -13,11 +13,12 @@ import pandas as pd
 from fairens.errors import InputError
 from fairens.spelling import option
 from fairens.tables.blanks import blank_notices, blanked_columns, columns_named, with_blanks
+from fairens.tables.formats.arff import read_arff
 from fairens.tables.formats.delimited import read_delimited
 from fairens.tables.formats.layout import blank_rows
 from fairens.tables.formats.sheets import read_sheet
 from fairens.tables.formats.source import Source
-from fairens.tables.formats.typed import read_arff, read_labelled, read_parquet
+from fairens.tables.formats.typed import read_labelled, read_parquet
 from fairens.tables.options import FileOptions
 from fairens.tables.table import Table, Wanted
 

@@ -1,16 +1,13 @@
-"""Formats that state their columns' names and types: Parquet, Stata, SPSS and ARFF."""
+"""Formats that state their columns' names and types: Parquet, Stata and SPSS."""
 
 import pickle
-import re
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
-lazy import arff
 lazy from pyarrow import parquet
 
 from fairens.tables.formats.source import Source
@@ -96,18 +93,6 @@ def read_labelled(source: Source, options: FileOptions, columns: Wanted) -> Iter
             )
         frame = pickle.loads(done.stdout)
     yield _whole_table(source, frame)
-
-
-def read_arff(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Table]:
-
-    with source.unstreamed.open_text(options.encoding) as (file, notices):
-        text = file.read().removeprefix("\ufeff")
-    # The library knows no dates, which are read from their text like any others.
-    content = arff.loads(
-        re.sub(r"""(?im)^(@attribute\s+('.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", text)
-    )
-    frame = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
-    yield replace(_whole_table(source, frame), notices=tuple(notices))
 
 
 def _whole_table(source: Source, frame: pd.DataFrame) -> Table:
