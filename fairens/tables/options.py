@@ -21,7 +21,7 @@ DATE_ORDERS = ("day-first", "month-first")
 TYPES = ("number", "category", "date", *DATE_ORDERS)
 
 Texts = tuple[str, ...]
-TableFile = Annotated[Path, "DATA", "A table: CSV, Excel, Parquet, Stata, SPSS or ARFF."]
+TableFile = Annotated[Path, "DATA", "A table: CSV, Excel, Parquet, Stata, SPSS, SAS or ARFF."]
 Positive = Annotated[Texts, "VALUE", "A value that counts as yes. Repeats."]
 
 

@@ -1,5 +1,6 @@
 """The columns with a role: labels, decisions, groups, scores, weights and ids."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -180,7 +181,20 @@ def read_groups(
         if types.get(name) != "category":
             _refuse_too_many_groups(cells)
         groups[name] = cells.names()
+    groups = {name: _with_unknowns(table, name, column) for name, column in groups.items()}
     return pd.DataFrame(groups, index=table.frame.index)
+
+
+def _with_unknowns(table: Table, name: str, groups: pd.Categorical) -> pd.Categorical:
+    """Make a group of each value that the file declares missing, named so that it is unknown."""
+    cells, declared = table.cells(name), table.unknowns.get(name, ())
+    stated = Counter(table.blank_in(name)) - Counter(declared)  # by the user, so they stay blank
+    for word in (word for word in declared if not _among([word], list(stated))):
+        shown = word if Groups.of([word]).unknown else f"{word} (unknown)"
+        if (rows := cells.among([word])[cells.codes]).any() and shown not in groups.categories:
+            groups = groups.add_categories(shown)
+            groups[rows] = shown
+    return groups
 
 
 def read_inferred_groups(table: Table, columns: Sequence[str]) -> Groups:

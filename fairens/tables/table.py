@@ -12,6 +12,7 @@ from fairens.errors import InputError, listing, unknown
 from fairens.spelling import option
 from fairens.tables.column import fold
 from fairens.tables.values.cells import CellError
+from fairens.tables.values.coded import LabelledCells
 from fairens.tables.values.quantities import Quantities
 
 SAMPLE_ROWS = 100  # the first rows, by which further columns are picked
@@ -23,6 +24,8 @@ class Table:
 
     decimal, blank, no_header: as the user stated them.
     column_blanks: the words that mean blank in one column alone.
+    unknowns: those of them that the file declares missing. Among groups they mean no answer.
+    codes: the code behind each label of a column.
     takes_options: whether its caller can state options, as `Model.predict`'s cannot.
     separator: what parts the cells of a text file; None for a format whose cells have types.
     header: the names as written, where those of `frame` differ.
@@ -41,6 +44,8 @@ class Table:
     blank: tuple[str, ...] = ()
     no_header: bool = False
     column_blanks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    unknowns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    codes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     takes_options: bool = True
     header: Mapping[str, str] = field(default_factory=dict)
     other_headers: Mapping[str, int] = field(default_factory=dict)
@@ -166,9 +171,9 @@ class Table:
         if name in self.faults:
             raise CellError(f"column {name!r}, {self.faults[name]}", name)
         if (name, words) not in self._cells:
-            cells = Quantities(
-                self.frame[name], self.decimal, self.separator, words, self.takes_options
-            )
+            reading = self.frame[name], self.decimal, self.separator, words, self.takes_options
+            labels = self.codes.get(name)
+            cells = LabelledCells(labels, *reading) if labels else Quantities(*reading)
             self._cells[name, words] = cells
         return self._cells[name, words]
 

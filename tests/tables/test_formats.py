@@ -1,9 +1,14 @@
 """Each format as its specification defines it."""
 
+import pandas as pd
+import pyreadstat
 import pytest
 
+import fairens
 from fairens.errors import InputError
 from fairens.tables.formats.reading import read_table
+from fairens.tables.options import FileOptions
+from fairens.tables.roles import read_groups
 
 pytestmark = pytest.mark.usefixtures("command_words")
 
@@ -28,3 +33,47 @@ def test_a_slip_in_an_arff_row_is_named(tmp_path):
         arff(tmp_path, "1,m\n1,5,m\n")
     with pytest.raises(InputError, match="line 6: '1O' is not a number"):
         arff(tmp_path, "1,m\n1O,m\n").cells("the score").numbers()
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+def test_a_labelled_code_is_a_word_among_categories_and_a_number_among_numbers(tmp_path, suffix):
+    columns = {
+        "sat": [1, 1, 1, 5, 5, 2, 3, 4],
+        "job": [1, 2, 3, 1] * 2,
+        "age": [*range(30, 37), 98],
+    }
+    labels = {
+        "sat": {1: "Low", 5: "High"},
+        "job": {1: "care", 2: "Other", 3: "Other"},
+        "age": {98: "Don't know"},
+    }
+    write, path = getattr(pyreadstat, f"write_{suffix}"), tmp_path / f"t.{suffix}"
+    write(pd.DataFrame(columns), path, variable_value_labels=labels)
+    table = read_table(path)
+    sat, job = table.cells("sat"), table.cells("job")
+    assert (sat.kind, sat.numbers().values.tolist()) == ("number", columns["sat"])
+    assert list(sat.categories())[2:6] == ["low", "high", "high", "2"]
+    assert (job.kind, list(job.names())[:3]) == ("category", ["care", "Other", "Other"])
+    with pytest.raises(InputError, match='"Don\'t know" is not a number; use --blank'):
+        table.cells("age").numbers()
+
+
+def test_user_missing_values_are_unknown_groups_and_blank_numbers(tmp_path):
+    frame = pd.DataFrame({"sex": [1, 2, 1, 2, 8, 9] * 40, "pay": [-1, 20, 30, 40, 50, 60] * 40})
+    pyreadstat.write_sav(
+        frame,
+        path := tmp_path / "t.sav",
+        variable_value_labels={"sex": {1: "m", 2: "f", 8: "Refused"}},
+        missing_ranges={"sex": [{"lo": 8, "hi": 9}], "pay": [-1]},
+    )
+    groups = fairens.audit(path, score="pay", group="sex").groups.set_index("group")
+    assert groups["count"].to_dict() == {"f": 80, "m": 40, "Refused": 40, "9 (unknown)": 40}
+    assert groups["unknown"].iloc[0] == 80
+    table = read_table(path, FileOptions(blank="sex=refused"))
+    assert read_groups(table, ["sex"])["sex"].isna().sum() == 40
+
+
+def test_a_sas_table_goes_to_its_own_reader(tmp_path):
+    (path := tmp_path / "t.sas7bdat").write_bytes(bytes(2000))
+    with pytest.raises(InputError, match=r"not a SAS file .*Invalid file"):
+        read_table(path)

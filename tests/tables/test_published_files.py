@@ -83,6 +83,7 @@ PUBLISHED = {
     "t.ods": lambda path: STAFF.to_excel(path, index=False, engine="odf"),
     "t.dta": labelled(pyreadstat.write_dta),
     "t.sav": labelled(pyreadstat.write_sav),
+    "t.xpt": lambda path: pyreadstat.write_xport(STAFF, path),
     "t.xlsx": sheet([list(STAFF), *STAFF.to_numpy().tolist(), [], ["Source: the staff list"]]),
 }
 CLEAN = STAFF.astype(str).to_numpy().T.tolist()

@@ -23,7 +23,8 @@ import support
 from fairens.errors import InputError
 from fairens.files import write_files
 from fairens.serving.predict import predict_table
-from fairens.tables.formats import delimited, typed, workbook
+from fairens.tables.formats import delimited, workbook
+from fairens.tables.formats import parquet as parquet_reader
 from fairens.tables.options import FileOptions
 
 FORMATS = ["csv", "tsv", "csv.gz", "xlsx", "parquet"]
@@ -201,7 +202,7 @@ def test_batches_give_what_the_whole_table_gives(folder, monkeypatch, given, wan
     whole = opened(out)
     monkeypatch.setattr(delimited, "BLOCK", 9000)
     monkeypatch.setattr(delimited, "TAIL", 100)
-    monkeypatch.setattr(typed, "BATCH_CELLS", 1)
+    monkeypatch.setattr(parquet_reader, "BATCH_CELLS", 1)
     assert (decide(folder, given, wanted)[1], opened(out)) == (notices, whole)
     assert "In 2 rows, column 'savings' is blank (lines 7, 2402)" in notices[0]
     with pytest.warns(fairens.InputWarning) as warned:

@@ -15,10 +15,11 @@ from fairens.spelling import option
 from fairens.tables.blanks import blank_notices, blanked_columns, columns_named, with_blanks
 from fairens.tables.formats.arff import read_arff
 from fairens.tables.formats.delimited import read_delimited
+from fairens.tables.formats.labelled import read_labelled
 from fairens.tables.formats.layout import blank_rows
+from fairens.tables.formats.parquet import read_parquet
 from fairens.tables.formats.sheets import read_sheet
 from fairens.tables.formats.source import Source
-from fairens.tables.formats.typed import read_labelled, read_parquet
 from fairens.tables.options import FileOptions
 from fairens.tables.table import Table, Wanted
 
@@ -28,6 +29,7 @@ _FORMATS = {
     **dict.fromkeys([".parquet", ".pq"], (read_parquet, "a Parquet file")),
     ".dta": (read_labelled, "a Stata file"),
     **dict.fromkeys([".sav", ".zsav"], (read_labelled, "an SPSS file")),
+    **dict.fromkeys([".sas7bdat", ".xpt"], (read_labelled, "a SAS file")),
     ".arff": (read_arff, "an ARFF file"),
 }
 _OTHER_FORMATS = (
@@ -37,7 +39,6 @@ _OTHER_FORMATS = (
     ".zip",
     ".tar",
     ".pdf",
-    ".sas7bdat",
     ".rds",
     ".rdata",
 )

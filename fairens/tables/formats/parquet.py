@@ -1,8 +1,5 @@
-"""Formats that state their columns' names and types: Parquet, Stata and SPSS."""
+"""Reading Parquet, whose columns keep their types."""
 
-import pickle
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -16,13 +13,6 @@ from fairens.tables.table import SAMPLE_ROWS, Table, Wanted
 
 BATCH_CELLS = 1_000_000
 _INDEX = "it is the table's index"
-# A damaged file can crash pyreadstat, so it runs in a process of its own.
-_READ_SPSS = """
-import io, pickle, sys, pyreadstat
-content = io.BytesIO(sys.stdin.buffer.read())
-frame, _ = pyreadstat.read_sav(content, apply_value_formats=True, encoding=sys.argv[1] or None)
-pickle.dump(frame, sys.stdout.buffer)
-"""
 
 
 def read_parquet(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Table]:
@@ -78,23 +68,3 @@ def _exact_type(kind: pa.DataType) -> pd.ArrowDtype | None:
     text = pa.types.is_string(kind) or pa.types.is_large_string(kind)
     native = text or pa.types.is_dictionary(kind) or isinstance(kind, pa.BaseExtensionType)
     return None if native else pd.ArrowDtype(kind)
-
-
-def read_labelled(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Table]:
-    """A Stata or SPSS file, with each code as its value label."""
-    if source.suffix == ".dta":
-        frame = pd.read_stata(source.whole())
-    else:
-        words = [sys.executable, "-P", "-c", _READ_SPSS, options.encoding or ""]
-        done = subprocess.run(words, input=source.whole().getvalue(), capture_output=True)
-        if done.returncode:
-            raise ValueError(
-                done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "unreadable"
-            )
-        frame = pickle.loads(done.stdout)
-    yield _whole_table(source, frame)
-
-
-def _whole_table(source: Source, frame: pd.DataFrame) -> Table:
-    source.check(rows=len(frame), columns=frame.shape[1])
-    return Table(frame.set_axis(pd.RangeIndex(2, len(frame) + 2)))
