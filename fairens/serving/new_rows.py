@@ -81,7 +81,7 @@ class Batches:
     def numbers(self, table: Table) -> Floats:
         if any(column.by_position for column in self._columns):
             table = table.numbered_from_one()
-        readings = read_columns(table, self._columns)
+        readings = read_columns(_as_learned(table, self._encoder), self._columns)
         # What one batch showed about a column settles the next batch's doubtful values.
         self._columns = tuple(
             replace(column, convention=reading.convention)
@@ -176,6 +176,16 @@ class Batches:
             self._counts[kind, name] += len(cases)
             if len(examples := self._examples[kind, name]) <= MAX_SHOWN:
                 examples |= dict.fromkeys(cases)
+
+
+def _as_learned(table: Table, encoder: Encoder) -> Table:
+    """Earlier releases learned binary strings as Python prints them, such as b'care'."""
+    for feature in encoder.features:
+        if feature.categories and feature.categories[-1].startswith("b'"):
+            name = table.find(feature.name)
+            printed = table.frame[name].astype(object).map(str, na_action="ignore")
+            table = replace(table, frame=table.frame.assign(**{name: printed}))
+    return table
 
 
 def _stand_in(feature: Feature) -> str:

@@ -1,14 +1,17 @@
 """Each format as its specification defines it."""
 
 import pandas as pd
+import pyarrow as pa
 import pyreadstat
 import pytest
+from pyarrow import parquet
 
 import fairens
 from fairens.errors import InputError
 from fairens.tables.formats.reading import read_table
 from fairens.tables.options import FileOptions
-from fairens.tables.roles import read_groups
+from fairens.tables.roles import read_groups, read_ids
+from support import LOANS
 
 pytestmark = pytest.mark.usefixtures("command_words")
 
@@ -77,3 +80,32 @@ def test_a_sas_table_goes_to_its_own_reader(tmp_path):
     (path := tmp_path / "t.sas7bdat").write_bytes(bytes(2000))
     with pytest.raises(InputError, match=r"not a SAS file .*Invalid file"):
         read_table(path)
+
+
+def test_long_ids_stay_apart_beside_a_blank(tmp_path):
+    ids = [None, *range(10**18, 10**18 + 99)]
+    parquet.write_table(pa.table({"id": ids}), path := tmp_path / "t.parquet")
+    assert read_ids(read_table(path), "id").nunique() == 100
+    frame = pd.DataFrame({"id": pd.array(ids, "Int64")})
+    assert read_ids(read_table(frame), "id").nunique() == 100
+
+
+@pytest.mark.parametrize("kind", ["string_view", "binary", "large_binary", "binary_view"])
+def test_text_of_any_parquet_type_is_decided_on_and_written(cli, loans, kind):
+    cli(f"fit {LOANS} --method logistic --out m")
+    cli("predict m loans.csv --out plain.csv")
+    trades = pa.array(loans["trade"].tolist()).cast(getattr(pa, kind)())
+    parquet.write_table(pa.table(loans).set_column(2, "trade", trades), "t.parquet")
+    for name in ("d.csv", "d.xlsx", "d.parquet"):
+        assert cli(f"predict m t.parquet --out {name}").err == ""
+    for written in (pd.read_csv("d.csv"), pd.read_excel("d.xlsx", engine="openpyxl")):
+        pd.testing.assert_frame_equal(written, pd.read_csv("plain.csv"), check_dtype=False)
+    assert parquet.read_table("d.parquet")["trade"].combine_chunks() == trades
+
+
+def test_a_model_that_learned_printed_bytes_still_knows_them(cli, loans):
+    binary = loans.assign(trade=loans["trade"].str.encode("utf-8"))
+    binary.assign(trade=binary["trade"].map(str)).to_csv("loans.csv", index=False)
+    cli(f"fit {LOANS} --method logistic --out m")
+    model = fairens.load("m")
+    assert model.decide(binary).equals(model.decide(pd.read_csv("loans.csv")))

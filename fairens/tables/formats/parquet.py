@@ -65,6 +65,6 @@ def _parquet_table(batch: pa.Table, schema: pa.Schema, start: int) -> Table:
 
 def _exact_type(kind: pa.DataType) -> pd.ArrowDtype | None:
     """NumPy would round long integers that have blanks among them."""
-    text = pa.types.is_string(kind) or pa.types.is_large_string(kind)
+    text = kind in (pa.string(), pa.large_string(), pa.string_view(), pa.binary_view())
     native = text or pa.types.is_dictionary(kind) or isinstance(kind, pa.BaseExtensionType)
     return None if native else pd.ArrowDtype(kind)

@@ -19,6 +19,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from fairens.errors import InputError
 from fairens.tables.table import Table
+from fairens.tables.values.cells import cell_text
 
 MAX_ROWS = 1_048_575
 MAX_CHARACTERS = 32_767
@@ -129,7 +130,7 @@ def _cell(value: Any) -> tuple[Any, str | None]:
         return _Exact(value), None
     if isinstance(value, date | time | timedelta) and _holds_time(value):
         return value, _TIME_FORMATS.get(type(value), "yyyy-mm-dd hh:mm:ss")
-    return str(value), None
+    return cell_text(value), None
 
 
 def _holds_time(value: Any) -> bool:

@@ -18,6 +18,7 @@ lazy from pyarrow import parquet
 from fairens.errors import InputError
 from fairens.tables.formats.formulas import guard
 from fairens.tables.table import Table
+from fairens.tables.values.cells import cell_text
 lazy from fairens.tables.formats.workbook import write_workbook
 
 SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet")
@@ -85,7 +86,7 @@ def _fields(column: pd.Series, separator: str) -> pa.Array:
 
 
 def as_text(cell: Any) -> str | None:
-    return None if pd.api.types.is_scalar(cell) and pd.isna(cell) else str(cell)
+    return None if pd.api.types.is_scalar(cell) and pd.isna(cell) else cell_text(cell)
 
 
 def _array(column: pd.Series) -> pa.Array:

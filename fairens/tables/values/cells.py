@@ -1,6 +1,7 @@
 """One column's cells as text, and as categories. All work is on its distinct values."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property, lru_cache
 
@@ -186,10 +187,19 @@ def _as_text(values: pd.Index) -> tuple[pa.Array, Mask]:
         texts, numbers = pa.array(values), np.zeros_like(blank)
     else:
         objects = values.astype(object)
-        texts = pa.array([str(value) for value in objects], pa.string())
+        texts = pa.array([cell_text(value) for value in objects], pa.string())
         numbers = np.array([_is_number(value) for value in objects], dtype=bool) & ~blank
     texts = pa.chunked_array(texts).combine_chunks().cast(pa.string())
     return pc.utf8_trim_whitespace(pc.if_else(blank, "", texts)), numbers
+
+
+def cell_text(cell: object) -> str:
+    """Older Parquet writers store text as bytes."""
+    if isinstance(cell, bytes):
+        with suppress(UnicodeError):
+            if "".join((text := cell.decode()).split()).isprintable():
+                return text
+    return str(cell)
 
 
 def _is_number(value: object) -> bool:
