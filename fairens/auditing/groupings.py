@@ -85,7 +85,7 @@ def _periods(table: Table, name: str, options: AuditOptions) -> pd.Series | None
     stated = table.by_column(options.types).get(cells.name)
     if stated == "category":
         return None
-    days = cells.days(stated if stated != "date" else None).values
+    days = cells.days(stated if stated != "date" else None, local=True).values
     dates = pd.Series(np.floor(days).astype("datetime64[D]"), table.frame.index, name=cells.name)
     spellings = (dates.dt.strftime(form).astype("category") for form in ("%Y-%m-%d", "%Y-%m"))
     few = (spelling for spelling in spellings if spelling.nunique() <= MAX_PERIODS)

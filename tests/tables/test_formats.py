@@ -109,3 +109,16 @@ def test_a_model_that_learned_printed_bytes_still_knows_them(cli, loans):
     cli(f"fit {LOANS} --method logistic --out m")
     model = fairens.load("m")
     assert model.decide(binary).equals(model.decide(pd.read_csv("loans.csv")))
+
+
+@pytest.mark.parametrize("zone", ["America/Los_Angeles", "Asia/Kolkata"])
+def test_a_time_lies_in_the_month_of_its_own_zone(tmp_path, zone):
+    when = pd.date_range("2024-01-01 01:00", "2024-02-29 23:00", freq="2h", tz=zone)
+    frame = pd.DataFrame({"when": when, "g": list("aabb") * 180, "y": [0, 1] * 360})
+    frame.to_parquet(tmp_path / "t.parquet"), frame.to_csv(tmp_path / "t.csv", index=False)
+    for data in (frame, tmp_path / "t.parquet", tmp_path / "t.csv"):
+        within = fairens.audit(data, prediction="y", positive=1, group="g", within="when").within
+        assert within.set_index("value")["rows"].to_dict() == {"2024-01": 372, "2024-02": 348}
+    # A model's feature is the moment itself, as saved models learned it.
+    days = read_table(frame).cells("when").days().values
+    assert days[0] == pytest.approx(when[0].timestamp() / 86_400, abs=1e-6)

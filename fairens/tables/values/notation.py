@@ -100,6 +100,10 @@ def _floats(texts: pa.Array, mark: str) -> Floats:
     return np.asarray(pc.replace_substring(texts, mark, ".").cast(pa.float64()))
 
 
+def without_zones(texts: pa.Array) -> pa.Array:
+    return rewrite(texts, (r"(:\d\d(?:\.\d+)?) ?(?:z|[+-]\d\d(?::?\d\d)?)$", r"\1"))
+
+
 def parse_days(texts: pa.Array, order: str) -> Floats:
     """Days since 1970, with `order` for dates such as 01/02/2024; NaN where a text is not one."""
     days = np.full(len(texts), np.nan)

@@ -89,9 +89,13 @@ class Quantities(ColumnCells):
         notices += self._check_unit(values, unit, known_unit)
         return Parsed(values[self.codes], mark, notices, unit)
 
-    def days(self, known_order: str | None = None) -> Parsed:
-        """Read dates as days since 1970. `known_order` was stated, or used by the training file."""
-        readings = {order: notation.parse_days(self.texts, order) for order in DATE_ORDERS}
+    def days(self, known_order: str | None = None, *, local: bool = False) -> Parsed:
+        """Read dates as days since 1970. `known_order` was stated, or used by the training file.
+
+        A time with a zone is a moment, counted in UTC, or else by its `local` calendar and clock.
+        """
+        texts = notation.without_zones(self.texts) if local else self.texts
+        readings = {order: notation.parse_days(texts, order) for order in DATE_ORDERS}
         hint = "day-first" if self.contains(".") else None  # as in 31.01.2024
         advice = "write dates as 2024-01-31"
         values, order, notices, _ = self._settle(
