@@ -1,9 +1,13 @@
 """Each format as its specification defines it."""
 
+from contextlib import contextmanager
+from zipfile import ZipFile
+
 import pandas as pd
 import pyarrow as pa
 import pyreadstat
 import pytest
+import xlsxwriter
 from pyarrow import parquet
 
 import fairens
@@ -122,3 +126,71 @@ def test_a_time_lies_in_the_month_of_its_own_zone(tmp_path, zone):
     # A model's feature is the moment itself, as saved models learned it.
     days = read_table(frame).cells("when").days().values
     assert days[0] == pytest.approx(when[0].timestamp() / 86_400, abs=1e-6)
+
+
+@contextmanager
+def workbook(path, **settings):
+    with xlsxwriter.Workbook(path, settings | {"default_date_format": "d mmm yy"}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["a", "b", "c"])
+        sheet.write_column(1, 2, [1, 2, 3])
+        yield sheet
+
+
+def test_formulas_that_were_never_calculated_are_refused(tmp_path):
+    with workbook(path := tmp_path / "t.xlsx") as sheet:
+        for row in (1, 2, 3):
+            sheet.write_formula(row, 0, f"=C{row + 1}*2")
+            sheet.write_formula(row, 1, f"=C{row + 1}-1", value=row - 1)
+    table = read_table(path)
+    assert table.cells("b").numbers().values.tolist() == [0, 1, 2]
+    with pytest.raises(InputError, match="'a', line 2 holds a formula with no saved value"):
+        table.cells("a")
+
+
+@pytest.mark.parametrize(("from_1904", "serial"), [(False, 45003.5), (True, 43541.5)])
+def test_a_serial_among_dates_is_a_date(tmp_path, from_1904, serial):
+    first, last = pd.Timestamp("2023-03-17"), pd.Timestamp("2023-03-19")
+    with workbook(path := tmp_path / "t.xlsx", date_1904=from_1904) as sheet:
+        sheet.write_column(1, 0, [first, serial, last])
+        sheet.write_column(1, 1, [45_000, first, 52_000])
+    table = read_table(path)
+    assert table.cells("a").days().values.tolist() == [19_433, 19_434.5, 19_435]
+    assert table.cells("b").kind == "number"
+
+
+def test_hidden_rows_are_read_with_a_notice(tmp_path):
+    with workbook(path := tmp_path / "t.xlsx") as sheet:
+        sheet.write_column(1, 0, "xyz"), sheet.write_column(1, 1, "xyz")
+        sheet.set_row(2, options={"hidden": True}), sheet.set_row(9, options={"hidden": True})
+    table = read_table(path)
+    assert (len(table), table.notices) == (3, ("Hidden rows are read like the others (line 3).",))
+
+
+def test_a_stray_cell_is_refused_before_the_sheet_is_laid_out(tmp_path):
+    with workbook(path := tmp_path / "t.xlsx") as sheet:
+        sheet.write("CP100000", 1)
+    with pytest.raises(InputError, match="row 100,000 and column 94, but is nearly empty"):
+        read_table(path)
+
+
+def test_an_opendocument_sheet_is_as_large_as_its_values_reach(tmp_path):
+    def ending_in(rows):
+        pd.DataFrame({"a": [1, 2]}).to_excel(
+            plain := tmp_path / "plain.ods", index=False, engine="odf"
+        )
+        with ZipFile(plain) as parts, ZipFile(path := tmp_path / "t.ods", "w") as edited:
+            for name in parts.namelist():
+                end = b"</table:table>"
+                edited.writestr(name, parts.read(name).replace(end, rows.encode() + end))
+        return read_table(path)
+
+    gap = '<table:table-cell table:number-columns-repeated="90"/>'
+    empty = f'<table:table-row table:number-rows-repeated="100000">{gap}</table:table-row>'
+    value = '<table:table-cell office:value-type="float" office:value="3"/>'
+    hidden = ending_in(
+        f'<table:table-row table:visibility="filter">{value}</table:table-row>{empty}'
+    )
+    assert (len(hidden), "hidden rows" in hidden.notices[0]) == (3, True)
+    with pytest.raises(InputError, match="row 100,000 and column 90, but is nearly empty"):
+        ending_in(f"{empty}<table:table-row>{gap}{value}</table:table-row>")
