@@ -2,12 +2,14 @@
 
 import os
 import stat
+from codecs import BOM_BE, BOM_LE
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from hashlib import file_digest
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
+lazy from zipfile import BadZipFile, ZipFile
 
 lazy from bs4 import UnicodeDammit
 
@@ -15,6 +17,11 @@ from fairens.errors import InputError
 from fairens.spelling import option
 
 PACKERS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}  # each suffix's module
+MODEL, _TEXT = "a fairens model", "a text file"
+_KINDS = {".xlsx": "an Excel workbook", ".parquet": "a Parquet file", ".gz": "a gzip file"}
+# What tells a kind: a part of a zip archive, or the first bytes. Text in UTF-16 holds zeros.
+_PARTS = {"fairens.json": MODEL, "xl/workbook.xml": _KINDS[".xlsx"]}
+_MARKS = {b"PAR1": _KINDS[".parquet"], b"\x1f\x8b": _KINDS[".gz"], BOM_LE: _TEXT, BOM_BE: _TEXT}
 
 
 def write_files(contents: Mapping[Path, str | bytes], *, private: bool = False) -> None:
@@ -73,6 +80,26 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
             raise InputError(
                 f"{output} is an input of this command; choose another {option('out')}"
             )
+
+
+def refuse_other_kind(path: Path, kind: str | None = None) -> None:
+    """Raise where an output would replace a file that is not of this kind, or of its suffix's."""
+    kind = kind or _KINDS.get(path.suffix.lower(), _TEXT)
+    if path.is_file() and path.stat().st_size and _kind_of(path) != kind:
+        raise InputError(
+            f"{path} exists and is not {kind}; delete it, or choose another {option('out')}"
+        )
+
+
+def _kind_of(path: Path) -> str | None:
+    with path.open("rb") as file:
+        start = file.read(1024)
+    if start.startswith(b"PK\3\4"):
+        with suppress(BadZipFile), ZipFile(path) as archive:
+            return next((_PARTS[name] for name in archive.namelist() if name in _PARTS), None)
+        return None
+    marked = (kind for mark, kind in _MARKS.items() if start.startswith(mark))
+    return next(marked, None if b"\0" in start else _TEXT)
 
 
 def encoding_of(content: bytes) -> str:

@@ -23,13 +23,13 @@ lazy from fairens.experiment.config.plugin_files import plugin_files
 lazy from fairens.experiment.job import Changes, Job, plan_jobs
 lazy from fairens.experiment.run.runner import open_workers
 lazy from fairens.experiment.run.workers import Workers
-lazy from fairens.files import write_files
+lazy from fairens.files import refuse_other_kind, write_files
 lazy from fairens.reproduction.studies import run_studies
 lazy from fairens.reproduction.verify import verify_results
 lazy from fairens.serving.describe import as_document, facts_of
 lazy from fairens.serving.model_file import load
 lazy from fairens.serving.predict import predict_table
-lazy from fairens.tables.formats.writing import table_bytes
+lazy from fairens.tables.formats.writing import check_suffix, table_bytes
 lazy from fairens.training.compare import plan_comparison
 lazy from fairens.training.fit import fit_table
 
@@ -235,6 +235,8 @@ def export(
       fairens export census --out census.csv
     """
 
+    check_suffix(out)
+    refuse_other_kind(out)
     table = load_dataset(dataset).to_frame()
     write_files({out: table_bytes(table, out)})
     print(f"Wrote {len(table):,} rows to {out}; the label is {table.columns[-1]!r}.")

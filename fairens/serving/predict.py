@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairens.errors import counted
-from fairens.files import refuse_overwriting, replacing
+from fairens.files import refuse_other_kind, refuse_overwriting, replacing
 from fairens.serving.model import Model
 from fairens.serving.model_file import load
 from fairens.serving.new_rows import Batches
@@ -28,6 +28,7 @@ def predict_table(
     """Return a line that sums up what was written, and notices."""
     refuse_overwriting([out], [model_path, data])
     check_suffix(out)
+    refuse_other_kind(out)
     model = load(model_path)
     batches, notices = Batches(model.input), dict[str, None]()
     rows = selected = 0

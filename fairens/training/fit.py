@@ -22,7 +22,7 @@ from fairens.experiment.splits import SplitSettings
 from fairens.fairness.goal import DEFAULT_GAP, Bounds, Goal
 from fairens.fairness.judging import Judgement
 from fairens.fairness.policies import unrefuted
-from fairens.files import checksum, refuse_overwriting
+from fairens.files import MODEL, checksum, refuse_other_kind, refuse_overwriting
 from fairens.parameters import takes
 from fairens.predictors.export import check_savable, export
 from fairens.serving.description import Description
@@ -56,6 +56,7 @@ def fit_table(
 ) -> FitResult:
     """Save a model in `out`, even one that misses its bound."""
     refuse_overwriting([out], [source.path])
+    refuse_other_kind(out, MODEL)
     spec = _spec(method, params, goal, source)
     takes_bound = takes(spec.factory, "max_gap")
     stated = goal.max_gap is not None or goal.min_ratio is not None

@@ -25,6 +25,7 @@ from fairens.files import write_files
 from fairens.serving.predict import predict_table
 from fairens.tables.formats import delimited, workbook
 from fairens.tables.formats import parquet as parquet_reader
+from fairens.tables.formats.writing import table_bytes
 from fairens.tables.options import FileOptions
 
 FORMATS = ["csv", "tsv", "csv.gz", "xlsx", "parquet"]
@@ -184,10 +185,11 @@ def test_a_header_comes_back_as_it_was_written(folder):
 def test_what_a_format_cannot_hold_is_refused(folder, monkeypatch, text, wanted, reason):
     monkeypatch.setattr(workbook, "MAX_ROWS", 2)
     (folder / "in.csv").write_text(text)
-    (folder / f"out.{wanted}").write_text("earlier")
+    out = folder / f"out.{wanted}"
+    out.write_bytes(earlier := table_bytes(pd.DataFrame({"a": [1]}), out))
     with pytest.raises(InputError, match=reason):
         decide(folder, "csv", wanted)
-    assert (folder / f"out.{wanted}").read_text() == "earlier"
+    assert out.read_bytes() == earlier
     assert not list(folder.glob(".*"))
 
 
