@@ -1,7 +1,10 @@
 """Reading a file's text, and writing files whole or not at all."""
 
 import os
+import shutil
+import signal
 import stat
+import threading
 from codecs import BOM_BE, BOM_LE
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -22,6 +25,8 @@ _KINDS = {".xlsx": "an Excel workbook", ".parquet": "a Parquet file", ".gz": "a 
 # What tells a kind: a part of a zip archive, or the first bytes. Text in UTF-16 holds zeros.
 _PARTS = {"fairens.json": MODEL, "xl/workbook.xml": _KINDS[".xlsx"]}
 _MARKS = {b"PAR1": _KINDS[".parquet"], b"\x1f\x8b": _KINDS[".gz"], BOM_LE: _TEXT, BOM_BE: _TEXT}
+_STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
+_DRAFTS: set[Path] = set()
 
 
 def write_files(contents: Mapping[Path, str | bytes], *, private: bool = False) -> None:
@@ -42,8 +47,9 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     Only its owner can ever read a `private` file.
     """
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".{uuid4().hex}.part"
+    cleanup = ExitStack()
     try:
+        draft = cleanup.enter_context(draft_in(target.parent))
         target.parent.mkdir(parents=True, exist_ok=True)
         old = target.stat() if target.exists() else None
         if old and not stat.S_ISREG(old.st_mode):
@@ -63,8 +69,42 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from error
     finally:
-        with suppress(OSError):
-            draft.unlink()
+        cleanup.close()
+
+
+@contextmanager
+def draft_in(folder: Path) -> Iterator[Path]:
+    """A path for a file or folder that goes when the block ends, or a signal stops the process.
+
+    Only the main thread can handle a signal. One that the program handles or ignores is left alone.
+    """
+    draft = folder / f".{uuid4().hex}.part"
+    main = threading.current_thread() is threading.main_thread()
+    stops = [stop for stop in _STOPS if main and signal.getsignal(stop) == signal.SIG_DFL]
+    _DRAFTS.add(draft)
+    try:
+        for stop in stops:
+            signal.signal(stop, _stop)
+        yield draft
+    finally:
+        _remove(draft)
+        _DRAFTS.discard(draft)
+        for stop in stops:
+            signal.signal(stop, signal.SIG_DFL)
+
+
+def _stop(number: int, frame: object) -> None:
+    for draft in tuple(_DRAFTS):
+        _remove(draft)
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    os._exit(128 + number)  # a container's first process outlives that
+
+
+def _remove(draft: Path) -> None:
+    shutil.rmtree(draft, ignore_errors=True)
+    with suppress(OSError):
+        draft.unlink()
 
 
 def table_name(path: Path) -> str:

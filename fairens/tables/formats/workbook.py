@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import cache
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -18,6 +18,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from fairens.errors import InputError
+from fairens.files import draft_in
 from fairens.tables.table import Table
 from fairens.tables.values.cells import cell_text
 
@@ -40,11 +41,10 @@ def write_workbook(batches: Iterable[Table], header: list[str], path: Path, file
         return InputError(f"cannot write {path}: {reason}; write a .csv file instead")
 
     # Rows wait on disk: beside the output if possible, as a container may have no other place.
-    beside = path.parent if os.access(path.parent, os.W_OK) else None
+    beside = path.parent if os.access(path.parent, os.W_OK) else Path(gettempdir())
     with ExitStack() as stack:
-        folder = stack.enter_context(
-            TemporaryDirectory(prefix=".", dir=beside, ignore_cleanup_errors=True)
-        )
+        folder = stack.enter_context(draft_in(beside))
+        folder.mkdir(0o700)
         settings = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
         book = Workbook(content := BytesIO(), settings)
         sheet, row = book.add_worksheet(), 0
