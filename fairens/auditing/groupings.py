@@ -80,10 +80,10 @@ def _part_column(table: Table, name: str, options: AuditOptions) -> pd.Series:
 def _periods(table: Table, name: str, options: AuditOptions) -> pd.Series | None:
     """A column of many dates as months, or else years: one day has too few people to judge."""
     cells = table.cells(name)
-    if cells.kind != "date" or len(cells.categories().categories) <= MAX_PERIODS:
-        return None
     stated = table.by_column(options.types).get(cells.name)
-    if stated == "category":
+    serials = stated == "date" and cells.kind == "number"
+    many = cells.kind == "date" and len(cells.categories().categories) > MAX_PERIODS
+    if stated == "category" or not (many or serials):
         return None
     days = cells.days(stated if stated != "date" else None, local=True).values
     dates = pd.Series(np.floor(days).astype("datetime64[D]"), table.frame.index, name=cells.name)

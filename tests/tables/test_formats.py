@@ -194,3 +194,13 @@ def test_an_opendocument_sheet_is_as_large_as_its_values_reach(tmp_path):
     assert (len(hidden), "hidden rows" in hidden.notices[0]) == (3, True)
     with pytest.raises(InputError, match="row 100,000 and column 90, but is nearly empty"):
         ending_in(f"{empty}<table:table-row>{gap}{value}</table:table-row>")
+
+
+def test_a_column_of_serials_is_read_as_dates_once_it_is_said_to_hold_them():
+    frame = pd.DataFrame({"day": range(45_292, 45_352), "g": list("aabb") * 15, "y": [0, 1] * 30})
+    roles = {"prediction": "y", "positive": 1, "group": "g", "within": "day"}
+    within = fairens.audit(frame, types={"day": "date"}, **roles).within
+    assert within.set_index("value")["rows"].to_dict() == {"2024-01": 31, "2024-02": 29}
+    assert "serial for 2024-01-01" in read_table(frame).cells("day").days().notices[0]
+    with pytest.raises(InputError, match="'2024' is not a full date"):
+        read_table(pd.DataFrame({"year": [2024, 2025]})).cells("year").days()

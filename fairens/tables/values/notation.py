@@ -15,6 +15,7 @@ BLANK_AMONG_NUMBERS = r"|na|n/a|nan|nat|null|<na>|\?|#n/a|#getting_data|#[^ 1-9]
 CURRENCY = r"\p{Sc}"
 POINT_PROOF = r"^-?(0\.\d|\d+\.(\d\d?|\d{4,})$|\d{4,}\.)"  # a point that cannot part thousands
 CENTURY = "1940 to 2039"
+SERIAL, SERIAL_OF_1970 = r"[1-9]\d{4}([.,]\d+)?", 25_569  # Excel's count of days, from 1927 on
 
 _CODES = "usd|eur|gbp|chf|cad|aud|jpy|inr|sek|nok|dkk|pln"
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"

@@ -94,6 +94,8 @@ class Quantities(ColumnCells):
 
         A time with a zone is a moment, counted in UTC, or else by its `local` calendar and clock.
         """
+        if self.kind == "number" and matching(self.texts, notation.SERIAL)[self.filled].all():
+            return self._serial_days(known_order)
         texts = notation.without_zones(self.texts) if local else self.texts
         readings = {order: notation.parse_days(texts, order) for order in DATE_ORDERS}
         hint = "day-first" if self.contains(".") else None  # as in 31.01.2024
@@ -113,6 +115,14 @@ class Quantities(ColumnCells):
                 f"{notation.CENTURY}. If that is the wrong century, {advice}."
             )
         return Parsed(values[self.codes], order, notices)
+
+    def _serial_days(self, order: str | None) -> Parsed:
+        """A column that is known to hold dates, which have lost their format."""
+        days = self.numbers().values - notation.SERIAL_OF_1970
+        day = np.datetime64(int(days[self.filled[self.codes].argmax()] // 1), "D")
+        return Parsed(
+            days, order, [f"In {self.first(self.filled)} was read as Excel's serial for {day}."]
+        )
 
     def banded(self, numbers: Floats, cuts: Sequence[float]) -> pd.Categorical:
         """Cut the numbers into bands, each of which includes its lower edge."""
