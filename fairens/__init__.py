@@ -12,6 +12,7 @@ lazy from fairens.methods.case_based.classifier import CaseBasedClassifier
 lazy from fairens.methods.case_based.fairret import FairRetClassifier
 lazy from fairens.methods.parity.classifier import ParityClassifier
 lazy from fairens.methods.parity.knn import ParityNeighborsClassifier
+lazy from fairens.methods.parity.retrained import RetrainedClassifier
 lazy from fairens.methods.parity.score import ScoreClassifier
 lazy from fairens.methods.prejudice_remover import PrejudiceRemoverClassifier
 lazy from fairens.metrics import eo_scorer, sd_scorer
@@ -32,6 +33,7 @@ __all__ = [
     "ParityNeighborsClassifier",
     "PrejudiceRemoverClassifier",
     "Results",
+    "RetrainedClassifier",
     "ScoreClassifier",
     "SituationBoostClassifier",
     "audit",

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 ROOT = Path(__file__).parents[1]
 FAIRENS = [sys.executable, "-m", "fairens"]
@@ -96,3 +97,30 @@ class Gated(LogisticRegression):
             time.sleep(0.02)
         return super().fit(X, y)
 """
+
+
+FORMS = {
+    "smooth": lambda X: X,
+    "banded": lambda X: np.column_stack([X[:, 0].round().clip(-2, 2), X[:, 1:3] > 0]),
+    "banded, with noise": lambda X: np.column_stack([FORMS["banded"](X), X[:, 3]]),
+    "tick-boxes": lambda X: np.column_stack([X[:, :3] > -0.5, X > 0.5]) * 1.0,
+}
+
+
+def applicants(rows, seed, form="smooth", groups=2, kept=False):
+    random = np.random.default_rng(seed)
+    group = random.integers(0, groups, rows)
+    X = random.normal(size=(rows, 4)) + np.outer(group / (groups - 1) - 0.5, [0.8, 0, 2, 0])
+    y = random.random(rows) < expit(1.5 * X[:, 0] - X[:, 1])
+    return np.column_stack([FORMS[form](X), *[group] * kept]), y, group
+
+
+def rates(decisions, group):
+    return np.bincount(group, decisions) / np.bincount(group)
+
+
+def covers(model, X, group):
+    """Whether the interval holds the true gap of the two groups that it is about."""
+    pair, true = model.judgements_[0].widest, rates(model.predict(X), group)
+    low, high = model.gap_interval_
+    return low <= true[int(pair.other)] - true[int(pair.group)] <= high

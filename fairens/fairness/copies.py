@@ -35,6 +35,10 @@ class Units(NamedTuple):
     people: Indices | None
     common: Mask
 
+    def of(self, rows: Indices) -> Units:
+        people = None if self.people is None else self.people[rows]
+        return Units(pd.factorize(self.together[rows])[0], people, self.common[rows])
+
 
 def find_units(X: Any, outcomes: Indices, ids: Any = None) -> Units:
     """Join the rows that share an id, and those that repeat another's features.

@@ -55,7 +55,7 @@ def shifted_columns(columns: Sequence[Column], tally: Floats) -> Iterator[str]:
     """A notice for each column whose numbers nearly all lie in one tail of the training rows'."""
     given, *tails = tally
     for side, counts, decile in zip(("below", "above"), tails, (1, 2), strict=True):
-        for at in np.flatnonzero((given >= MIN_ROWS) & (counts >= SHIFTED_SHARE * given)):
+        for at in np.flatnonzero((given >= MIN_ROWS) & (counts >= SHIFTED_SHARE * given)).tolist():
             yield (
                 f"Column {columns[at].name!r} is {side} {columns[at].extent[decile]:,g} in "
                 f"{counts[at] / given[at]:.0%} of these rows, but in at most a tenth of the "

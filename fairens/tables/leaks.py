@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fairens.errors import InputError, listing
-from fairens.fairness.groups import Floats, Mask
+from fairens.fairness.groups import Floats, Indices, Mask
 from fairens.spelling import option
 
 # Limits on the balanced error of the best rule on one column, which is a half for a blind guess.
@@ -76,13 +76,13 @@ def balanced_errors(features: pd.DataFrame, yes: Mask, no: Mask) -> dict[str, fl
     return errors
 
 
-def _wrong_by_value(counts: Floats, sizes: Floats) -> Floats:
+def _wrong_by_value(counts: Indices, sizes: Indices) -> Floats:
     """Each side's errors, where a row is judged by the other rows that have its value."""
     lead = np.sign((counts - 1) * sizes[::-1] - counts[::-1] * sizes)
     return (counts * (1 - lead) / 2).sum(axis=1, keepdims=True)
 
 
-def _wrong_by_threshold(counts: Floats, sizes: Floats) -> Floats:
+def _wrong_by_threshold(counts: Indices, sizes: Indices) -> Floats:
     """Each side's errors for every threshold, in both directions, with blanks on either side."""
     below = np.hstack([counts.cumsum(axis=1), counts.cumsum(axis=1) - counts[:, :1]])
     above = sizes - below

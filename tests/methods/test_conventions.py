@@ -22,6 +22,7 @@ ESTIMATORS = [
     fairens.ParityNeighborsClassifier(9),
     fairens.PrejudiceRemoverClassifier(),
     fairens.SituationBoostClassifier(n_estimators=5),
+    fairens.RetrainedClassifier(LogisticRegression()),
 ]
 each_estimator = pytest.mark.parametrize("model", ESTIMATORS, ids=lambda each: type(each).__name__)
 

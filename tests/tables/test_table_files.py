@@ -201,7 +201,7 @@ def test_an_unknown_output_format_is_refused():
 
 def test_reading_imports_no_heavy_library():
     heavy = "{'sklearn', 'scipy', 'matplotlib', 'openpyxl'}"
-    code = f"import sys, fairens.datasets.user_table; assert not {heavy} & set(sys.modules)"
+    code = f"import sys, fairens.serving.predict; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -1,127 +1,39 @@
-"""What the two parity estimators share: the goal, the correction and the trade-off curve."""
+"""What the two parity estimators share: the correction and the trade-off curve."""
 
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from pydantic import WrapValidator
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from fairens.errors import listing
-from fairens.fairness.constraints import CRITERIA
-from fairens.fairness.copies import Units, find_units
-from fairens.fairness.goal import Goal
-from fairens.fairness.groups import Floats, check_in_step
-from fairens.fairness.judging import Judgement, Verdict
-from fairens.methods.base import FairClassifier, warn
+from fairens.fairness.copies import Units
+from fairens.fairness.groups import Floats
+from fairens.methods.base import warn
+from fairens.methods.parity.bounded import BoundedClassifier
+from fairens.methods.parity.evidence import Evidence
 from fairens.methods.parity.held_out import HeldOut, Targets
-from fairens.methods.parity.inputs import check_inferred, inferred_groups, is_one_score
+from fairens.methods.parity.inputs import is_one_score
 from fairens.methods.parity.policy import correct
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.methods.parity.shortfall import explain
-from fairens.neighbors.search import NeighborSearch
-from fairens.spelling import option
-
-
-def _one_or_several(value: Any, check: Any) -> Any:
-    return [check(item) for item in value] if isinstance(value, list | tuple) else check(value)
-
-
-if TYPE_CHECKING:
-    Criterion = str | Sequence[str]
-else:
-    Criterion = Annotated[Literal[*CRITERIA], WrapValidator(_one_or_several)]
 
 CURVE_POINTS = 21
 ROWS = {None: "rows", True: "positive rows", False: "negative rows"}
 
 
-class BaseParity(FairClassifier):
+class BaseParity(BoundedClassifier):
     """Corrects a model's scores by the least that keeps the bounds.
 
     A subclass writes `_hold_out`, which trains and scores the training rows, and `_scores`.
     """
 
-    __metadata_request__fit: ClassVar = {"ids": True, "group_probability": True}
-
     shared_parameter = "max_gap"
     max_gap: float | None
-    favourable: Any
     _shortfall: str | None  # worded on first use
-
-    def fit(  # type: ignore[override]
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sensitive_features: Any = None,
-        sample_weight: ArrayLike | None = None,
-        ids: ArrayLike | None = None,
-        *,
-        group_probability: Any = None,
-        search: NeighborSearch | None = None,
-    ) -> Self:
-        """Learn the scores, and the correction that keeps the bounds.
-
-        Parameters
-        ----------
-        X : array-like of shape (rows, features)
-        y : array-like of shape (rows,)
-            Two or more labels, of any type.
-        sensitive_features : array-like of shape (rows,) or (rows, attributes)
-            Each row's group. A row whose group is an unknown, such as "Prefer not to say", helps
-            to predict the label but enters no bound.
-        sample_weight : array-like of shape (rows,), optional
-            Survey weights, for the learners and for every rate.
-        ids : array-like of shape (rows,), optional
-            Rows with one value are one person. They stay together, as copies of a row always do.
-        group_probability : DataFrame or array-like of shape (rows, groups), optional
-            In place of `sensitive_features`: each row's probability of being in each group. What
-            they leave of 1 is one more group. No feature may have gone into them.
-        search : NeighborSearch, optional
-            A search over the same `X`, which lets several models share their neighbours.
-
-        Returns
-        -------
-        self
-
-        Examples
-        --------
-        >>> import fairens
-        >>> data = fairens.load_dataset("crime")
-        >>> model = fairens.ParityClassifier(max_gap=0.3)
-        >>> model.fit(data.features, data.labels, sensitive_features=data.groups).bound_met_
-        True
-        """
-        self._check_parameters()
-        given = {"sensitive_features": sensitive_features, "sample_weight": sample_weight}
-        check_in_step(X=X, y=y, **given, ids=ids, group_probability=group_probability)
-        features = self._check_features(X, reset=True)
-        labels = self._check_targets(y)
-        weights = self._check_weights(sample_weight)
-        if group_probability is not None:
-            if sensitive_features is not None:
-                raise ValueError("give sensitive_features or group_probability, not both")
-            sensitive_features = inferred_groups(group_probability)
-        groups = self._check_groups(sensitive_features, len(labels))
-        check_inferred(groups, X if isinstance(X, pd.DataFrame) else features, self._goal)
-        if weights is not None:
-            groups = groups.among(weights > 0)
-        groups = groups.for_correction().by_first_row()
-        self._check_search(search, features)
-
-        count = len(self.classes_)
-        units = find_units(features, (groups.codes + 1) * count + labels, ids)
-        wanted, separately = self._favourable_class(), self._goal.separately
-        targets = Targets(labels, count, groups, separately, wanted, weights, units.people)
-        held_out = self._hold_out(features, targets, self._cells(targets), units, search)
-        self.held_out_ = replace(held_out, one_score=is_one_score(features, held_out.scores))
-        self._solve()
-        self._warn_of_shortfall()
-        return self
 
     def at(self, max_gap: float | None = None, *, min_ratio: float | None = None) -> Self:
         """The model that a fit with another bound would have given, without training again.
@@ -217,38 +129,21 @@ class BaseParity(FairClassifier):
         return probabilities[1] - probabilities[0] if len(probabilities) == 2 else probabilities.T
 
     @property
-    def order_(self) -> float:
-        """How often an approved row is a stronger case than a declined one of its group."""
-        return self._solution.evidence.order
-
-    @property
-    def judgements_(self) -> list[Judgement]:
-        """What the training rows show of each bound."""
-        return self._solution.evidence.judgements
-
-    @property
-    def verdict_(self) -> Verdict:
-        """How the gaps' intervals stand to the bounds."""
-        return self._solution.evidence.verdict
-
-    @property
-    def gap_interval_(self) -> tuple[float, float]:
-        """A 95% interval for the true gap between the two groups that set `gap_`."""
-        return self._solution.evidence.gap_interval
-
-    @property
-    def impact_ratio_(self) -> float:
-        """The lowest group's rate of the favourable outcome over the highest's, when held out."""
-        evidence = self._solution.evidence
-        ratios = replace(evidence, goal=Goal(min_ratio=1.0, separately=evidence.goal.separately))
-        return min(judgement.observed for judgement in ratios.judgements)
-
-    @property
     def shortfall_(self) -> str:
         """Why the goal was not reached, and what would reach it. Empty where it was."""
         if self._shortfall is None:
             self._shortfall = explain(self.held_out_, self._solution.evidence.goal, self._solution)
         return self._shortfall
+
+    @property
+    def _evidence(self) -> Evidence:
+        return self._solution.evidence
+
+    def _fit_to(self, X: Any, targets: Targets, units: Units, search: Any) -> None:
+        held_out = self._hold_out(X, targets, self._cells(targets), units, search)
+        self.held_out_ = replace(held_out, one_score=is_one_score(X, held_out.scores))
+        self._solve()
+        self._warn_of_shortfall()
 
     def _hold_out(
         self, X: Any, targets: Targets, cells: Sequence[Cells], units: Units, search: Any
@@ -266,33 +161,6 @@ class BaseParity(FairClassifier):
         utilities = rule.utilities(scores)
         lowest = utilities.min(axis=0, where=np.isfinite(utilities), initial=np.inf)
         return np.maximum(utilities, lowest - 1).T
-
-    @property
-    def _goal(self) -> Goal:
-        return Goal.of(self.get_params(deep=False)).with_default_gap(0.0)
-
-    @property
-    def _class_order(self) -> NDArray[Any]:
-        """The labels as the correction numbers them: of two, the positive one is second."""
-        return self.classes_ if self.positive_index_ else self.classes_[::-1]
-
-    def _check_targets(self, y: Any) -> NDArray[np.intp]:
-        y = self._check_classes(y)
-        if len(self.classes_) == 2:
-            return (y == self.classes_[self.positive_index_]).astype(np.intp)
-        self.positive_index_ = len(self.classes_) - 1
-        for name in {"selection_rate", "false_negative_cost"} & self._goal.stated().keys():
-            raise ValueError(f"{option(name)} is for two classes; y has {len(self.classes_)}")
-        return self.classes_.searchsorted(y)
-
-    def _favourable_class(self) -> int | None:
-        classes = self._class_order.tolist()
-        if self.favourable is None and len(classes) == 2:
-            return 1
-        wanted = self.pos_label if self.favourable is None else self.favourable
-        if wanted is not None and wanted not in classes:
-            raise ValueError(f"favourable {wanted!r} is not among {listing(self.classes_)}")
-        return None if wanted is None else classes.index(wanted)
 
     def _cells(self, targets: Targets) -> list[Cells]:
         """Those whose rates the goal bounds. Each needs rows in two groups at least."""

@@ -13,8 +13,9 @@ from fairens.fairness.goal import MIN_ORDER
 from fairens.fairness.groups import Floats
 from fairens.methods.base import Learner
 from fairens.methods.parity import learners
-from fairens.methods.parity.base import BaseParity, Criterion
+from fairens.methods.parity.base import BaseParity
 from fairens.methods.parity.boosted_trees import fold_count
+from fairens.methods.parity.bounded import Criterion
 from fairens.methods.parity.cross_fitting import FOLDS, Splitter
 from fairens.methods.parity.held_out import ByFolds, HeldOut, Targets
 from fairens.methods.parity.lookup import GroupLookup
@@ -240,8 +241,7 @@ class ParityClassifier(BaseParity):
     @property
     def _cutoffs(self) -> Floats:
         """For each training row, the probability or score at which its margin reaches zero."""
-        low, high = self._solution.rule.margin_ends(self.held_out_.scores)
-        cutoffs = np.where(high > low, low / np.minimum(low - high, -1e-300), low <= 0)
+        cutoffs = self._solution.rule.thresholds(self.held_out_.scores)
         return self._score.score._scores_at(cutoffs) if self._score else cutoffs
 
     @property

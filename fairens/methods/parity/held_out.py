@@ -36,6 +36,12 @@ class Targets:
     people: Indices | None = None
     _cells: dict[Cells, Groups] = field(default_factory=dict, init=False)
 
+    def __getitem__(self, rows: Indices) -> Targets:
+        weights = None if self.weights is None else self.weights[rows]
+        people = None if self.people is None else self.people[rows]
+        groups, labels = self.groups[rows].by_first_row(), self.labels[rows]
+        return replace(self, labels=labels, groups=groups, weights=weights, people=people)
+
     def requirements(self, goal: Goal) -> list[Requirement]:
         """The goal's constraints, for the positive class of two or for each of several."""
         groupings, requirements = self.groups.compared(self.separately), []

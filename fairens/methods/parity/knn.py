@@ -9,7 +9,8 @@ from fairens.fairness.copies import Units
 from fairens.fairness.goal import MIN_ORDER
 from fairens.fairness.groups import Floats, Indices
 from fairens.methods.case_based.base import NeighborClassifier
-from fairens.methods.parity.base import BaseParity, Criterion
+from fairens.methods.parity.base import BaseParity
+from fairens.methods.parity.bounded import Criterion
 from fairens.methods.parity.held_out import HeldOut, Targets
 from fairens.methods.parity.rule import Cells, Scores
 from fairens.neighbors.search import NeighborSearch, neighbor_graph

@@ -49,14 +49,22 @@ def trainer(
     learner: Any, X: Any, y: np.ndarray, weights: Floats | None, seed: int | None
 ) -> Trainer:
     """Fits a copy of the learner to some of the rows."""
-    argument = None if weights is None else _weight_argument(learner)
+    if weights is not None and not weight_argument(learner):
+        name = type(learner[-1] if isinstance(learner, Pipeline) else learner).__name__
+        warn(f"{name} takes no sample_weight, so only the correction is weighted")
+        weights = None
 
     def train(rows: Indices, held_out: Indices) -> Any:
-        extras = {argument: weights[rows]} if argument and weights is not None else {}
-        with config_context(enable_metadata_routing=False):
-            return seeded(learner, seed).fit(_safe_indexing(X, rows), y[rows], **extras)
+        own = None if weights is None else weights[rows]
+        return fitted(learner, _safe_indexing(X, rows), y[rows], own, seed)
 
     return train
+
+
+def fitted(learner: Any, X: Any, y: np.ndarray, weights: Floats | None, seed: int | None) -> Any:
+    extras = {} if weights is None else {str(weight_argument(learner)): weights}
+    with config_context(enable_metadata_routing=False):
+        return seeded(learner, seed).fit(X, y, **extras)
 
 
 def for_groups(learner: Any, several: bool) -> Any:
@@ -128,11 +136,9 @@ def frozen_for(model: FrozenEstimator, groups: Groups) -> CrossFitted:
     return CrossFitted([model], model.classes_[[names.index(name) for name in groups.names]])
 
 
-def _weight_argument(learner: Any) -> str | None:
+def weight_argument(learner: Any) -> str | None:
+    """The argument of `fit` that takes weights, which in a pipeline is the last step's."""
     if isinstance(learner, Pipeline):
         name, last = learner.steps[-1]
-        return (inner := _weight_argument(last)) and f"{name}__{inner}"
-    if has_fit_parameter(learner, "sample_weight"):
-        return "sample_weight"
-    warn(f"{type(learner).__name__} takes no sample_weight, so only the correction is weighted")
-    return None
+        return (inner := weight_argument(last)) and f"{name}__{inner}"
+    return "sample_weight" if has_fit_parameter(learner, "sample_weight") else None

@@ -161,11 +161,11 @@ def _optimum(
     data: HeldOut, goal: Goal, bias: Floats | float, lifted: str
 ) -> tuple[Rule, Rule, bool]:
     """The best rule, the uncorrected one, and whether the groups behind lose by the first."""
-    plain = _plain_rule(data, goal)
+    plain = plain_rule(data, goal)
     before = plain.decide(data.scores)
     program = Program.of(data, goal).shifted(bias)
     program = program if lifted == LEVELLING_DOWN else program.keeping(before)
-    floors = _floors(plain, data.targets.class_count)
+    floors = floors_of(plain, data.targets.class_count)
     if lifted != FLOORS and not data.knows_groups(goal):
         plain = replace(plain, floors=floors)
     rule = best_rule(data, goal, program, plain)
@@ -201,7 +201,7 @@ def _losses(program: Program, data: HeldOut, plain: Rule, rule: Rule) -> Floats:
     return real * (lost + 1 / sizes).clip(0)
 
 
-def _plain_rule(data: HeldOut, goal: Goal) -> Rule:
+def plain_rule(data: HeldOut, goal: Goal) -> Rule:
     threshold = data.threshold
     if goal.selection_rate is not None:
         eta = data.scores.probabilities[1]
@@ -211,7 +211,7 @@ def _plain_rule(data: HeldOut, goal: Goal) -> Rule:
     return Rule(2 * threshold - 1)
 
 
-def _floors(plain: Rule, class_count: int) -> Floats:
+def floors_of(plain: Rule, class_count: int) -> Floats:
     """For each class, the probability under which no row may get it."""
     if class_count == 2:
         return FLOOR * np.array([1 - plain.offset, 1 + plain.offset]) / 2

@@ -97,6 +97,11 @@ class Rule:
         low, high = (np.diff(self.corrected(end), axis=0)[0] for end in ends)
         return low, high
 
+    def thresholds(self, scores: Scores) -> Floats:
+        """For two classes: the probability at which each row's lead reaches zero."""
+        low, high = self.margin_ends(scores)
+        return np.where(high > low, low / np.minimum(low - high, -1e-300), low <= 0)
+
     def to_predictor(self, label: Predictor, memberships: Mapping[Cells, Predictor]) -> Correction:
         """For two classes: the same rule as plain data, over these predictors."""
         terms = tuple(

@@ -14,11 +14,14 @@ from fairens.spelling import option
 PLACES_TOLERANCE = 0.1  # of the share that was asked for
 
 
-def explain(data: HeldOut, goal: Goal, solution: Solution) -> str:
-    """Sentences for the user; none where the goal was reached."""
+def explain(data: HeldOut | None, goal: Goal, solution: Solution) -> str:
+    """Sentences for the user; none where the goal was reached.
+
+    With `data`, they also say what a cut-off for each group would do on it.
+    """
     sentences = [] if solution.met else _unmet(data, goal, solution)
     if goal.selection_rate is not None:
-        selected = data.targets.shares @ solution.evidence.decisions
+        selected = solution.evidence.data.targets.shares @ solution.evidence.decisions
         if abs(selected / goal.selection_rate - 1) > PLACES_TOLERANCE:
             sentences.append(
                 f"{option('selection_rate', goal.selection_rate)} was not met: too many rows "
@@ -27,7 +30,7 @@ def explain(data: HeldOut, goal: Goal, solution: Solution) -> str:
     return " ".join(sentences)
 
 
-def _unmet(data: HeldOut, goal: Goal, solution: Solution) -> list[str]:
+def _unmet(data: HeldOut | None, goal: Goal, solution: Solution) -> list[str]:
     evidence = solution.evidence
     over = [judgement for judgement in evidence.judgements if not judgement.observed_within]
     failed = (evidence.failures or over or evidence.judgements)[0]
@@ -39,7 +42,7 @@ def _unmet(data: HeldOut, goal: Goal, solution: Solution) -> list[str]:
         ]
 
     sentences = [f"{_asked(failed)} was not met: the {_figure(failed)}."]
-    known = data.knows_groups(goal)
+    known = data is not None and data.knows_groups(goal)
     if solution.stopped_by:
         lift = f" ({option('min_order', goal.min_order)})" * (solution.stopped_by == DISORDER)
         sentences.append(f"Going further would {solution.stopped_by}{lift}.")
@@ -50,7 +53,7 @@ def _unmet(data: HeldOut, goal: Goal, solution: Solution) -> list[str]:
             "The features say too little about the group, or too many rows score alike, to go "
             "further without following noise."
         )
-    if known or not data.targets.groups.certain:
+    if known or data is None or not data.targets.groups.certain:
         return sentences
     ideal = correct(data.with_groups_known, goal).evidence
     reached, excess = ideal.judgements[place], failed.constraint.bound.excess
