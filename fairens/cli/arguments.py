@@ -105,6 +105,7 @@ def _text(name: str, metavar: str, words: str) -> object:
 Data = Annotated[Path, Argument(metavar="DATA", description=get_args(TableFile)[-1])]
 Folder = Annotated[Path, Option("--out", metavar="DIR", description="Where results go.")]
 Splits = Annotated[int | None, Option(ge=1, metavar="N", description="How many random splits.")]
+Params = Annotated[list[str] | None, _text("--param", "NAME=VALUE", "A parameter. Repeats.")]
 Jobs = Annotated[int | None, _text("--jobs", "N", "Worker processes; all cores by default.")]
 Scheduler = Annotated[str | None, _text("--scheduler", "ADDRESS", "Run on this Dask cluster.")]
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 lazy import json
 
 from typer import Argument, Exit, Option
 
 from fairens.auditing.audit_options import AuditOptions
-from fairens.cli.arguments import Data, Folder, Jobs, Scheduler, Splits, expand, pairs
+from fairens.cli.arguments import Data, Folder, Jobs, Params, Scheduler, Splits, expand, pairs
 from fairens.fairness.goal import Bounds, Goal
 from fairens.tables.options import FileOptions, TableSource
 lazy from fairens.auditing.audit import audit_table, write_audit
@@ -94,10 +94,10 @@ def fit(
     source: TableSource,
     goal: Goal,
     out: Annotated[Path, Option(metavar="MODEL", description="The model file to write.")],
-    method: Annotated[str, Option(metavar="NAME", description="See `fairens list`.")] = "parity",
-    param: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", description="A method's parameter. Repeats.")
+    method: Annotated[
+        str | None, Option(metavar="NAME", description="parity, or retrained with --monotone.")
     ] = None,
+    param: Params = None,
 ) -> None:
     """Fit one method, report it on a hold-out, and save it.
 
@@ -109,15 +109,17 @@ def fit(
       fairens fit loans.csv --label repaid --positive yes --group sex --out loans.fairens
     """
 
-    params = {
-        name: read_yaml(value, f"--param {name}").data
-        for name, value in pairs("--param", param).items()
-    }
+    params = _read_params(param)
     with steps(f"Reading {source.path.name}") as progress:
         result = fit_table(source, method, params, goal, out, progress)
     notify(result.notices)
     show(result.document)
     raise Exit(not result.passed)
+
+
+def _read_params(texts: list[str] | None) -> dict[str, Any]:
+    named = pairs("--param", texts)
+    return {name: read_yaml(value, f"--param {name}").data for name, value in named.items()}
 
 
 @expand

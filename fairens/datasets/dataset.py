@@ -1,7 +1,7 @@
 """What a loader returns, and loading one by its name."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairens.errors import InputError
-from fairens.fairness.groups import Groups, Mask, check_in_step
+from fairens.fairness.groups import Groups, Indices, Mask, check_in_step
 from fairens.fairness.inferred import InferredGroups
 from fairens.plugins import DATASETS
 
@@ -47,6 +47,8 @@ class Dataset:
         The least score for a yes.
     held_out : pandas.Series, optional
         True for the rows of a fixed test set.
+    monotone : mapping, optional
+        1 for a feature with which a model's score may only rise, and -1 where it may only fall.
 
     Examples
     --------
@@ -68,6 +70,7 @@ class Dataset:
     score: str | None = None
     cutoff: float | None = None
     held_out: pd.Series | None = None
+    monotone: Mapping[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_in_step(
@@ -75,6 +78,13 @@ class Dataset:
         )
         if set(np.unique(self.labels)) != {False, True}:
             raise ValueError("a Dataset's labels must hold both True and False, and nothing else")
+
+    def _rows(self, rows: Indices) -> Dataset:
+        by_row = {name: getattr(self, name) for name in ("features", "labels", "groups", *_BY_ROW)}
+        return replace(
+            self,
+            **{name: getattr(x, "iloc", x)[rows] for name, x in by_row.items() if x is not None},
+        )
 
     @cached_property
     def positive(self) -> Mask:
@@ -94,6 +104,7 @@ class Dataset:
         kinds = [(str(name), dtype.kind) for name, dtype in self.features.dtypes.items()]
         settings = (kinds, self.all_groups.names, self.counted_groups.names, self.favourable)
         digest = sha256(repr((*settings, self.min_group, self.score, self.cutoff)).encode())
+        digest.update(repr(sorted(self.monotone.items())).encode())
         for name in _BY_ROW:
             if (values := getattr(self, name)) is not None:
                 digest.update(name.encode() + pd.util.hash_array(np.asarray(values)).tobytes())

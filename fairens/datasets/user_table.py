@@ -19,7 +19,7 @@ from fairens.tables.cutoff import read_cutoff
 from fairens.tables.features import infer_features, read_features
 from fairens.tables.formats.reading import read_table
 from fairens.tables.leaks import find_leaks
-from fairens.tables.options import TableSource
+from fairens.tables.options import SIGNS, TableSource
 from fairens.tables.people import copied_rows, person_key
 from fairens.tables.roles import (
     check_direction,
@@ -120,6 +120,7 @@ def load_table(
         score=table.find(source.score) if source.score else None,
         cutoff=cutoff,
         held_out=held_out,
+        monotone=_monotone(table, source, columns),
     )
     return dataset, columns
 
@@ -264,6 +265,16 @@ def _choose_features(
         for column in columns
     )
     return tuple(marked), key, notices
+
+
+def _monotone(table: Table, source: TableSource, columns: tuple[Column, ...]) -> dict[str, int]:
+    signs = {name: SIGNS[sign] for name, sign in table.by_column(source.monotone).items()}
+    kinds = {column.name: column.kind for column in columns}
+    for name in signs:
+        if kinds.get(name, "category") == "category":
+            why = "is read as categories" if name in kinds else "is no feature"
+            raise InputError(f"{option('monotone')} is for numbers, and column {name!r} {why}")
+    return signs
 
 
 def _check_some(columns: tuple[Column, ...], source: TableSource, notices: list[str]) -> None:

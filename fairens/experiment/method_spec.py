@@ -17,6 +17,7 @@ from fairens.methods.traits import Traits
 from fairens.parameters import check_argument, parameters_of, quote_unresolved_annotations, takes
 from fairens.plugins import METHODS
 from fairens.spelling import option
+lazy from fairens.methods.monotone import can_obey
 
 
 @dataclass(frozen=True)
@@ -139,13 +140,21 @@ class MethodSpec:
             if spec.needs_known_groups:
                 raise InputError(
                     f"{self.method} needs each row's group, so it cannot take "
-                    f"{option('group_probability')}; parity and parity_knn can"
+                    f"{option('group_probability')}; parity, parity_knn and retrained can"
                 )
             if spec.params.get("confidence") is not None:
                 raise InputError(
                     f"{option('confidence')} cannot go with {option('group_probability')}: "
                     "inferred groups confirm no bound"
                 )
+
+    def check_for_monotone(self) -> None:
+        """Refuse a method whose decisions could break a monotone constraint."""
+        if not all(spec.traits.yardstick or can_obey(spec.build()) for spec in self.candidates()):
+            raise InputError(
+                f"{self.method} cannot obey {option('monotone')}. These can: gradient_boosting, "
+                "lightgbm, random_forest, xgboost, and retrained over one of them"
+            )
 
     def build(self, seed: int = 0, split: int = 0) -> Any:
         """A new estimator. Its randomness comes from the seed, the split and the method's name."""

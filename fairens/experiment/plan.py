@@ -95,6 +95,8 @@ def make_study(
             continue
         if not data.dataset.all_groups.certain:
             _check_for_inferred_groups(rows, metrics)
+        for row in rows if data.dataset.monotone else ():
+            row.spec.check_for_monotone()
         splitting = _splitting(config, data, located, own_table="name" not in entry)
         count = config.splits.count
         if "count" not in config.splits.model_fields_set:

@@ -17,6 +17,7 @@ from typing import Annotated, Any
 from fairens.errors import InputError, unknown
 from fairens.spelling import option
 
+SIGNS = {"+": 1, "-": -1}
 DATE_ORDERS = ("day-first", "month-first")
 TYPES = ("number", "category", "date", *DATE_ORDERS)
 
@@ -131,9 +132,16 @@ class TableSource(ColumnOptions):
     positive: Positive = field()  # required here
     keep_group: Annotated[bool, "Make the group a feature too."] = False
     use: Annotated[Texts, "COL", "Make a feature of a column that is left out. Repeats."] = ()
+    monotone: Annotated[
+        Mapping[str, str], "COL=+|-", "The score may only rise, or only fall, with it. Repeats."
+    ] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        for name, sign in self.monotone.items():
+            if sign not in SIGNS:
+                rises, falls = (option("monotone", {name: sign}) for sign in SIGNS)
+                raise InputError(f"write {rises} or {falls}, not {sign!r}")
         either = f"{option('group')} or {option('group_probability')}"
         if not (self.group or self.group_probability):
             raise InputError(f"say whom to compare, with {either}")

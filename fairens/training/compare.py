@@ -49,6 +49,8 @@ def plan_comparison(
         splits = 20 if rows <= 5_000 else 10 if rows <= 20_000 else 5
 
     plain, fair = _for_score(goal, dataset.cutoff) if dataset.score else _for_features(goal)
+    if dataset.monotone:
+        plain, fair = _for_monotone(goal)
     if not dataset.all_groups.certain:
         fair, dataset = _for_inferred_groups(fair, dataset)
     fair, dataset = _affordable(fair, dataset, splits)
@@ -84,6 +86,12 @@ def _for_features(goal: Goal) -> tuple[list[Entry], list[Entry]]:
     return plain, fair
 
 
+def _for_monotone(goal: Goal) -> tuple[list[Entry], list[Entry]]:
+    learner = MethodSpec("retrained").learner().method
+    plain = _plain("Plain boosting", learner, goal, method="retrained")
+    return [plain], [_bounded("Retrained", "retrained", goal)]
+
+
 def _for_score(goal: Goal, cutoff: float | None) -> tuple[list[Entry], list[Entry]]:
     plain = [{"method": "score", "label": "Present cut-off"}] if cutoff is not None else []
     if goal.unbounded() or not plain:
@@ -91,9 +99,9 @@ def _for_score(goal: Goal, cutoff: float | None) -> tuple[list[Entry], list[Entr
     return plain, [_bounded("Corrected score", "parity", goal, estimator="score")]
 
 
-def _plain(label: str, learner: str, goal: Goal) -> Entry:
+def _plain(label: str, learner: str, goal: Goal, method: str = "parity") -> Entry:
     if params := goal.unbounded():
-        return {"method": "parity", "label": label, "params": params | {"estimator": learner}}
+        return {"method": method, "label": label, "params": params | {"estimator": learner}}
     return {"method": learner, "label": label}
 
 

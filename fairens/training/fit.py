@@ -48,7 +48,7 @@ class FitResult:
 
 def fit_table(
     source: TableSource,
-    method: str,
+    method: str | None,
     params: Mapping[str, Any],
     goal: Goal,
     out: Path,
@@ -57,7 +57,7 @@ def fit_table(
     """Save a model in `out`, even one that misses its bound."""
     refuse_overwriting([out], [source.path])
     refuse_other_kind(out, MODEL)
-    spec = _spec(method, params, goal, source)
+    spec = _spec(method or ("retrained" if source.monotone else "parity"), params, goal, source)
     takes_bound = takes(spec.factory, "max_gap")
     stated = goal.max_gap is not None or goal.min_ratio is not None
     goal = Goal.of(spec.params) if takes_bound else goal.with_default_gap(DEFAULT_GAP)
@@ -75,7 +75,7 @@ def fit_table(
         fitted = fitter.train(spec)
 
     refit = Refit.of(fitted.estimator, out, dataset, binding=takes_bound or stated)
-    model = _model(fitted, fitter, columns, _description(source, spec, ours, refit))
+    model = saved_form(fitted, fitter, columns, _description(source, spec, ours, refit))
     save(model, out)
     said = (
         warning
@@ -108,7 +108,9 @@ def _spec(method: str, params: Mapping[str, Any], goal: Goal, source: TableSourc
         # Any method can be judged against a bound, but only some can be trained to these.
         for name in goal.stated().keys() - {field.name for field in fields(Bounds)}:
             if not takes(bare.factory, name):
-                raise InputError(f"{option(name)} is for parity and parity_knn, not {method}")
+                raise InputError(
+                    f"{option(name)} is not for {method}; parity and retrained take it"
+                )
         spec = MethodSpec(method, params)
         if source.score and spec.learner().method != "score":
             raise InputError(
@@ -116,6 +118,8 @@ def _spec(method: str, params: Mapping[str, Any], goal: Goal, source: TableSourc
                 f"would do; use {option('method', 'parity')} with no other estimator"
             )
         check_savable(spec.build(), method)
+        if source.monotone:
+            spec.check_for_monotone()
     except ValueError as error:
         raise InputError(str(error)) from None
     return spec
@@ -151,7 +155,9 @@ def _hold_out(dataset: Dataset, spec: MethodSpec, goal: Goal) -> tuple[Assessmen
     return assessments[0], assessments[-1]
 
 
-def _model(fitted: Fitted, fitter: SplitFitter, columns: Any, description: Description) -> Model:
+def saved_form(
+    fitted: Fitted, fitter: SplitFitter, columns: Any, description: Description
+) -> Model:
     features = fitter.dataset.features
     X = fitted.encoder.transform(features.iloc[:: 1 + len(features) // SAMPLE_ROWS])
     predictor = export(fitted.estimator, X)

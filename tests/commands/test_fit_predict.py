@@ -1,4 +1,5 @@
 import re
+import warnings
 import zipfile
 from pathlib import Path
 from zipfile import ZipFile
@@ -224,3 +225,32 @@ def test_a_value_that_few_people_have_is_never_stored_by_name(cli, loans, method
     cli(f"fit loans.csv {line} --method {method} --use email --out m")
     manifest = zipfile.ZipFile("m").read("fairens.json").decode()
     assert [word in manifest for word in ("secret", "chess", '"other"')] == [False, True, True]
+
+
+def test_a_monotone_column_never_turns_an_approval_into_a_refusal(cli, loans):
+    loans.assign(income=loans["income"].mask(loans.index < 30)).to_csv("loans.csv", index=False)
+    line = f"{support.LOANS} --monotone income=+ --monotone Savings=-"
+    assert "retrained on loans.csv" in cli(f"fit {line} --out m").out
+    model, new = fairens.load("m"), support.loans(500, seed=3)
+    with warnings.catch_warnings(action="ignore"):
+        scores = model.decide(new)["score"]
+        richer = model.decide(new.assign(income=new["income"] + 3000))["score"]
+        thriftier = model.decide(new.assign(savings=new["savings"] + 0.3))["score"]
+    assert (richer >= scores).all()
+    assert (thriftier <= scores).all()
+    assert (richer > scores).any()
+    assert "--method retrained" in cli(f"compare {line} --splits 2 --jobs 1 --max-gap 0.3").out
+
+
+@pytest.mark.parametrize(
+    ("options", "refusal"),
+    [
+        ("income=+ --method parity", "parity cannot obey --monotone"),
+        ("income=+ --param estimator=logistic", "retrained cannot obey --monotone"),
+        ("income=up", "--monotone income=+ or --monotone income=-"),
+        ("trade=+", "'trade' is read as categories"),
+        ("sex=+", "'sex' is no feature"),
+    ],
+)
+def test_a_constraint_that_could_not_hold_is_refused(cli, loans, options, refusal):
+    assert refusal in " ".join(cli(f"fit {support.LOANS} --out m --monotone {options}").err.split())

@@ -20,6 +20,7 @@ from fairens.neighbors.search import SharedSearch
 from fairens.parameters import takes
 from fairens.tables.encoding import Encoder
 from fairens.tables.options import as_texts
+lazy from fairens.methods.monotone import constrain
 
 Part = Literal["train", "validation", "test"]
 # Whether categories are indicators, the score is unscaled, and labels may shape the encoding.
@@ -130,6 +131,10 @@ class SplitFitter:
             name = path.rpartition("__")[2]
             if name in facts and not spec.states(path):
                 estimator.set_params(**{path: facts[name]})
+        if dataset.monotone and not spec.traits.yardstick:
+            encoder = self._encoder(view)
+            signs = {encoder.position(name): sign for name, sign in dataset.monotone.items()}
+            constrain(estimator, [signs.get(place, 0) for place in range(encoder.width)])
         return view
 
     def _ask(self, method: Callable[..., Any], fitted: Fitted, part: Part) -> Any:
