@@ -18,9 +18,11 @@ lazy from fairens.methods.prejudice_remover import PrejudiceRemoverClassifier
 lazy from fairens.metrics import eo_scorer, sd_scorer
 lazy from fairens.serving.model import Model
 lazy from fairens.serving.model_file import load
+lazy from fairens.training.alternatives.of_estimator import Alternatives, alternatives
 
 __version__ = "0.2.0"
 __all__ = [
+    "Alternatives",
     "Audit",
     "CaseBasedClassifier",
     "Dataset",
@@ -36,6 +38,7 @@ __all__ = [
     "RetrainedClassifier",
     "ScoreClassifier",
     "SituationBoostClassifier",
+    "alternatives",
     "audit",
     "eo_scorer",
     "load",

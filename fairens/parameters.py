@@ -3,17 +3,19 @@
 import sys
 from annotationlib import Format, get_annotations
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from inspect import Parameter, isclass, isfunction, signature
 from math import inf
+from numbers import Real
 from typing import Annotated, Any, get_args
 
 lazy import numpy as np
 lazy from pydantic import ConfigDict, TypeAdapter, ValidationError
 lazy from pydantic_core import core_schema
 
-from fairens.errors import unknown
+from fairens.errors import InputError, unknown
+from fairens.spelling import option
 
 
 @dataclass(frozen=True)
@@ -110,3 +112,11 @@ def _rule(function: Callable[..., Any], name: str) -> TypeAdapter[Any]:
         return TypeAdapter(Any)
     rule = TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True))
     return rule if rule.pydantic_complete else TypeAdapter(Any)
+
+
+def check_fields(options: Any) -> None:
+    """Refuse a dataclass whose number lies outside the range of its field's annotation."""
+    for field in fields(options):
+        value, allowed = getattr(options, field.name), Range.within(field.type)
+        if allowed and value is not None and not (isinstance(value, Real) and value in allowed):
+            raise InputError(f"{option(field.name)} takes {allowed.words}, not {value!r}")

@@ -74,11 +74,15 @@ def page_report(findings: Findings, source: Provenance, *, signed: bool = True) 
     ]
     summary: list[Block] = []
     if signed:
-        lines = [[role, "", "", ""] for role in SIGNATORIES]
-        details += [Heading("Sign-off"), Form(["", "name and role", "signature", "date"], lines)]
+        details += sign_off()
         summary = [*_summary(findings, source), Chapter("The evidence in full")]
     body = [*summary, *_body(findings, charts)]
     return Document(f"Audit of {source.name}", conclusion(findings), [], body, details)
+
+
+def sign_off() -> list[Block]:
+    lines = [[role, "", "", ""] for role in SIGNATORIES]
+    return [Heading("Sign-off"), Form(["", "name and role", "signature", "date"], lines)]
 
 
 def _summary(findings: Findings, source: Provenance) -> Iterator[Block]:

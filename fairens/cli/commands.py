@@ -11,6 +11,7 @@ from fairens.auditing.audit_options import AuditOptions
 from fairens.cli.arguments import Data, Folder, Jobs, Params, Scheduler, Splits, expand, pairs
 from fairens.fairness.goal import Bounds, Goal
 from fairens.tables.options import FileOptions, TableSource
+from fairens.training.alternatives.search_options import SearchSource, SearchTerms
 lazy from fairens.auditing.audit import audit_table, write_audit
 lazy from fairens.auditing.records import to_json
 lazy from fairens.auditing.report import terminal_report
@@ -21,6 +22,7 @@ lazy from fairens.document.blocks import Paragraph
 lazy from fairens.experiment.config.located_yaml import read_yaml
 lazy from fairens.experiment.config.plugin_files import plugin_files
 lazy from fairens.experiment.job import Changes, Job, plan_jobs
+lazy from fairens.experiment.method_spec import MethodSpec
 lazy from fairens.experiment.run.runner import open_workers
 lazy from fairens.experiment.run.workers import Workers
 lazy from fairens.files import refuse_other_kind, write_files
@@ -30,6 +32,7 @@ lazy from fairens.serving.describe import as_document, facts_of
 lazy from fairens.serving.model_file import load
 lazy from fairens.serving.predict import predict_table
 lazy from fairens.tables.formats.writing import check_suffix, table_bytes
+lazy from fairens.training.alternatives.of_table import search_table
 lazy from fairens.training.compare import plan_comparison
 lazy from fairens.training.fit import fit_table
 
@@ -115,6 +118,36 @@ def fit(
     notify(result.notices)
     show(result.document)
     raise Exit(not result.passed)
+
+
+@expand
+def alternatives(
+    source: SearchSource,
+    terms: SearchTerms,
+    method: Annotated[
+        str, Option(metavar="NAME", description="Today's learner. See `fairens list`.")
+    ] = "gradient_boosting",
+    param: Params = None,
+    grid: Annotated[
+        list[str] | None, Option(metavar="NAME=A,B", description="Settings to try too. Repeats.")
+    ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    out: Folder = Path("results"),
+) -> None:
+    """Search for a model that serves as well with less disparity, and write a report to file.
+
+    \b
+    Example:
+      fairens alternatives loans.csv --label repaid --positive yes --group sex --cutoff 0.8
+    """
+
+    learner, listed = MethodSpec(method, _read_params(param)), pairs("--grid", grid).items()
+    settings = {name: read_yaml(f"[{values}]", f"--grid {name}").data for name, values in listed}
+    with open_workers(jobs, scheduler) as workers, progress_bar() as progress:
+        result = search_table(source, terms, learner, settings, out, workers, progress)
+    notify(result.notices)
+    show(result.document)
 
 
 def _read_params(texts: list[str] | None) -> dict[str, Any]:
@@ -301,6 +334,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "audit": audit,
     "compare": compare,
     "fit": fit,
+    "alternatives": alternatives,
     "predict": predict,
     "describe": describe,
     "run": run,

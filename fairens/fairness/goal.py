@@ -5,7 +5,6 @@ The command line takes its options from these classes, so NumPy loads lazily.
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
-from numbers import Real
 from typing import Annotated, Any, Self
 
 lazy import numpy as np
@@ -13,7 +12,7 @@ lazy import numpy as np
 from fairens.errors import InputError, unknown
 from fairens.fairness import constraints as c
 from fairens.fairness.groups import Floats, Groups
-from fairens.parameters import Confidence, Cost, Fraction, Range, Ratio, Share
+from fairens.parameters import Confidence, Cost, Fraction, Ratio, Share, check_fields
 from fairens.spelling import option
 lazy from fairens.fairness.confusion import divide
 
@@ -40,10 +39,7 @@ class Bounds:
         for name in self.criterion:
             if name not in c.CRITERIA:
                 raise InputError(unknown(option("criterion"), name, c.CRITERIA))
-        for field in fields(self):
-            value, allowed = getattr(self, field.name), Range.within(field.type)
-            if allowed and value is not None and not (isinstance(value, Real) and value in allowed):
-                raise InputError(f"{option(field.name)} takes {allowed.words}, not {value!r}")
+        check_fields(self)
 
     @classmethod
     def of(cls, params: Mapping[str, Any]) -> Self:

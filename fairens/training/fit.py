@@ -75,7 +75,11 @@ def fit_table(
         fitted = fitter.train(spec)
 
     refit = Refit.of(fitted.estimator, out, dataset, binding=takes_bound or stated)
-    model = saved_form(fitted, fitter, columns, _description(source, spec, ours, refit))
+    description = describe_training(source, spec, dataset, ours.records[0]["counts"])
+    if refit.bound_met is not None:
+        bounds = [str(judgement.constraint) for judgement in ours.judgements]
+        description = replace(description, bounds=bounds, bound_met=refit.bound_met)
+    model = saved_form(fitted, fitter, columns, description)
     save(model, out)
     said = (
         warning
@@ -172,27 +176,25 @@ def saved_form(
     return Model(columns, fitted.encoder, predictor, outcomes, description, X.mean(axis=0), lines)
 
 
-def _description(
-    source: TableSource, spec: MethodSpec, ours: Assessment, refit: Refit
+def describe_training(
+    source: TableSource, spec: MethodSpec, dataset: Dataset, counts: Mapping[str, Any]
 ) -> Description:
-    groups, [record] = ours.dataset.all_groups, ours.records
-    bounds = [str(judgement.constraint) for judgement in ours.judgements]
+    """`counts` are the hold-out's, as a trial records them."""
+    groups = dataset.all_groups
     return Description(
         spec.method,
         spec.params,
         source.label,
         source.group or source.group_probability,
-        bounds=[] if refit.bound_met is None else bounds,
-        bound_met=refit.bound_met,
         hold_out={
             grouping.attribute: dict(
-                zip(grouping.names, record["counts"][grouping.attribute][1:], strict=True)
+                zip(grouping.names, counts[grouping.attribute][1:], strict=True)
             )
             for grouping in (*groups.attributes, groups)
         },
         training_file=source.path.name,
         training_sha256=checksum(source.path),
-        training_rows=len(ours.dataset.labels),
+        training_rows=len(dataset.labels),
         versions={"fairens": fairens.__version__, "scikit-learn": version("scikit-learn")},
     )
 

@@ -184,7 +184,7 @@ class ParityClassifier(BaseParity):
         if isinstance(learner, ScoreClassifier) and self.cutoff is not None:
             learner = clone(learner).set_params(cutoff=self.cutoff)
         self.label_model_ = rows.label_model(learner)
-        self.group_models_ = rows.group_models(self.group_estimator, self.estimator, cells)
+        self.group_models_ = rows.group_models(self.group_estimator, self._label_learner, cells)
 
         by_label = self.label_model_.by_folds(X)
         by_cells = {cells: model.by_folds(X) for cells, model in self.group_models_.items()}
@@ -200,6 +200,11 @@ class ParityClassifier(BaseParity):
         shared = scores(lambda own: np.where(units.common, own.mean, own.unseen))
         known = (k for k, model in self.group_models_.items() if isinstance(model, GroupLookup))
         return HeldOut(targets, shared, frozenset(known), self._threshold, folds)
+
+    @property
+    def _label_learner(self) -> Any:
+        """What the group's learner is derived from, unless one is stated."""
+        return self.estimator
 
     @property
     def _threshold(self) -> float:

@@ -66,8 +66,7 @@ class RetrainedClassifier(BoundedClassifier):
     min_order : float, default=0.75
         The lowest `order_` allowed. It comes before the bounds; 0 lifts it.
     group_estimator : classifier, optional
-        Gives the group's probabilities, in training only. By default it is `estimator`, without
-        its settings for the label.
+        Gives the group's probabilities, in training only. By default, small boosted trees.
     cv : int or splitter, optional
         The folds that give the soft labels. By default three, or two from 20,000 rows.
     random_state : int or None, default=0
@@ -218,6 +217,11 @@ class RetrainedClassifier(BoundedClassifier):
 
 class _Teacher(ParityClassifier):
     """The correction at the plain model's volume. It is never deployed, so it warns of nothing."""
+
+    @property
+    def _label_learner(self) -> Any:
+        """Frozen, so that the groups get small trees, which are far quicker than most learners."""
+        return FrozenEstimator(getattr(self.label_model_, "models", [None])[0])
 
     def _solve(self) -> None:
         data, goal = replace(self.held_out_, folds=None), self._goal
