@@ -14,7 +14,7 @@ from fairens.experiment.job import Changes, load_study
 from fairens.experiment.method_spec import MethodSpec
 from fairens.experiment.results import Results
 from fairens.experiment.run.fitting import SplitFitter
-from fairens.experiment.run.runner import Trials
+from fairens.experiment.run.runner import PlanRun
 from fairens.experiment.run.trial import run_split
 from fairens.experiment.splits import SplitSettings, draw_split
 from fairens.metrics import METRICS
@@ -179,12 +179,12 @@ def test_users_splits_are_stratified_and_the_papers_plain(cli, loans):
 
 
 def test_gaps_that_cancel_and_gaps_that_are_undefined():
-    plan = load_study({"dataset": "crime", "method": "knn"}, Changes(splits=2)).plans[0]
+    study = load_study({"dataset": "crime", "method": "knn"}, Changes(splits=2))
     base = {"tuned": {}, "flips": None, "bound_met": None, "variant": "", "uses_group": False}
     scores = [{"sd": 0.2, "sd_signed": 0.2, "eo": 0.3}, {"sd": 0.2, "sd_signed": -0.2}]
     records = {
-        (plan.rows[1], split): base | {"metrics": dict.fromkeys(METRICS, np.nan) | own}
+        (study.plans[0].rows[1], split): base | {"metrics": dict.fromkeys(METRICS, np.nan) | own}
         for split, own in enumerate(scores)
     }
-    line = Results(plan, Trials(records)).summary.squeeze()
+    line = Results(study, [PlanRun(records)]).summary.squeeze()
     assert line[["sd_mean", "sd_signed_mean", "eo_mean", "eo_count"]].tolist() == [0.2, 0, 0.3, 1]

@@ -20,7 +20,7 @@ from fairens.experiment.leaderboard import rank
 from fairens.experiment.report.across_datasets import study_report
 from fairens.experiment.report.tradeoff import pareto_front
 from fairens.experiment.results import Results
-from fairens.experiment.run.runner import Trials
+from fairens.experiment.run.runner import PlanRun
 from fairens.metrics import METRICS
 
 STUDY = """
@@ -102,7 +102,7 @@ def test_the_leaderboard_reads_each_curve_at_one_gap_and_tells_of_losses():
         (row, 0): facts | {"metrics": blank | {"sd": gap, "accuracy": accuracy}}
         for row, (gap, accuracy) in zip(study.plans[0].rows, points, strict=True)
     }
-    results = Results(study, [Results(study.plans[0], Trials(records))])
+    results = Results(study, [PlanRun(records)])
     board = results.leaderboard.set_index("method")
     # At 0.1: a quarter of the plain model, the rest constant; between two rows; towards the plain.
     assert board["accuracy"].tolist() == pytest.approx([0.6, 0.84, 0.75, 0.95])

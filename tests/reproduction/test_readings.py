@@ -9,7 +9,7 @@ from fairens.fairness.groups import Groups
 from fairens.reproduction import choices, ensemble_trials, explanations, studies
 from fairens.reproduction.conclusions import count_readings
 from fairens.reproduction.preparation import Part, prepare
-from fairens.reproduction.trial_tables import Grid, TrialTables
+from fairens.reproduction.trial_tables import ManyReadings, TrialTables
 from support import ROOT, biased
 
 REFERENCE = ROOT / "results" / "reference"
@@ -17,7 +17,7 @@ MEASURES = ["sd", "eo", "error"]
 
 
 def assert_ours_is_the_main_run(experiment, table, methods):
-    grid = Grid(experiment, table, pd.DataFrame(choices.readings(experiment)))
+    grid = ManyReadings(experiment, table, pd.DataFrame(choices.readings(experiment)))
     main = pd.read_csv(REFERENCE / experiment / "trials.csv").query("split == 0")
     for method in methods.split():
         found = [grid.values(method, metric)[0, 0] for metric in MEASURES]

@@ -5,6 +5,7 @@ import pytest
 
 from fairens.reproduction.claims import CLAIMS
 from fairens.reproduction.conclusions import weigh
+from fairens.reproduction.published import is_informative, judge
 
 NOISE = np.tile([-0.01, 0.01], 25)
 
@@ -28,7 +29,7 @@ def trials(values):
     ],
 )
 def test_the_rule_at_its_edges(metric, published, ours, verdict):
-    assert published.judge(SimpleNamespace(metric=metric, value=published), ours).verdict == verdict
+    assert judge(SimpleNamespace(metric=metric, value=published), ours).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def test_which_matches_are_informative(method, published, plain, informative):
     cell = SimpleNamespace(paper="cbr", experiment="census", method=method, metric="sd")
     vars(cell).update(value=published, tolerance=0.02, verdict="match")
     evidence = SimpleNamespace(ours=lambda _: trials(lambda method: NOISE + plain))
-    assert published.is_informative(cell, evidence) == informative
+    assert is_informative(cell, evidence) == informative
 
 
 @pytest.mark.parametrize(
