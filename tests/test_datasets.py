@@ -21,6 +21,8 @@ from fairens.errors import DataUnavailableError
         ("uci_cc", (30000, 22), 23364, 18112, (0.7922, 0.7583)),
         ("census", (48842, 13), 11687, 32650, (0.3038, 0.1093)),
         ("exemplar", (37607, 15), 9402, 25246, (0.2949, 0.1583)),
+        ("compas_two_year", (5278, 7), 1514 + 1281, 2103, (0.6091, 0.4769)),
+        ("german", (1000, 19), 110 + 590, 810, (0.7284, 0.5789)),
     ],
 )
 def test_counts(name, shape, positives, high_size, rates, no_download):

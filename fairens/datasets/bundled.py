@@ -73,6 +73,28 @@ def census(group: CensusGroup | Sequence[CensusGroup] = "sex", keep_group: bool 
     )
 
 
+def compas_two_year() -> Dataset:
+    """COMPAS: no new offence in two years, by race."""
+    table = _read("compas_two_year")
+    return Dataset(
+        features=table.drop(columns=["race", "two_year_recid"]),
+        labels=table["two_year_recid"] == 0,
+        groups=table["race"],
+        outcomes=("1", "0"),
+    )
+
+
+def german() -> Dataset:
+    """Statlog German Credit: a good credit risk, by age."""
+    table = _read("german")
+    return Dataset(
+        features=table.drop(columns=["age", "credit_risk"]),
+        labels=table["credit_risk"] == 1,
+        groups=(table["age"] <= 25).map({True: "25 or younger", False: "over 25"}),
+        outcomes=("2", "1"),
+    )
+
+
 def _read(name: str) -> pd.DataFrame:
     table = pd.read_csv(Path(__file__).parent / "files" / f"{name}.csv.gz")
     return table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
