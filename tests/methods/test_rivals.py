@@ -1,12 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
 
 import fairens
+from fairens import metrics
 from fairens.experiment.method_spec import MethodSpec
 from fairens.fairness.groups import Groups
-from fairens.methods.rivals.peers import OxonFair, Reduction
+from fairens.methods.rivals.linear_post import LinearPost, prices
+from fairens.methods.rivals.peers import OxonFair, Reduction, Thresholds
 from fairens.methods.rivals.reweighing import Reweighing, independence_weights
 from fairens.plugins import METHODS
 from support import biased, gap
@@ -35,6 +39,7 @@ def test_each_rival_narrows_the_gap_and_is_marked_if_it_needs_the_group():
     X, y, group = biased(2500)
     dataset = fairens.Dataset(pd.DataFrame(X), pd.Series(y == 1), pd.Series(group))
     rivals = ["reweighing", "exponentiated_gradient", "threshold_optimizer", "oxonfair"]
+    rivals.append("linear_post")
     results = fairens.run({"dataset": dataset, "methods": ["logistic", *rivals]}, splits=1, jobs=1)
     summary = results.summary.set_index("method")
     gaps = summary["sd_mean"]
@@ -85,3 +90,86 @@ def test_a_missing_library_is_named_before_anything_runs(monkeypatch):
     monkeypatch.setattr("fairens.plugins.find_spec", lambda name: None)
     with pytest.raises(fairens.InputError, match="'oxonfair' needs oxonfair: pip install oxonfair"):
         fairens.run({"dataset": "crime", "methods": ["oxonfair"]})
+
+
+def test_thresholds_over_a_forest_are_not_chosen_on_scores_that_it_has_learnt_by_heart():
+    postprocessing = pytest.importorskip("fairlearn.postprocessing")
+    (X, y, group), (new_X, new_y, new_group) = biased(2000), biased(20_000, seed=1)
+    forest = RandomForestClassifier(30, random_state=0)
+    ours = Thresholds(forest).fit(X, y, group).predict(new_X, new_group)
+    in_sample = postprocessing.ThresholdOptimizer(estimator=forest)
+    in_sample.fit(X, y, sensitive_features=group)
+    theirs = in_sample.predict(new_X, sensitive_features=new_group, random_state=0)
+    assert abs(gap(ours, new_group)) < 0.04
+    assert (ours == new_y).mean() > (theirs == new_y).mean()
+
+
+@pytest.mark.parametrize("rival", [Thresholds, LinearPost, OxonFair])
+def test_a_rival_works_over_xgboost_with_uncounted_rows(rival):
+    for library in ("xgboost", *getattr(rival, "requires", ())):
+        pytest.importorskip(library)
+    X, y, group = biased(1500)
+    model = rival(MethodSpec("xgboost", {"n_estimators": 10, "max_depth": 3}).build())
+    model.fit(X, y, group - 1)
+    decisions = model.predict(X, group - 1) if rival is Thresholds else model.predict(X)
+    assert abs(gap(decisions, group)) < 0.1 < 0.7 < (decisions == y).mean()
+
+
+@pytest.mark.parametrize("rival", [Thresholds, LinearPost])
+def test_a_curve_from_one_fit_equals_separate_fits_over_a_learner_with_no_probabilities(rival):
+    pytest.importorskip("fairlearn")
+    X, y, group = biased(600)
+    given = (X, group) if rival is Thresholds else (X,)
+    loose, alone = (rival(LinearSVC(), max_gap=bound).fit(X, y, group) for bound in (0.3, 0.02))
+    assert (loose.at(0.02).predict(*given) == alone.predict(*given)).all()
+    assert abs(gap(alone.predict(*given), group)) < 0.1 < gap(loose.predict(*given), group)
+
+
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        (
+            {
+                "method": "threshold_optimizer",
+                "params": {"criterion": "equalized_odds"},
+                "tune": {"max_gap": [0, 0.02]},
+            },
+            "no max_gap but 0",
+        ),
+        ({"method": "reweighing", "params": {"estimator": "knn"}}, "sample_weight"),
+        ({"method": "exponentiated_gradient", "grid": {"estimator": ["knn"]}}, "sample_weight"),
+        ({"method": "oxonfair", "params": {"estimator": LinearSVC()}}, "probabilities"),
+    ],
+)
+def test_a_setting_that_a_rival_lacks_is_refused_before_anything_runs(entry, words):
+    pytest.importorskip("oxonfair")
+    with pytest.raises(fairens.InputError, match=words):
+        fairens.run({"dataset": "german", "splits": {"validation": 0.1}, **entry})
+
+
+def test_linear_posts_prices_give_the_best_pair_of_thresholds_where_groups_are_known():
+    random = np.random.default_rng(0)
+    group = np.arange(200) % 2
+    risks = random.uniform(-1, 1, 200) - 0.5 * group
+    memberships = np.eye(2)[group].T
+    selected = risks + prices(risks, memberships, np.ones((1, 2), bool), 0.1) @ memberships < 0
+    # Every way to take each group's safest rows, at most 10 of 100 apart.
+    low, high = (np.append(0, np.sort(risks[group == code]).cumsum()) for code in (0, 1))
+    taken = np.arange(101)
+    totals = np.where(abs(taken[:, None] - taken) <= 10, low[:, None] + high, np.inf)
+    best = np.unravel_index(totals.argmin(), totals.shape)
+    assert np.bincount(group, selected) == pytest.approx(best, abs=1)  # a row may lie on the edge
+
+
+@pytest.mark.parametrize("criterion", ["sd", "eo", "fpr", "equalized_odds"])
+def test_linear_post_keeps_its_bound_on_new_rows(criterion):
+    (X, y, group), (new_X, new_y, new_group) = biased(6000), biased(40_000, seed=1)
+    gaps = [
+        getattr(metrics, criterion)(
+            new_y,
+            LinearPost(None, criterion, bound).fit(X, y, group).predict(new_X),
+            sensitive_features=new_group,
+        )
+        for bound in (0.02, 1)
+    ]
+    assert gaps[0] < 0.05 < gaps[1]

@@ -93,7 +93,10 @@ def _checked_rows(
             spec = MethodSpec(
                 entry.method, entry.params | point, entry.tune, user_code.methods
             ).trimmed()
-            _ = spec.traits  # builds it
+            _ = spec.traits  # a property may raise too
+            for candidate in spec.candidates():
+                if check := getattr(candidate.build(), "check_settings", None):
+                    check()
             rows.append(SummaryRow(label, point, spec, entry.ours))
         return rows
     except Exception as error:  # a plugin's constructor may raise anything

@@ -15,6 +15,8 @@ lazy from oxonfair import DataDict, FairPredictor, group_metrics
 
 from fairens.methods.base import Learner
 from fairens.methods.baselines import or_logistic
+from fairens.methods.rivals.held_out_scores import cross_fit, folds_of
+from fairens.methods.rivals.reweighing import check_takes_weights
 from fairens.parameters import Fraction, Share
 
 Criterion = Literal["sd", "eo", "fpr", "equalized_odds"]
@@ -62,8 +64,10 @@ class Reduction(FairlearnPeer):
         self.difference_bound = difference_bound
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sensitive_features: Any) -> Self:
+    def check_settings(self) -> None:
+        check_takes_weights(self.estimator)
 
+    def fit(self, X: Any, y: Any, sensitive_features: Any) -> Self:
         moment = getattr(reductions, MOMENTS[self.criterion])(
             difference_bound=self.difference_bound
         )
@@ -76,7 +80,9 @@ class Reduction(FairlearnPeer):
 
 
 class Thresholds(FairlearnPeer):
-    """fairlearn's ThresholdOptimizer, which needs each row's group to predict."""
+    """fairlearn's ThresholdOptimizer on held-out scores. It needs each row's group to predict."""
+
+    shared_parameter = "max_gap"
 
     def __init__(
         self,
@@ -90,19 +96,45 @@ class Thresholds(FairlearnPeer):
         self.max_gap = max_gap
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sensitive_features: Any) -> Self:
+    def check_settings(self) -> None:
+        if self.criterion == "equalized_odds" and self.max_gap:
+            raise ValueError("ThresholdOptimizer takes no max_gap but 0 for equalized_odds")
 
-        self.model_ = ThresholdOptimizer(
-            estimator=or_logistic(self.estimator),
-            constraints=THRESHOLD_CONSTRAINTS[self.criterion],
-            tol=self.max_gap or None,
-        ).fit(X, y, sensitive_features=sensitive_features)
-        return self
+    def fit(self, X: Any, y: Any, sensitive_features: Any, ids: Any = None) -> Self:
+        folds = folds_of(y, sensitive_features, ids, self.random_state)
+        self.scorer_, chances = cross_fit(self.estimator, X, y, folds, self.random_state)
+        self.held_out_ = chances[1, :, None], y, sensitive_features
+        return self._choose()
+
+    def at(self, max_gap: float) -> Self:
+        """The same scores, under another bound."""
+        return copy(self).set_params(max_gap=max_gap)._choose()
 
     def predict(self, X: Any, sensitive_features: Any) -> Any:
+        scores = self.scorer_.probabilities(X)[1, :, None]
         return self.model_.predict(
-            X, sensitive_features=sensitive_features, random_state=self.random_state
+            scores, sensitive_features=sensitive_features, random_state=self.random_state
         )
+
+    def _choose(self) -> Self:
+        scores, y, groups = self.held_out_
+        self.model_ = ThresholdOptimizer(
+            estimator=_GivenScores(),
+            constraints=THRESHOLD_CONSTRAINTS[self.criterion],
+            tol=self.max_gap or None,
+        ).fit(scores, y, sensitive_features=groups)
+        return self
+
+
+class _GivenScores(BaseEstimator):
+    """A learner whose one feature is its score."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.n_features_in_ = 1
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return X[:, 0]
 
 
 class OxonFair(Peer):
@@ -125,10 +157,14 @@ class OxonFair(Peer):
         self.validation = validation
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sensitive_features: Any) -> Self:
+    def check_settings(self) -> None:
+        if not hasattr(or_logistic(self.estimator), "predict_proba"):
+            raise ValueError("OxonFair needs a base learner that gives probabilities")
 
+    def fit(self, X: Any, y: Any, sensitive_features: Any) -> Self:
+        groups = np.unique(sensitive_features, return_inverse=True)[1]  # XGBoost counts from 0
         X, held_X, y, held_y, groups, held_groups = train_test_split(
-            X, y, sensitive_features, test_size=self.validation, random_state=self.random_state
+            X, y, groups, test_size=self.validation, random_state=self.random_state
         )
         label_model, group_model = (
             clone(or_logistic(self.estimator)).fit(X, target) for target in (y, groups)
@@ -155,7 +191,6 @@ class OxonFair(Peer):
         return self.model_.predict(X)
 
     def _choose(self, recompute: bool) -> Self:
-
         gap = (
             getattr(group_metrics, OXONFAIR_RATES[self.criterion]).max_diff
             if self.criterion in OXONFAIR_RATES

@@ -1,5 +1,8 @@
 """Reweighing (Kamiran and Calders, 2012)."""
 
+from annotationlib import Format
+from copy import deepcopy
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +25,9 @@ class Reweighing(ClassifierMixin, BaseEstimator):
     def __init__(self, estimator: Learner | None = None) -> None:
         self.estimator = estimator
 
+    def check_settings(self) -> None:
+        check_takes_weights(self.estimator)
+
     def fit(self, X: Any, y: Any, sensitive_features: Any, sample_weight: Any = None) -> Self:
         self.classes_, labels = np.unique(y, return_inverse=True)
         given = np.ones(len(labels)) if sample_weight is None else np.asarray(sample_weight, float)
@@ -29,17 +35,27 @@ class Reweighing(ClassifierMixin, BaseEstimator):
             labels > 0, Groups.of(sensitive_features), given
         )
         self.estimator_ = clone(or_logistic(self.estimator))
-        self.estimator_.fit(np.array(X), y, sample_weight=self.weights_)
+        self.estimator_.fit(deepcopy(X), y, sample_weight=self.weights_)
         return self
 
     def predict(self, X: Any) -> Any:
-        return self.estimator_.predict(np.array(X))
+        return self.estimator_.predict(deepcopy(X))
 
     def predict_proba(self, X: Any) -> Floats:
-        return self.estimator_.predict_proba(np.array(X))
+        return self.estimator_.predict_proba(deepcopy(X))
 
     def to_predictor(self) -> Predictor:
         return to_predictor(self.estimator_)
+
+
+def check_takes_weights(learner: Any) -> None:
+    parameters = signature(or_logistic(learner).fit, annotation_format=Format.STRING).parameters
+    # One that gathers keywords, as a search does, hands the weights on.
+    if not any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters.values()):
+        raise ValueError(
+            "this method reweights the rows, so it needs a base learner whose fit takes "
+            f"sample_weight, and {type(learner).__name__}'s does not"
+        )
 
 
 def independence_weights(labels: Mask, groups: Groups, weights: Floats) -> Floats:
