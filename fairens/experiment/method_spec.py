@@ -112,8 +112,8 @@ class MethodSpec:
 
     def learner(self) -> MethodSpec:
         """The plain method that this one corrects; itself if it corrects none."""
-        if entry := self.params.get(LEARNER):
-            return MethodSpec.of_learner(entry, self.user_methods)
+        if self.params.get(LEARNER):
+            return self._part(LEARNER)
         if not self.traits.base_learner:
             return self
         if is_estimator(held := getattr(self.build(), LEARNER, None)):  # given in Python
@@ -161,12 +161,20 @@ class MethodSpec:
         factory = self.factory
         entropy = np.random.SeedSequence([seed, split, crc32(self.method.encode())])
         state = int(entropy.generate_state(1)[0] >> 1)
-        arguments = {name: self.argument(name, seed, split) for name in self.params}
+        nested = [path for path in self.params if self._is_nested(path)]
+        direct = (name for name in self.params if name not in nested)
+        arguments = {name: self.argument(name, seed, split) for name in direct}
         if "random_state" in parameters_of(factory) and not isinstance(factory, Prototype):
             arguments.setdefault("random_state", state)
         estimator = factory(**arguments)
         if not hasattr(estimator, "fit"):
             raise ValueError(f"{self.method} must make a classifier, with fit and predict")
+        for path in (path for path in nested if not self._learner_of(path)):
+            if path.partition("__")[0] in LEARNERS and path not in parameters_within(estimator):
+                raise ValueError(f"{path} needs a base learner that has it; name one under params")
+            if path not in parameters_within(estimator):
+                raise ValueError(unknown("parameter", path, parameters_within(estimator)))
+            estimator.set_params(**{path: self.params[path]})
         for name, value in parameters_within(estimator).items():
             if name.endswith("random_state") and value is None:
                 estimator.set_params(**{name: state})
@@ -177,8 +185,12 @@ class MethodSpec:
         value = self.params[name]
         if name == "pos_label":
             raise ValueError("the positive label is the dataset's to state, not a method's")
+        if learner := self._learner_of(name):
+            return self._part(learner).argument(name.partition("__")[2], seed, split)
+        if self._is_nested(name):
+            return value  # only the built estimator knows its parts
         if name in LEARNERS and value is not None:
-            value = MethodSpec.of_learner(value, self.user_methods).build(seed, split)
+            value = self._part(name).build(seed, split)
             if not hasattr(value, "predict") or getattr(value, "needs_groups", False):
                 raise ValueError("a base learner must be a classifier that needs no groups")
         check_argument(self.factory, name, value)
@@ -186,10 +198,27 @@ class MethodSpec:
 
     def states(self, path: str) -> bool:
         """Whether the config gives this parameter, named as `get_params` does."""
-        name, _, within = path.partition("__")
-        if within and name in LEARNERS and self.params.get(name):
-            return MethodSpec.of_learner(self.params[name]).states(within)
+        if learner := self._learner_of(path):
+            return self._part(learner).states(path.partition("__")[2])
         return path in self.params
+
+    def _is_nested(self, path: str) -> bool:
+        return "__" in path and not takes(self.factory, path)
+
+    def _learner_of(self, path: str) -> str | None:
+        """The stated base learner that a name such as `estimator__C` reaches into."""
+        name, _, within = path.partition("__")
+        return name if within and name in LEARNERS and self.params.get(name) else None
+
+    def _part(self, name: str) -> MethodSpec:
+        """A stated base learner, with the parameters that reach into it."""
+        part = MethodSpec.of_learner(self.params[name], self.user_methods)
+        nested = {
+            path.partition("__")[2]: value
+            for path, value in self.params.items()
+            if self._learner_of(path) == name
+        }
+        return replace(part, params={**part.params, **nested})
 
     def candidates(self) -> list[MethodSpec]:
         """One setting for each combination under `tune`, in the order written."""

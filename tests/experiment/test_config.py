@@ -34,6 +34,12 @@ def plan(text):
         ("dataset: crime\nmethod: situation_boost\nparams: {update: steerd}", 3, "'steered'"),
         ("dataset: crime\nmethod: parity\nparams: {estimator: logistik}", 3, "'logistic'"),
         ("dataset: crime\nmethod: bagging\nparams: {estimator: parity}", 3, "needs no groups"),
+        (
+            "method: bagging\nparams: {estimator: mlp}\ndataset: crime\ngrid: {estimator__alfa: [1]}",
+            4,
+            "'alpha'",
+        ),
+        ("dataset: crime\nmethod: reweighing\ngrid: {estimator__C: [1]}", 1, "name one under"),
         ("dataset: crime\nmethod: knn\ntune: {lam: [0, 1]}", 3, "needs validation rows"),
         ("dataset: crime\nmethod: knn\nmethod: knn", 3, "repeated from line 2"),
         ("dataset: crime\nmethods:\n- knn\n- knn", 4, "two rows have the label 'knn'"),

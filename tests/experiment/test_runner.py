@@ -188,3 +188,23 @@ def test_gaps_that_cancel_and_gaps_that_are_undefined():
     }
     line = Results(study, [PlanRun(records)]).summary.squeeze()
     assert line[["sd_mean", "sd_signed_mean", "eo_mean", "eo_count"]].tolist() == [0.2, 0, 0.3, 1]
+
+
+def test_a_grid_reaches_into_a_base_learner_and_into_a_pipeline():
+    def scaled():
+        return make_pipeline(StandardScaler(), LogisticRegression())
+
+    learners = [{"method": "logistic", "params": {"C": C}} for C in (1e-4, 1)]
+    methods = [
+        {"method": "reweighing", "label": "whole", "grid": {"estimator": learners}},
+        {
+            "method": "reweighing",
+            "params": {"estimator": "logistic"},
+            "grid": {"estimator__C": [1e-4, 1]},
+        },
+        {"method": scaled, "grid": {"logisticregression__alpha": [1e4, 1]}},
+    ]
+    results = fairens.run({"dataset": synthetic(), "methods": methods}, splits=1, jobs=1)
+    accuracy = results.summary.groupby("method")["accuracy_mean"].agg(list)
+    assert accuracy["reweighing"] == accuracy["whole"]
+    assert all(weak + 0.1 < strong for weak, strong in accuracy[["reweighing", "scaled"]])

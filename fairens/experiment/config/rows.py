@@ -7,7 +7,7 @@ from typing import Any
 
 from fairens.experiment.config.located_yaml import Located, Place
 from fairens.experiment.config.schema import Config, Entry
-from fairens.experiment.method_spec import MethodSpec, UserCode, combinations
+from fairens.experiment.method_spec import LEARNERS, MethodSpec, UserCode, combinations
 from fairens.methods.traits import BASELINE
 
 MAX_POINTS = 10_000
@@ -75,6 +75,7 @@ def _checked_rows(
     try:
         _ = MethodSpec(entry.method, user_methods=user_code.methods).factory
         named = set()
+        learners = {name: entry.params[name] for name in LEARNERS if name in entry.params}
         sections = {"params": {k: [v] for k, v in entry.params.items()}}
         for section, choices in (sections | {"grid": entry.grid, "tune": entry.tune}).items():
             for name, values in choices.items():
@@ -83,9 +84,8 @@ def _checked_rows(
                     raise ValueError(f"{name!r} may stand in only one of params, grid and tune")
                 named.add(name)
                 for value in values:
-                    MethodSpec(
-                        entry.method, {name: value}, user_methods=user_code.methods
-                    ).argument(name)
+                    params = learners | {name: value}
+                    MethodSpec(entry.method, params, user_methods=user_code.methods).argument(name)
                 if len(set(map(as_text, values))) < len(values):
                     raise ValueError(f"{name} lists a value twice")
         here, rows = (), []
