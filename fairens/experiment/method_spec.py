@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.base import clone
 
 from fairens.errors import InputError, unknown
+from fairens.experiment.selection import Selection
 from fairens.methods.traits import Traits
 from fairens.parameters import check_argument, parameters_of, quote_unresolved_annotations, takes
 from fairens.plugins import METHODS
@@ -80,6 +81,7 @@ class MethodSpec:
     params: Mapping[str, Any] = field(default_factory=dict)
     tune: Mapping[str, list[Any]] = field(default_factory=dict)
     user_methods: Mapping[str, UserMethod] = field(default_factory=dict, repr=False, compare=False)
+    select: Selection | None = None
 
     @classmethod
     def of_learner(
@@ -127,9 +129,12 @@ class MethodSpec:
     @property
     def needs_known_groups(self) -> bool:
         """Whether it reads the groups, and cannot take them as probabilities."""
+        infers = self.traits.native and takes(self.build().fit, "group_probability")
+        return self.reads_groups and not infers
+
+    @property
+    def reads_groups(self) -> bool:
         estimator = self.build()
-        if self.traits.native and takes(estimator.fit, "group_probability"):
-            return False
         steps = (estimator.fit, getattr(estimator, "predict", None))
         asks = any(takes(step, "sensitive_features") for step in steps)
         return getattr(estimator, "needs_groups", asks) or any(hands_on_groups(estimator))

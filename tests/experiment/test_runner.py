@@ -114,6 +114,28 @@ def test_tune_takes_the_lowest_validation_gap_and_the_earlier_of_equals():
     assert places == [{"max_gap": 1}, {"max_gap": 0}]
 
 
+@pytest.mark.parametrize(
+    ("select", "bound"),
+    [
+        ({}, 1),
+        ({"minimise": "sd"}, 0),
+        ({"maximise": "accuracy", "subject_to": {"sd": 0.22}}, 0.15),
+        ({"minimise": "sd", "subject_to": {"accuracy": 1}}, 1),  # none keeps it; 1 is nearest
+    ],
+)
+def test_select_states_what_tune_optimises(select, bound):
+    entry = {"method": "parity", "params": {"estimator": "logistic"}, "select": select}
+    entry["tune"] = {"max_gap": [0, 0.15, 1]}
+    config = {"dataset": synthetic(4000), "splits": {"validation": 0.4}, **entry}
+    assert fairens.run(config, splits=1, jobs=1).trials["max_gap"].iloc[1] == bound
+
+
+def test_tune_does_not_make_a_plain_model_a_constant():
+    config = {"dataset": "crime", "splits": {"validation": 0.2}, "method": "logistic"}
+    results = fairens.run(config | {"tune": {"C": [1e-9, 1]}}, splits=1, jobs=1)
+    assert results.trials["C"].iloc[1] == 1
+
+
 def test_tune_never_predicts_test_rows_before_it_has_chosen(monkeypatch):
     parts, predict = [], SplitFitter.predict
     monkeypatch.setattr(

@@ -60,6 +60,8 @@ def rows_of(config: Config, located: Located, user_code: UserCode) -> Iterator[S
         if entry.tune and not config.splits.validation:
             advice = "set `validation` under `splits`, for example to 0.1"
             raise located.mistake((*place, "tune"), f"tune needs validation rows; {advice}")
+        if entry.select and not entry.tune:
+            raise located.mistake((*place, "select"), "select chooses among the values of `tune`")
         rows = _checked_rows(entry, located, place, user_code)
         if rows[0].label in labels:
             raise located.mistake((*place, "label"), f"two rows have the label {rows[0].label!r}")
@@ -88,10 +90,10 @@ def _checked_rows(
                     MethodSpec(entry.method, params, user_methods=user_code.methods).argument(name)
                 if len(set(map(as_text, values))) < len(values):
                     raise ValueError(f"{name} lists a value twice")
-        here, rows = (), []
+        here, rows, selection = (), [], entry.select.selection if entry.select else None
         for point in combinations(entry.grid):
             spec = MethodSpec(
-                entry.method, entry.params | point, entry.tune, user_code.methods
+                entry.method, entry.params | point, entry.tune, user_code.methods, selection
             ).trimmed()
             _ = spec.traits  # a property may raise too
             for candidate in spec.candidates():

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import MISSING, fields
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -17,8 +17,9 @@ from pydantic import (
 
 from fairens.errors import InputError, unknown
 from fairens.experiment.config.located_yaml import MAX_CHARACTERS, Located, Place, read_yaml
+from fairens.experiment.selection import HIGHER_IS_BETTER, LOWER_IS_BETTER, Selection
 from fairens.files import decode
-from fairens.parameters import reason
+from fairens.parameters import Share, reason
 from fairens.tables.options import TableSource, as_pairs
 
 MAX_SPLITS = 10_000
@@ -49,6 +50,27 @@ class Section(BaseModel):
         return data
 
 
+class Select(Section):
+    """What `tune` optimises, and within which limits."""
+
+    maximise: Literal[HIGHER_IS_BETTER] | None = None  # type: ignore[valid-type]
+    minimise: Literal[LOWER_IS_BETTER] | None = None  # type: ignore[valid-type]
+    subject_to: dict[str, Share] = {}
+
+    @model_validator(mode="after")
+    def _is_one_aim(self) -> Self:
+        if self.maximise and self.minimise:
+            raise ValueError("it takes `maximise` or `minimise`, not both")
+        for name in self.subject_to:
+            if name not in (limited := (*LOWER_IS_BETTER, *HIGHER_IS_BETTER)):
+                raise ValueError(unknown("metric under subject_to", name, limited))
+        return self
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.maximise or self.minimise or "accuracy", self.subject_to)
+
+
 class Entry(Section):
     """One item under `methods`."""
 
@@ -57,6 +79,7 @@ class Entry(Section):
     params: dict[str, Any] = {}
     grid: Choices = {}
     tune: Choices = {}
+    select: Select | None = None
     ours: bool = False
 
 

@@ -123,7 +123,8 @@ def _identity(spec: MethodSpec) -> list[object]:
     names = spec.installed_names()
     built_in = all(METHODS.entries[name].module.startswith("fairens.") for name in names)
     libraries = {} if built_in else installed_versions()
-    return [spec.method, spec.params, tune, own, environment(names), libraries]
+    select = spec.select and asdict(spec.select)
+    return [spec.method, spec.params, tune, select, own, environment(names), libraries]
 
 
 def _is_storable(spec: MethodSpec) -> bool:

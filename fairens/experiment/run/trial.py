@@ -4,7 +4,7 @@ import warnings
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from time import perf_counter
 from typing import Any
@@ -15,10 +15,11 @@ from fairens.datasets.dataset import Dataset
 from fairens.errors import FairnessWarning
 from fairens.experiment.method_spec import MethodSpec
 from fairens.experiment.run.fitting import Fitted, SplitFitter
+from fairens.experiment.selection import Selection
 from fairens.experiment.splits import SplitSettings
 from fairens.fairness.confusion import ConfusionCounts, counts_by_attribute
 from fairens.fairness.constraints import RATES
-from fairens.fairness.goal import Goal
+from fairens.fairness.goal import Bounds, Goal
 from fairens.fairness.groups import Floats, Indices, Mask
 from fairens.fairness.inferred import InferredGroups, RegressedSample, inferred_means
 from fairens.fairness.judging import largest_violation
@@ -93,8 +94,9 @@ class _Trials:
 
     def run(self, spec: MethodSpec, keep_predictions: bool) -> Record:
         start, rows, candidates = perf_counter(), self.split.test, self.candidates[id(spec)]
-        rank = partial(self._validation_rank, spec)
-        chosen = min(candidates, key=rank) if spec.tune else candidates[0]
+        chosen = candidates[0]
+        if spec.tune:
+            chosen = min(candidates, key=partial(self._validation_rank, _aim(spec)))
         tuning_seconds = perf_counter() - start
         fitted = self.fitter.train(chosen)
         start = perf_counter()
@@ -143,18 +145,17 @@ class _Trials:
             "ignores_weights": self.dataset.weights is not None and not weighted,
         }
 
-    def _validation_rank(self, spec: MethodSpec, candidate: MethodSpec) -> tuple[float, float]:
+    def _validation_rank(self, aim: Selection | Goal, candidate: MethodSpec) -> tuple[float, float]:
         rows = self.split.validation
         predictions = self.fitter.predict(self.fitter.train(candidate), "validation")
-        # Only the fixed parameters state the goal: a tuned bound would always meet itself.
-        goal = Goal()
-        with suppress(TypeError, ValueError):  # a forest's `criterion` is not one of fairness
-            goal = Goal.of(spec.params)
+        metrics = self._measure(predictions, rows)
+        if isinstance(aim, Selection):
+            return aim.rank(metrics)
         groups, favourable = self.dataset.counted_groups[rows], self.dataset.favourable
-        constraints = goal.with_default_gap(0.0).constraints(groups, favourable)
+        constraints = aim.with_default_gap(0.0).constraints(groups, favourable)
         kind = Sample if groups.certain else RegressedSample
         sample = kind(predictions, self.dataset.positive[rows], self._weights(rows))
-        return largest_violation(constraints, sample), -self._measure(predictions, rows)["accuracy"]
+        return largest_violation(constraints, sample), -metrics["accuracy"]
 
     def _measure(self, predictions: Mask, rows: Indices) -> dict[str, float]:
         labels, groups = self.dataset.positive[rows], self.dataset.counted_groups[rows]
@@ -177,6 +178,18 @@ class _Trials:
     def _high(self) -> Mask:
         """Fixed for the whole dataset, so that signs agree across splits. No method sees it."""
         return self.dataset.counted_groups.high(self.dataset.positive)
+
+
+def _aim(spec: MethodSpec) -> Selection | Goal:
+    """What is stated; or else a fairness method's own bound, and a plain model's accuracy."""
+    if spec.select:
+        return spec.select
+    # Only the fixed parameters state the goal: a tuned bound would always meet itself.
+    with suppress(TypeError, ValueError):  # a forest's `criterion` is not one of fairness
+        if any(field.name in spec.params for field in fields(Bounds)):
+            return Goal.of(spec.params)
+    fair = any(candidate.reads_groups for candidate in spec.candidates())
+    return Goal() if fair else Selection()
 
 
 def _first_line(message: object) -> str:
