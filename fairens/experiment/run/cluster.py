@@ -69,12 +69,14 @@ class Cluster(Workers):
             raise self._lost() from error
 
     def _explain(self, error: Exception) -> str:
-
-        if isinstance(error, KilledWorker):
+        if self._died(error):
             return "it stopped every worker that tried it: by a crash, or for want of memory"
         if isinstance(error, CancelledError | OSError):
             raise self._lost() from error
         return f"a worker could not run it ({type(error).__name__}: {error})"
+
+    def _died(self, error: Exception) -> bool:
+        return isinstance(error, KilledWorker)
 
     def _lost(self) -> InputError:
         return InputError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -15,7 +15,7 @@ from fairens.experiment.method_spec import MethodSpec
 from fairens.experiment.plan import Plan, SummaryRow
 from fairens.experiment.run.cluster import Cluster
 from fairens.experiment.run.store import Store
-from fairens.experiment.run.trial import Record, Task, describe, kept_predictions
+from fairens.experiment.run.trial import Record, Task, TrialResult, describe, kept_predictions
 from fairens.experiment.run.workers import Processes, Workers
 from fairens.parameters import parameters_of, takes
 from fairens.plugins import METHODS
@@ -62,8 +62,7 @@ def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | No
         Task(plan.dataset, plan.splitting, split, [r.spec for r in rows.values()], keep): rows
         for split, rows in _shared_out(pending, workers.jobs)
     }
-    for task, results in workers.run(list(tasks)):
-        rows = tasks[task]
+    for rows, results in _finished(tasks, workers):
         finished = dict(zip(rows, results, strict=True))
         passed = {key: result.record for key, result in finished.items() if result.record}
         store.put({key: record for key, record in passed.items() if _is_storable(rows[key].spec)})
@@ -84,6 +83,19 @@ def run_plan(plan: Plan, workers: Workers, store: Store, progress: Progress | No
         except ValueError as error:
             trials.failures[row, split] = str(error)
     return trials
+
+
+def _finished(
+    tasks: dict[Task, dict[str, SummaryRow]], workers: Workers
+) -> Iterator[tuple[dict[str, SummaryRow], list[TrialResult]]]:
+    """Each task's rows and results. Those of a worker that died are tried once more, one by one."""
+    again = {}
+    for task, results in workers.run(list(tasks)):
+        if any(result.died for result in results):
+            again |= {replace(task, specs=[r.spec]): {key: r} for key, r in tasks[task].items()}
+        else:
+            yield tasks[task], results
+    yield from ((again[task], results) for task, results in workers.run(list(again)))
 
 
 def _suffices(stored: Record, keep_predictions: bool) -> bool:

@@ -50,6 +50,7 @@ class TrialResult:
     record: Record | None = None
     failure: str = ""
     warnings: list[str] = field(default_factory=list)
+    died: bool = False  # its worker did, perhaps through another trial of the same task
 
 
 def run_split(

@@ -31,7 +31,7 @@ class Workers(Executor):
     """
 
     jobs = 1  # how many run at once, where that is known
-    in_flight = 1  # tasks submitted at once; each one that waits holds a copy of the data
+    in_flight = 1  # tasks submitted at once
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         future: Future[Any] = Future()
@@ -55,7 +55,8 @@ class Workers(Executor):
                 except InputError:
                     raise
                 except Exception as error:
-                    results = [TrialResult(failure=self._explain(error))] * len(task.specs)
+                    lost = TrialResult(failure=self._explain(error), died=self._died(error))
+                    results = [lost] * len(task.specs)
                 yield task, results
 
     def _submit_task(self, task: Task) -> Future[list[TrialResult]]:
@@ -65,37 +66,48 @@ class Workers(Executor):
         """Why a task gave nothing. Raises where the run cannot go on."""
         raise error
 
+    def _died(self, error: Exception) -> bool:
+        return isinstance(error, TerminatedWorkerError)
+
 
 class Processes(Workers):
-    """Starts its processes on first use, so that a run with little left to do starts none."""
+    """Starts its processes on first use, so that a run with little left to do starts none.
+
+    Each has a pool to itself, since a process that dies fails all the work of its pool.
+    """
 
     def __init__(self, jobs: int) -> None:
-        self.jobs, self.in_flight = jobs, jobs + 1
-        self._pool: Any = None
+        self.jobs = self.in_flight = jobs
+        self._pools: dict[int, Any] = {}
+        self._queues: list[list[Future[Any]]] = [[] for _ in range(jobs)]
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        self._pool = self._pool or ProcessPoolExecutor(
-            self.jobs,
-            initializer=_follow_parent,
-            initargs=(os.getpid(),),
-            env=dict.fromkeys(THREAD_VARIABLES, "1"),
-        )
+        self._queues = [[work for work in queue if not work.done()] for queue in self._queues]
+        freest = min(range(self.jobs), key=lambda at: len(self._queues[at]))
+        if freest not in self._pools:
+            self._pools[freest] = ProcessPoolExecutor(
+                1,
+                initializer=_follow_parent,
+                initargs=(os.getpid(),),
+                env=dict.fromkeys(THREAD_VARIABLES, "1"),
+            )
         try:
-            return self._pool.submit(function, *args, **kwargs)
-        except BrokenExecutor:  # one dead process breaks the pool, and the rest need a sound one
-            self.shutdown()
+            future = self._pools[freest].submit(function, *args, **kwargs)
+        except BrokenExecutor:
+            self._pools.pop(freest).shutdown(kill_workers=True)
             return self.submit(function, *args, **kwargs)
+        self._queues[freest].append(future)
+        return future
 
     def run(self, tasks: Sequence[Task]) -> Finished:
-        return super().run(tasks) if len(tasks) > 1 else Workers().run(tasks)
+        return super().run(tasks) if len(tasks) > 1 or self._pools else Workers().run(tasks)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        if self._pool:
-            self._pool.shutdown(kill_workers=True)
-            self._pool = None
+        while self._pools:
+            self._pools.popitem()[1].shutdown(kill_workers=True)
 
     def _explain(self, error: Exception) -> str:
-        if isinstance(error, TerminatedWorkerError):
+        if self._died(error):
             return "its worker stopped: a method crashed it, or it ran out of memory"
         return (
             f"it could not be passed to another process ({type(error).__name__}); "
