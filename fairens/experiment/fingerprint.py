@@ -2,12 +2,19 @@
 
 import json
 import os
+import platform
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from functools import cache
 from hashlib import sha256
-from importlib.metadata import PackageNotFoundError, distributions, requires, version
+from importlib.metadata import (
+    PackageNotFoundError,
+    distributions,
+    packages_distributions,
+    requires,
+    version,
+)
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -37,6 +44,7 @@ def environment(methods: Iterable[str] = ()) -> dict[str, str]:
     """Everything but data and settings that decides the results of these installed methods."""
     versions = {
         "fairens": fairens.__version__,
+        "python": platform.python_version(),
         "fairens code": source_digest(PACKAGE, NOT_IN_TRIALS),
     }
     versions |= {library: _version(library) for library in LIBRARIES}
@@ -98,7 +106,7 @@ def _digest_of(path: Path) -> str:
 def _installed(method: str) -> dict[str, str]:
     """An installed method's source, which may be edited under one version, and its libraries."""
     factory, entry = METHODS.load(method), METHODS.entries[method]
-    versions = _versions(getattr(factory, "requires", ()))
+    versions = _versions({*_providers(name) for name in getattr(factory, "requires", ())})
     if entry.module.startswith("fairens."):
         if (package := entry.module.split(".")[1]) in NOT_IN_TRIALS:
             versions[f"fairens.{package} code"] = source_digest(PACKAGE / package)
@@ -110,6 +118,14 @@ def _installed(method: str) -> dict[str, str]:
         versions |= {f"{method} entry": entry.value, f"{package} code": code}
         versions |= _versions([entry.dist.name] if entry.dist else [])
     return versions
+
+
+@cache
+def _providers(module: str) -> list[str]:
+    """The names that a library is installed under, such as xgboost-cpu for xgboost."""
+    if _version(module) != "not installed":
+        return [module]  # which spares a slow search
+    return packages_distributions().get(module, [module])
 
 
 def _versions(libraries: Iterable[str]) -> dict[str, str]:

@@ -67,10 +67,21 @@ def test_changed_data_code_or_libraries_are_never_served_stale(computed, loans, 
     assert computed() == 12
     monkeypatch.setattr(fingerprint, "_version", lambda name: "99")
     assert computed() == 12
+    monkeypatch.setattr(fingerprint.platform, "python_version", lambda: "3.99.0")
+    assert computed() == 12
     Path("code").mkdir()
     Path("code/method.py").write_text("edited = True")
     monkeypatch.setattr(fingerprint, "PACKAGE", Path("code").resolve())
     assert computed() == 12
+
+
+def test_a_library_is_known_under_the_name_that_it_was_installed_by(tmp_path, monkeypatch):
+    info = tmp_path / "trees_cpu-7.0.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: trees-cpu\nVersion: 7.0\n")
+    (info / "top_level.txt").write_text("trees\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert fingerprint._versions(fingerprint._providers("trees")) == {"trees-cpu": "7.0"}
 
 
 @pytest.mark.parametrize("doomed", [STORE, STORE.parent])
