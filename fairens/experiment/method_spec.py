@@ -106,11 +106,11 @@ class MethodSpec:
         return Traits.of(self.candidates()[0].build(), self.factory)
 
     @property
-    def reads_codes(self) -> bool:
-        """Whether it takes categories as codes even where the others get indicators."""
+    def feature_encoding(self) -> str:
+        """Its own trait, or its base learner's where it reads as that does."""
         if self.traits.feature_encoding == "learner" and (learner := self.learner()) is not self:
-            return learner.reads_codes
-        return self.traits.feature_encoding == "ordinal"
+            return learner.feature_encoding
+        return self.traits.feature_encoding
 
     def learner(self) -> MethodSpec:
         """The plain method that this one corrects; itself if it corrects none."""

@@ -16,7 +16,8 @@ class Traits:
     """Every trait, with what holds for a method that does not declare it."""
 
     # "ordinal" reads category codes whatever the config says; "learner" reads as its base does.
-    feature_encoding: Literal["config", "ordinal", "learner"] = "config"
+    # "frame" reads the dataset's own columns, as a DataFrame.
+    feature_encoding: Literal["config", "ordinal", "learner", "frame"] = "config"
     # The plain method that this one corrects, unless its `estimator` parameter names another.
     base_learner: str | None = None
     # Which of several rules ran, in a few words for its row in a table.

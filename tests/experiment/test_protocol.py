@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, confusion_matrix
 
@@ -163,3 +163,27 @@ def test_tuning_closes_the_gap_that_the_method_is_asked_to():
     entry = {"method": Rule, "grid": {"criterion": ["sd", "eo"]}, "tune": {"sharp": [False, True]}}
     results = fairens.run({"dataset": dataset, **entry, "splits": {"validation": 0.3}}, splits=1)
     assert results.trials["sharp"].dropna().tolist() == ["False", "True"]
+
+
+def test_a_plugin_can_ask_for_a_dataframe_alone_or_as_a_base_learner():
+    class ByName(ClassifierMixin, BaseEstimator):
+        feature_encoding = "frame"
+
+        def fit(self, X, y, sample_weight=None):
+            assert (X["checking_account"].dtype, X["amount"].min() >= 250) == ("category", True)
+            self.classes_ = np.unique(y)
+            self.rates_ = pd.Series(y).groupby(X["checking_account"].to_numpy()).mean()
+            X["amount"] = 0  # which no other trial may see
+            return self
+
+        def predict_proba(self, X):
+            rates = X["checking_account"].map(self.rates_).to_numpy(float)
+            return np.column_stack([1 - rates, rates])
+
+        def predict(self, X):
+            return (self.predict_proba(X)[:, 1] > 0.65).astype(int)
+
+    over = [{"method": name, "params": {"estimator": ByName}} for name in ("reweighing", "parity")]
+    results = fairens.run({"dataset": "german", "methods": [ByName, *over]}, splits=2, jobs=1)
+    assert results.failures == []
+    assert results.summary["balanced_accuracy_mean"][1] > 0.65

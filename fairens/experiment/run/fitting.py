@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from time import perf_counter
 from typing import Any, Literal
 from zlib import crc32
@@ -108,7 +109,7 @@ class SplitFitter:
             "ids": self._training("ids"),
         }
         start = perf_counter()
-        if self._most_neighbors and spec.traits.shared_neighbors:
+        if self._most_neighbors and spec.traits.shared_neighbors and isinstance(X, np.ndarray):
             if view not in self._searches:
                 shared = self._matrices[view, "train"]
                 self._searches[view] = SharedSearch(shared, self._most_neighbors)
@@ -122,10 +123,13 @@ class SplitFitter:
         reads_score = any(path.endswith("score_column") for path in paths) and bool(dataset.score)
         # A row's label shows faintly in its category's rate, which would skew a rate among labels.
         by_label = set(as_texts(spec.params.get("criterion", ()))) & _BY_LABEL
-        view = self.splitting.onehot and not spec.reads_codes, reads_score, not by_label
+        onehot = self.splitting.onehot and spec.feature_encoding not in ("ordinal", "frame")
+        view = onehot, reads_score, not by_label
         facts: dict[str, Any] = {"favourable": int(dataset.favourable)}
         if reads_score:
-            facts["score_column"] = self._encoder(view).position(str(dataset.score))
+            framed = spec.feature_encoding == "frame"
+            position = list(dataset.features).index if framed else self._encoder(view).position
+            facts["score_column"] = position(str(dataset.score))
             facts |= {} if dataset.cutoff is None else {"cutoff": dataset.cutoff}
         for path in paths:
             name = path.rpartition("__")[2]
@@ -175,7 +179,16 @@ class SplitFitter:
             )
         return self._encoders[view]
 
-    def _matrix(self, spec: MethodSpec, view: View, part: Part) -> Floats:
+    @cached_property
+    def _frame(self) -> Any:
+        """Every part has the same categories, so that a code means one thing in all."""
+        features = self.dataset.features
+        words = features.select_dtypes(exclude=["number", "bool"])
+        return features.astype(dict.fromkeys(words, "category"))
+
+    def _matrix(self, spec: MethodSpec, view: View, part: Part) -> Any:
+        if spec.feature_encoding == "frame":
+            return self._frame.iloc[getattr(self.split, part)].reset_index(drop=True)
         if (view, part) not in self._matrices:
             table = self.dataset.features.iloc[getattr(self.split, part)]
             self._matrices[view, part] = self._encoder(view).transform(table)
