@@ -1,25 +1,33 @@
 description: >-
-  Our methods, the two papers' and the usual rivals, on the papers' six experiments. The rivals need
-  the extra fairens[rivals].
-datasets: [crime, credit, compas, uci_cc, census, exemplar]
+  Our methods, the two papers' and the usual rivals, on eight datasets. A method that has a bound or
+  a strength gets three values of it. The rivals need the extra fairens[rivals].
+datasets: [crime, credit, compas, uci_cc, census, exemplar, compas_two_year, german]
 splits: {folds: 4, stratify: true}
-encoding: onehot
-leaderboard: {criterion: sd, max_gap: 0.02}
+leaderboard: {criterion: &criteria [sd, equalized_odds], max_gap: 0.02}
 methods:
   # Over logistic regression
   - {method: logistic, label: Plain logistic}
   - method: parity
     label: Parity
-    params: {estimator: logistic}
-    grid: &bounds {max_gap: [0, 0.02, 0.05]}
+    params: &logistic {estimator: logistic}
+    grid: &bounds {criterion: *criteria, max_gap: [0, 0.02, 0.05]}
     ours: true
   - {method: situation_boost, label: Steered, params: {update: steered}, ours: true}
   - {method: situation_boost, label: SituationBoost, params: {update: published}}
-  - {method: prejudice_remover, label: FairLR, grid: {eta: [1, 3, 10, 30]}}
+  - {method: prejudice_remover, label: FairLR, grid: {eta: [3, 10, 30]}}
   - {method: reweighing, label: Reweighing}
-  - {method: exponentiated_gradient, label: ExpGradient, grid: {difference_bound: [0.005, 0.02]}}
-  - {method: threshold_optimizer, label: ThresholdOptimizer, grid: *bounds}
-  - {method: oxonfair, label: OxonFair, grid: *bounds}
+  - {method: linear_post, label: LinearPost, params: *logistic, grid: *bounds}
+  - {method: oxonfair, label: OxonFair, params: *logistic, grid: *bounds}
+  - method: exponentiated_gradient
+    label: ExpGradient
+    # Its bound is on a group's distance from the mean, which is less than the gap.
+    grid: &distances {criterion: *criteria, difference_bound: [0.001, 0.015, 0.04]}
+  - method: threshold_optimizer
+    label: ThresholdOptimizer
+    grid: &relaxed {criterion: [sd], max_gap: [0, 0.02, 0.05]}
+  - method: threshold_optimizer
+    label: ThresholdOptimizer (exact)
+    grid: &exact {criterion: [equalized_odds]}  # for which it takes no bound
 
   # Over boosted trees. They are few, because ExponentiatedGradient fits them some fifty times.
   - method: gradient_boosting
@@ -31,17 +39,22 @@ methods:
     grid: *bounds
     ours: true
   - {method: reweighing, label: Reweighing (trees), params: *trees}
-  - {method: exponentiated_gradient, label: ExpGradient (trees), params: *trees}
-  - {method: threshold_optimizer, label: ThresholdOptimizer (trees), params: *trees, grid: *bounds}
+  - {method: linear_post, label: LinearPost (trees), params: *trees, grid: *bounds}
   - {method: oxonfair, label: OxonFair (trees), params: *trees, grid: *bounds}
+  - {method: exponentiated_gradient, label: ExpGradient (trees), params: *trees, grid: *distances}
+  - {method: threshold_optimizer, label: ThresholdOptimizer (trees), params: *trees, grid: *relaxed}
+  - {method: threshold_optimizer, label: "ThresholdOptimizer (trees, exact)", params: *trees, grid: *exact}
 
   # Over five nearest neighbours
   - {method: knn, label: Plain 5-NN}
   - {method: parity_knn, label: ParityKNN, params: {n_neighbors: 5}, grid: *bounds, ours: true}
-  - {method: label_flipping, label: LF, grid: {budget: [0.02, 0.1]}}
+  - {method: label_flipping, label: LF, grid: {budget: [0.02, 0.05, 0.1]}}
   - {method: case_weighting, label: CW, grid: {lam: [0.1, 0.5, 1]}}
   - {method: weighted_adaptation, label: WA}
   - {method: fairret, label: FairRet}
 
   # Over its own default learner
+  - {method: boosted_trees, label: Plain default}
   - {method: parity, label: Parity (default), grid: *bounds, ours: true}
+  - {method: linear_post, label: LinearPost (default), params: &default {estimator: boosted_trees}, grid: *bounds}
+  - {method: oxonfair, label: OxonFair (default), params: *default, grid: *bounds}

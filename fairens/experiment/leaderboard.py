@@ -1,58 +1,34 @@
-"""Comparing methods across datasets: their ranks, and their accuracy at an equal gap.
+"""Comparing methods by their accuracy at an equal gap.
 
 Methods stop at different gaps, and a smaller gap costs accuracy. Choosing at random between two
-models reaches any point on the line that joins them, so each method is read off such lines at one
-gap. Its own rows are joined to each other, to its plain learner and to the constant.
+models reaches any point on the line that joins them, so each method is read off the lines between
+its own rows. Nothing else is mixed in: a method is credited only with what it achieved.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
+from math import inf, isnan, nan
+from typing import Any
 
 import numpy as np
 import pandas as pd
-lazy from scipy.stats import studentized_range
 
 from fairens.experiment.config.rows import SummaryRow, as_text
-from fairens.experiment.config.schema import Leaderboard
 from fairens.experiment.method_spec import LEARNER, MethodSpec, Prototype
 from fairens.experiment.plan import Plan
-from fairens.fairness.statistics import LEVEL, holm, paired_test
+from fairens.fairness.confusion import ConfusionCounts, noise_floor_of
+from fairens.fairness.constraints import CRITERIA
+from fairens.fairness.statistics import holm, margin_of_error, paired_test
 from fairens.parameters import parameters_of
 
-SHUFFLES = 20_000
-NOISE_FLOORS = {"sd": "noise_floor", "eo": "eo_noise_floor"}
-FIGURES = ["gap", "accuracy", "constant_share", "behind", "p_holm"]
+REACHED, MISSED, NO_SKILL, FAILED = "reached", "missed", "no skill", "failed"
+COLUMNS = [
+    *("criterion", "learner", "dataset", "method", "rank", "standing", "gap", "gap_reached"),
+    *("accuracy", "accuracy_error", "best", "behind", "p_holm"),
+    *("against", "margin", "margin_error", "p_margin"),
+]
 type ByRow = Mapping[SummaryRow, pd.DataFrame]  # each row's trials on one dataset, indexed by split
-
-
-class Ranking(NamedTuple):
-    ranks: pd.DataFrame  # methods by datasets; 1 is best, and equals share their places
-    mean_ranks: pd.Series
-    p_value: float  # Friedman's test that no method tends to rank above another
-    critical_difference: float  # Nemenyi's: two mean ranks differ if they lie further apart
-
-
-def rank(figures: pd.DataFrame, *, lower_is_better: bool = False) -> Ranking:
-    """Rank a table of methods by datasets. A method that has no figure comes last."""
-    ranks = figures.round(6).rank(ascending=lower_is_better, na_option="bottom")
-    methods, datasets = ranks.shape
-    if methods < 2 or datasets < 2:
-        return Ranking(ranks, ranks.mean(axis=1), np.nan, np.nan)
-    quantile = studentized_range.ppf(1 - LEVEL, methods, np.inf)
-    critical = quantile * np.sqrt(methods * (methods + 1) / (12 * datasets))
-    return Ranking(ranks, ranks.mean(axis=1), _friedman(ranks.to_numpy()), critical)
-
-
-def _friedman(ranks: np.ndarray) -> float:
-    """By shuffling each dataset's ranks: the chi-squared formula is poor for a few datasets."""
-    random, observed = np.random.default_rng(0), (ranks.sum(axis=1) ** 2).sum()
-    as_large = 0
-    for _ in range(SHUFFLES // 500):
-        sums = random.permuted(np.tile(ranks, (500, 1, 1)), axis=1).sum(axis=2)
-        as_large += ((sums**2).sum(axis=1) >= observed).sum()
-    return (1 + as_large) / (1 + SHUFFLES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,100 +40,153 @@ class Curve:
     rows: list[SummaryRow]
 
     @property
-    def is_plain(self) -> bool:
-        return all(_name(row.spec) == self.learner for row in self.rows)
-
-    @property
     def ours(self) -> bool:
         return self.rows[0].ours
 
 
 @dataclass(frozen=True)
-class Mixture:
+class Reading:
+    """What a curve achieved at one gap."""
+
+    standing: str
+    gap: float  # its own
     accuracies: pd.Series  # by split
-    constant_share: float  # how much of it is the constant
+
+    @property
+    def merit(self) -> tuple[int, float]:
+        """Lower is better: those within the gap by accuracy, then the others by their gap."""
+        if self.standing == REACHED:
+            return 0, -round(self.accuracies.mean(), 6)
+        if self.standing == MISSED:
+            return 1, inf if isnan(self.gap) else round(self.gap, 6)
+        return 2, 0.0
+
+    def lead_over(self, other: Reading | None) -> pd.Series:
+        """By split. It is empty unless both are within the gap, where alone accuracies compare."""
+        if other and self.standing == other.standing == REACHED:
+            return self.accuracies - other.accuracies
+        return pd.Series(dtype=float)
 
 
-def families(rows: Sequence[SummaryRow]) -> dict[str, list[Curve]]:
-    """The config's curves, by base learner."""
+def families(plan: Plan, criterion: str) -> dict[str, list[Curve]]:
+    """One criterion's curves, by base learner, in an order that is not the config's.
+
+    A row that aims at another of the leaderboard's criteria competes there alone.
+    """
+    board = plan.config.leaderboard
+    others = [name for name in (board.criterion if board else ()) if name != criterion]
     by_learner: dict[str, dict[str, list[SummaryRow]]] = {}
-    for row in rows:
-        if not row.is_reference:
-            learner = row.spec if LEARNER in row.spec.tune else row.spec.learner()
-            by_learner.setdefault(_name(learner), {}).setdefault(row.label, []).append(row)
+    for row in sorted(plan.rows, key=lambda row: row.label):
+        if not row.is_reference and row.spec.params.get("criterion") not in others:
+            tuned = any(name.partition("__")[0] == LEARNER for name in row.spec.tune)
+            learner = _name(row.spec if tuned else row.spec.learner())
+            by_learner.setdefault(learner, {}).setdefault(row.label, []).append(row)
     return {
-        learner: [Curve(label, learner, points) for label, points in curves.items()]
-        for learner, curves in by_learner.items()
+        learner: [Curve(label, learner, rows) for label, rows in curves.items()]
+        for learner, curves in sorted(by_learner.items())
     }
 
 
-def standings(trials: Mapping[Plan, ByRow], board: Leaderboard) -> pd.DataFrame:
-    """Each curve's accuracy on each dataset, tested against the best of its family."""
-    lines = [
-        line
-        for family in families(next(iter(trials)).rows).values()
-        for plan, by_row in trials.items()
-        for line in _contest(family, plan, by_row, board)
-    ]
-    table = pd.DataFrame(lines, columns=["learner", "method", "dataset", "best", *FIGURES])
-    return table.astype(dict.fromkeys(FIGURES, float))
-
-
-def common_gap(by_row: ByRow, board: Leaderboard) -> float:
+def common_gap(plan: Plan, criterion: str) -> float:
     """The bound plus a noise floor, since even a fair rule shows a gap on a test set.
 
-    The floor is the first method's, so that adding a method moves no other's figure.
+    The floor is that of a lottery at the labels' own rate, so no method moves it.
     """
-    methods = (trials for row, trials in by_row.items() if not row.is_reference)
-    floors = (trials[NOISE_FLOORS[board.criterion]].mean() for trials in methods)
-    return board.max_gap + next(floors, np.nan)
+    assert plan.config.leaderboard
+    labels, floors = plan.dataset.positive, []
+    for rows in plan.test_rows:
+        counts = ConfusionCounts.of(labels[rows], labels[rows], plan.dataset.counted_groups[rows])
+        by_label = counts.unweighted.sum(axis=2)
+        for rate in CRITERIA[criterion]:
+            sizes = by_label.sum(axis=1) if rate.label is None else by_label[:, int(rate.label)]
+            selected = np.round(sizes * labels.mean())
+            floor = noise_floor_of(np.column_stack([sizes - selected, selected]).astype(int))
+            floors.append((rate.key, floor))
+    means = pd.DataFrame(floors, columns=["rate", "floor"]).groupby("rate")["floor"].mean()
+    return plan.config.leaderboard.max_gap + means.fillna(0).max()
 
 
-def best_mixture(
-    by_row: ByRow,
-    rows: Sequence[SummaryRow],
-    partners: Sequence[SummaryRow],
-    criterion: str,
-    gap: float,
-) -> Mixture | None:
-    """The most accurate of the rows within the gap, and of their mixtures that lie on it."""
-    means = {row: by_row[row].mean() for row in (*rows, *partners) if row in by_row}
-    rows = [row for row in rows if row in means]
-    mixtures = [{row: 1.0} for row in rows if means[row][criterion] <= gap]
-    for row, other in product(rows, means):
-        here, there = means[row][criterion], means[other][criterion]
-        if (here - gap) * (there - gap) < 0:
-            share = (there - gap) / (there - here)
-            mixtures.append({row: share, other: 1 - share})
-    if not mixtures:
-        return None
-    best = max(mixtures, key=lambda mix: sum(mix[row] * means[row]["accuracy"] for row in mix))
-    parts = [share * by_row[row]["accuracy"] for row, share in best.items()]
-    constant_share = sum(share for row, share in best.items() if row.is_baseline)
-    return Mixture(pd.concat(parts, axis=1).sum(axis=1), constant_share)
+def read_at(by_row: ByRow, rows: Sequence[SummaryRow], criterion: str, gap: float) -> Reading:
+    """The most accurate of the rows within the gap, and of the lines between two that cross it.
+
+    Only the rows that beat the constant count, and only those that have every split.
+    """
+    constant = next((trials for row, trials in by_row.items() if row.is_baseline), None)
+    whole = [by_row[row] for row in rows if row in by_row]
+    if constant is None or not (whole := [t for t in whole if len(t) >= len(constant)]):
+        return Reading(FAILED, nan, pd.Series(dtype=float))
+    gap = round(gap, 9)
+    points = [(round(trials[criterion].mean(), 9), trials["accuracy"]) for trials in whole]
+    skilled = [point for point in points if (point[1] - constant["accuracy"]).mean() > 1e-9]
+    if not skilled:
+        return Reading(NO_SKILL, *max(points, key=lambda point: point[1].mean()))
+    within = [point for point in skilled if point[0] <= gap]
+    if not within:
+        return Reading(MISSED, *min(skilled, key=lambda point: np.nan_to_num(point[0], nan=inf)))
+    for (near, tight), (far, loose) in product(list(within), skilled):
+        if far > gap:
+            within.append((gap, tight + (loose - tight) * (gap - near) / (far - near)))
+    return Reading(REACHED, *max(within, key=lambda point: point[1].mean()))
+
+
+def standings(plan: Plan, by_row: ByRow, group_aware: set[SummaryRow]) -> pd.DataFrame:
+    """Each curve's rank in its family on one dataset, for each of the leaderboard's criteria."""
+    assert plan.config.leaderboard
+    lines: list[dict[str, Any]] = []
+    for criterion in plan.config.leaderboard.criterion:
+        gap, by_learner = common_gap(plan, criterion), families(plan, criterion)
+        readings = {
+            curve: read_at(by_row, curve.rows, criterion, gap)
+            for family in by_learner.values()
+            for curve in family
+        }
+        where = {"criterion": criterion, "dataset": plan.name, "gap": gap}
+        for family in by_learner.values():
+            lines += [where | line for line in _contest(family, readings, group_aware, plan)]
+    return pd.DataFrame(lines, columns=COLUMNS)
 
 
 def _contest(
-    family: list[Curve], plan: Plan, by_row: ByRow, board: Leaderboard
-) -> Iterator[tuple[object, ...]]:
-    gap = common_gap(by_row, board)
-    complete = {row: trials for row, trials in by_row.items() if len(trials) == plan.splits}
-    partners = [row for row in plan.rows if row.is_baseline]
-    partners += [row for curve in family if curve.is_plain for row in curve.rows]
-    mixtures = {
-        curve: mixture
-        for curve in family
-        if (mixture := best_mixture(complete, curve.rows, partners, board.criterion, gap))
-    }
-    if not mixtures:
-        return
-    best = max(mixtures, key=lambda curve: mixtures[curve].accuracies.mean())
-    behind = {c: mixtures[best].accuracies - mixtures[c].accuracies for c in mixtures}
-    tests = [np.nan if c is best else paired_test(behind[c], plan.overlap) for c in mixtures]
-    for (curve, mixture), p in zip(mixtures.items(), holm(tests), strict=True):
-        where = curve.learner, curve.label, plan.name, best.label
-        figures = mixture.accuracies.mean(), mixture.constant_share, behind[curve].mean()
-        yield *where, gap, *figures, p
+    family: list[Curve], readings: dict[Curve, Reading], group_aware: set[SummaryRow], plan: Plan
+) -> Iterator[dict[str, Any]]:
+    order = sorted(family, key=lambda curve: readings[curve].merit)
+    merits = [readings[curve].merit for curve in order]
+    stated = [curve for curve in readings if curve.label == plan.config.reference]
+
+    def opponent(curve: Curve) -> Curve | None:
+        """The reference; or the best other curve that needs the group no more than this does."""
+        if stated:
+            reference = next((other for other in stated if other in family), stated[0])
+            return None if reference is curve else reference
+        barred = group_aware if group_aware.isdisjoint(curve.rows) else set()
+        return next((c for c in order if c is not curve and barred.isdisjoint(c.rows)), None)
+
+    opponents = list(map(opponent, order))
+    behind = [readings[order[0]].lead_over(readings[curve]) for curve in order]
+    margins = [
+        readings[curve].lead_over(other and readings[other])
+        for curve, other in zip(order, opponents, strict=True)
+    ]
+    p_behind = holm([nan, *(paired_test(lead, plan.overlap) for lead in behind[1:])])
+    p_margins = holm([paired_test(lead, plan.overlap) for lead in margins])
+    for at, (curve, other) in enumerate(zip(order, opponents, strict=True)):
+        reading = readings[curve]
+        yield {
+            "learner": curve.learner,
+            "method": curve.label,
+            "rank": merits.index(reading.merit) + (merits.count(reading.merit) + 1) / 2,
+            "standing": reading.standing,
+            "gap_reached": reading.gap,
+            "accuracy": reading.accuracies.mean(),
+            "accuracy_error": float(margin_of_error(reading.accuracies, plan.overlap)),
+            "best": order[0].label,
+            "behind": behind[at].mean(),
+            "p_holm": p_behind[at],
+            "against": other.label if other else "",
+            "margin": margins[at].mean(),
+            "margin_error": float(margin_of_error(margins[at], plan.overlap)),
+            "p_margin": p_margins[at],
+        }
 
 
 def _name(spec: MethodSpec) -> str:
@@ -166,7 +195,7 @@ def _name(spec: MethodSpec) -> str:
     stated = ", ".join(
         f"{name}={as_text(value)}"
         for name, value in sorted(spec.params.items())
-        if value != known[name].default
+        if name not in known or value != known[name].default
     )
     method = str(spec.factory) if isinstance(spec.factory, Prototype) else spec.method
     return f"{method} ({stated})" if stated else method

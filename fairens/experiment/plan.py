@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fairens.datasets.dataset import Dataset
-from fairens.errors import DataUnavailableError, InputError
+from fairens.errors import DataUnavailableError, InputError, unknown
 from fairens.experiment.config.located_yaml import Located
 from fairens.experiment.config.rows import SummaryRow, rows_of
 from fairens.experiment.config.schema import MAX_SPLITS, Config, read_config
@@ -78,6 +78,9 @@ def make_study(
     """Check all that can be checked before training, and load the data."""
     config, user_code = read_config(located, more_methods), user_code or UserCode()
     rows, metrics = list(rows_of(config, located, user_code)), _metrics(config, located, user_code)
+    labels = list(dict.fromkeys(row.label for row in rows if not row.is_reference))
+    if config.reference not in (None, *labels):
+        raise located.mistake(["reference"], unknown("method's label", config.reference, labels))
     if splits is not None and not 1 <= splits <= MAX_SPLITS:
         raise InputError(f"{option('splits')} takes a number from 1 to {MAX_SPLITS:,}")
 

@@ -1,5 +1,6 @@
 """A run's trials as tables. Every statistic is drawn from `trials`, as it is written."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
@@ -10,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from fairens.experiment.config.rows import SummaryRow, as_text
-from fairens.experiment.leaderboard import Ranking, rank, standings
+from fairens.experiment.leaderboard import REACHED, Reading, read_at, standings
 from fairens.experiment.plan import Plan, Study
+from fairens.experiment.ranking import Ranking, rank
 from fairens.experiment.run.runner import PlanRun
 from fairens.experiment.run.trial import Record, kept_predictions
 from fairens.fairness.statistics import holm, interval, paired_test
@@ -19,6 +21,7 @@ from fairens.metrics import METRICS
 
 WITH_INTERVALS = ("sd_signed", "eo_signed", "accuracy")  # on an absolute gap, none covers zero
 COMPARED = ("sd", "eo", "accuracy")
+AT_EQUAL_GAP = "accuracy_at_equal_gap"
 FACTS = ("flips", "bound_met", "variant", "uses_group")  # what a trial records besides metrics
 
 
@@ -51,13 +54,13 @@ class Results:
     summary : DataFrame
         A line for each row, with each metric's mean and standard deviation over splits.
     comparisons : DataFrame
-        Paired tests of every other method against the first, with Holm's adjustment.
+        Paired tests against the `reference`, or else the first method, with Holm's adjustment.
     timings : DataFrame
         The seconds that each trial took to fit, its tuning included, and to predict.
     predictions : DataFrame or None
         Each test row's prediction and score, where the config has `keep_predictions`.
     ranks : DataFrame or None
-        Each row's mean rank and Friedman's test, where the config has `datasets`.
+        Each row's mean rank, where the config has `datasets`; with no grid, Friedman's test too.
     leaderboard : DataFrame or None
         Accuracy at an equal gap, where the config has `leaderboard`.
     failures : list of str
@@ -103,21 +106,12 @@ class Results:
 
     @_stacking
     def comparisons(self) -> pd.DataFrame:
-        rows = self.methods
         lines = []
-        for metric in (*COMPARED, *self.plan.metrics):
-            changes = [self.by_row[row][metric] - self.by_row[rows[0]][metric] for row in rows[1:]]
-            p_values = holm([paired_test(change, self.plan.overlap) for change in changes])
+        for metric, changes in self._changes().items():
+            p_values = holm([paired_test(change, self.plan.overlap) for *_, change in changes])
             lines += [
-                (
-                    row.name,
-                    rows[0].name,
-                    metric,
-                    change.mean(),
-                    *interval(change, self.plan.overlap),
-                    p,
-                )
-                for row, change, p in zip(rows[1:], changes, p_values, strict=True)
+                (name, against, metric, change.mean(), *interval(change, self.plan.overlap), p)
+                for (name, against, change), p in zip(changes, p_values, strict=True)
             ]
         columns = ["method", "against", "metric", "difference", "low", "high", "p_holm"]
         return pd.DataFrame(lines, columns=columns)
@@ -155,9 +149,11 @@ class Results:
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame | None:
-        if not (self.study.across_datasets and (board := self.study.config.leaderboard)):
+        if not (self.study.across_datasets and self.study.config.leaderboard):
             return None
-        return standings({one.plan: one.by_row for one in self.experiments}, board)
+        tables = [standings(one.plan, one.by_row, one.group_aware) for one in self.experiments]
+        table = pd.concat(tables).sort_values(["criterion", "learner"], kind="stable")
+        return table.reset_index(drop=True)
 
     @property
     def failures(self) -> list[str]:
@@ -193,11 +189,12 @@ class Results:
     @cached_property
     def rankings(self) -> dict[str, Ranking]:
         """For each metric, the methods' ranks across datasets."""
-        rankings = {}
+        # A grid's rows are one method many times over, which a test of ranks would count apart.
+        rankings, test = {}, not any(row.point for row in self.plan.rows)
         for metric in COMPARED:
             means = by_dataset(self, f"{metric}_mean")
             ranked = means.loc[[row for row in means.index if not row.is_reference]]
-            rankings[metric] = rank(ranked, lower_is_better=metric != "accuracy")
+            rankings[metric] = rank(ranked, lower_is_better=metric != "accuracy", test=test)
         return rankings
 
     @property
@@ -237,9 +234,31 @@ class Results:
         return [row for row in self.by_row if not row.is_reference]
 
     @property
+    def group_aware(self) -> set[SummaryRow]:
+        return {row for row, line in self.summaries.items() if line["uses_group"]}
+
+    @property
     def constant_accuracy(self) -> float:
         constants = (row for row in self.by_row if row.is_baseline)
         return next((self.summaries[row]["accuracy_mean"] for row in constants), np.nan)
+
+    def _changes(self) -> dict[str, list[tuple[str, str, pd.Series]]]:
+        """For each metric: each row's name, what it is set against, and the differences."""
+        label, board = self.plan.config.reference, self.plan.config.leaderboard
+        criterion = board.criterion[0] if board else "sd"
+        curve = [row for row in self.methods if row.label == label] if label else self.methods[:1]
+        gaps = {row: self.by_row[row][criterion].mean() for row in self.methods}
+        changes = defaultdict(list)
+        for row in (row for row in self.methods if curve and row not in curve):
+            nearest = min(curve, key=lambda other: abs(gaps[other] - gaps[row]))
+            for metric in (*COMPARED, *self.plan.metrics):
+                change = self.by_row[row][metric] - self.by_row[nearest][metric]
+                changes[metric].append((row.name, nearest.name, change))
+            if label:
+                own = Reading(REACHED, gaps[row], self.by_row[row]["accuracy"])
+                lead = own.lead_over(read_at(self.by_row, curve, criterion, gaps[row]))
+                changes[AT_EQUAL_GAP].append((row.name, label, lead))
+        return changes
 
     def _summarise(self, row: SummaryRow) -> dict[str, Any]:
         trials, records = self.by_row[row], self.records[row].values()

@@ -35,7 +35,7 @@ def plan(text):
         ("dataset: crime\nmethod: parity\nparams: {estimator: logistik}", 3, "'logistic'"),
         ("dataset: crime\nmethod: bagging\nparams: {estimator: parity}", 3, "needs no groups"),
         (
-            "method: bagging\nparams: {estimator: mlp}\ndataset: crime\ngrid: {estimator__alfa: [1]}",
+            "method: bagging\nparams: {estimator: mlp}\ndataset: crime\ngrid: {estimator__a: [1]}",
             4,
             "'alpha'",
         ),
@@ -44,6 +44,8 @@ def plan(text):
         ("dataset: crime\nmethod: knn\nselect: {maximise: acuracy}", 3, "'accuracy'"),
         ("dataset: crime\nmethod: knn\nselect: {subject_to: {ds: 0.1}}", 3, "'ds'"),
         ("dataset: crime\nmethod: knn\nselect: {subject_to: {sd: 5}}", 3, "from 0 to 1"),
+        ("dataset: crime\nmethod: knn\nreference: kn", 3, "'knn'"),
+        ("dataset: crime\nmethod: knn\nleaderboard: {criterion: [sd, e0]}", 3, "'eo'"),
         ("dataset: crime\nmethod: knn\ntune: {lam: [0, 1]}", 3, "needs validation rows"),
         ("dataset: crime\nmethod: knn\nmethod: knn", 3, "repeated from line 2"),
         ("dataset: crime\nmethods:\n- knn\n- knn", 4, "two rows have the label 'knn'"),

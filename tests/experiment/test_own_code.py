@@ -170,7 +170,7 @@ def test_the_example_file_joins_a_leaderboard_with_no_change_to_the_config(cli):
     assert result.code == 0, result.err
     board = pd.read_csv("results/board/leaderboard.csv", index_col="method")
     assert board.loc["Projection", "learner"] == "logistic"
-    assert board.loc["Projection", "constant_share"] < board.loc["logistic", "constant_share"]
+    assert board.loc["Projection", "rank"] < board.loc["logistic", "rank"]
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,7 @@ def test_a_fair_estimator_as_an_object_is_known_by_its_own_learner_and_works_in_
     corrected = fairens.ParityClassifier(LogisticRegression(alpha=2))
     methods = [LogisticRegression(alpha=2), corrected, make_pipeline(StandardScaler(), corrected)]
     results = fairens.run({"dataset": "crime", "methods": methods, "leaderboard": {}}, splits=1)
-    assert results.leaderboard["learner"].tolist()[:2] == ["LogisticRegression(alpha=2)"] * 2
+    assert (results.leaderboard["learner"] == "LogisticRegression(alpha=2)").sum() == 2
     gaps = results.summary.set_index("method")["sd_mean"]
     assert gaps[["ParityClassifier", "Pipeline"]].max() < 0.2 < gaps["LogisticRegression"]
 

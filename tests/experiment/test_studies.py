@@ -15,13 +15,8 @@ from scipy.stats import friedmanchisquare
 import fairens
 from fairens.document.blocks import Document, Grid, Heading, Number
 from fairens.document.latex import to_latex
-from fairens.experiment.job import Changes, load_study
-from fairens.experiment.leaderboard import rank
-from fairens.experiment.report.across_datasets import study_report
+from fairens.experiment.ranking import rank
 from fairens.experiment.report.tradeoff import pareto_front
-from fairens.experiment.results import Results
-from fairens.experiment.run.runner import PlanRun
-from fairens.metrics import METRICS
 
 STUDY = """
 datasets: [crime, {name: compas, leak: true}]
@@ -43,6 +38,7 @@ def test_each_dataset_has_the_figures_that_it_has_alone(cli):
     assert len(pd.read_csv(folder / "timings.csv").query("fit_seconds > 0")) == len(trials)
     assert pd.read_parquet(folder / "predictions.parquet")["dataset"].nunique() == 2
     ranks = pd.read_csv(folder / "ranks.csv").query("metric == 'sd'")
+    assert ranks["p_friedman"].isna().all()  # a grid's rows are not separate methods
     assert ranks.set_index("method")["mean_rank"]["R&D_5% (eta=30)"] == 1
     assert (folder / "tradeoff.pdf").read_bytes().startswith(b"%PDF")
     assert "Pareto front" in (folder / "tradeoff.svg").read_text("utf-8")
@@ -83,33 +79,6 @@ def test_the_critical_difference_is_demsars():
 def test_a_method_with_no_figure_ranks_last():
     figures = pd.DataFrame([[np.nan, 0.1], [0.5, 0.2]])
     assert rank(figures, lower_is_better=True).ranks.to_numpy().tolist() == [[2, 1], [1, 2]]
-
-
-def test_the_leaderboard_reads_each_curve_at_one_gap_and_tells_of_losses():
-    methods = [
-        "logistic",
-        {"method": "prejudice_remover", "grid": {"eta": [1, 2]}},
-        {"method": "reweighing", "ours": True},
-        {"method": "reweighing", "label": "other", "params": {"estimator": "gradient_boosting"}},
-    ]
-    config = {"dataset": "crime", "methods": methods, "leaderboard": {"max_gap": 0.08}}
-    study = load_study(config, Changes(splits=1))
-    points = [(0, 0.5), (0.4, 0.9), (0.2, 0.88), (0.05, 0.82), (0, 0.7), (0.1, 0.95)]
-    facts = {"tuned": {}, "flips": None, "bound_met": None, "variant": ""}
-    facts |= {"uses_group": False, "ignores_weights": False}
-    blank = dict.fromkeys(METRICS, 0.5) | {"noise_floor": 0.02}
-    records = {
-        (row, 0): facts | {"metrics": blank | {"sd": gap, "accuracy": accuracy}}
-        for row, (gap, accuracy) in zip(study.plans[0].rows, points, strict=True)
-    }
-    results = Results(study, [PlanRun(records)])
-    board = results.leaderboard.set_index("method")
-    # At 0.1: a quarter of the plain model, the rest constant; between two rows; towards the plain.
-    assert board["accuracy"].tolist() == pytest.approx([0.6, 0.84, 0.75, 0.95])
-    assert board["constant_share"].tolist() == pytest.approx([0.75, 0, 0, 0])
-    assert board["best"].tolist() == ["prejudice_remover"] * 3 + ["other"]
-    [record] = study_report(results, []).finding[1].items
-    assert "reweighing is first on 0 of 1. It loses on crime to prejudice_remover by 9.00" in record
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, unique=True))

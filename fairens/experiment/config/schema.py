@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -117,7 +118,12 @@ TableKeys = create_model("TableKeys", __base__=Section, **_table_keys())
 class Leaderboard(Section):
     """The gap at which methods' accuracies are compared."""
 
-    criterion: Literal["sd", "eo"] = "sd"
+    criterion: Annotated[
+        list[Literal["sd", "eo", "equalized_odds"]],
+        BeforeValidator(lambda x: x if isinstance(x, list) else [x]),
+        AfterValidator(lambda x: list(dict.fromkeys(x))),
+        Field(min_length=1),
+    ] = ["sd"]
     max_gap: float = Field(0.02, ge=0, le=1)
 
 
@@ -132,6 +138,7 @@ class Config(Section):
     methods: Annotated[list[Entry], Field(min_length=1)]
     metrics: list[str] = []
     leaderboard: Leaderboard | None = None
+    reference: Text | None = None
     keep_predictions: bool = False
     pdf: bool = False
     explains: dict[str, Any] = {}  # a note for the reader, which nothing here interprets

@@ -14,17 +14,12 @@ from fairens.document.blocks import Picture
 from fairens.document.canvas import COLOURS, GREY, canvas, caption, looks, to_svg
 from fairens.experiment.config.rows import SummaryRow, as_text
 from fairens.experiment.leaderboard import common_gap, families
+from fairens.experiment.report.summary import GAP_NAMES
 from fairens.experiment.report.tradeoff import CAPTION, draw_tradeoff, place_labels
 from fairens.experiment.results import Results
 
 MAX_SPREADS = 16
 MAX_IN_LEGEND = 16
-GAP_NAMES = {
-    "sd": "selection-rate gap (SD)",
-    "eo": "true-positive-rate gap (EO)",
-    "fpr": "false-positive-rate gap",
-    "equalized_odds": "equalized-odds gap",
-}
 
 
 def draw_figures(results: Results, gap: str = "sd", *, sweeps: bool = True) -> list[Picture]:
@@ -43,23 +38,20 @@ def draw_figures(results: Results, gap: str = "sd", *, sweeps: bool = True) -> l
 
 
 def _across_datasets(results: Results) -> list[Picture]:
-    """A panel for each dataset, and on a leaderboard a figure for each base learner."""
+    """A panel for each dataset, and on a leaderboard a figure for each criterion and learner."""
     board, experiments = results.study.config.leaderboard, results.experiments
     if not board:
         series = _series([row for row in results.plan.rows if not row.is_reference])
         return [_tradeoff("tradeoff", "Accuracy against the gap.", experiments, series, "sd")]
-    figures: dict[str, dict[str, list[SummaryRow]]] = {}
-    for learner, family in families(results.plan.rows).items():
-        title = f"Base learner: {learner}." if len(family) > 1 else "Other base learners."
-        for curve in family:
-            series = figures.setdefault(title, {})
-            series[f"{curve.label}, {learner}" if curve.label in series else curve.label] = (
-                curve.rows
-            )
     key = "The gap is on a square-root scale, and the leaderboard is read at the dotted line."
+    contests = [
+        (f"Base learner: {learner}. {key}", {c.label: c.rows for c in family}, criterion)
+        for criterion in board.criterion
+        for learner, family in families(results.plan, criterion).items()
+    ]
     return [
-        _tradeoff(f"tradeoff-{number}", f"{title} {key}", experiments, series, board.criterion)
-        for number, (title, series) in enumerate(figures.items(), 1)
+        _tradeoff(f"tradeoff-{number}", words, experiments, series, criterion)
+        for number, (words, series, criterion) in enumerate(contests, 1)
     ]
 
 
@@ -80,8 +72,8 @@ def _tradeoff(
             entries, own = draw_tradeoff(axes, results, series, gap, small=across > 1)
             axes.set(xlabel=GAP_NAMES[gap], ylabel="accuracy")
             axes.set_title(caption(results.plan.name) if across > 1 else "", loc="left")
-            if board := results.study.config.leaderboard:
-                _mark_gap(axes, common_gap(results.by_row, board))
+            if results.study.config.leaderboard:
+                _mark_gap(axes, common_gap(results.plan, gap))
             drawn |= entries
             labels += own
         _legend(figure, drawn)

@@ -18,7 +18,9 @@ from fairens.document.blocks import (
 from fairens.document.wording import fraction, p_words, percent, points
 from fairens.errors import counted
 from fairens.experiment.config.rows import SummaryRow
+from fairens.experiment.ranking import Ranking
 from fairens.experiment.results import COMPARED, Results
+from fairens.fairness.statistics import LEVEL
 from fairens.tables.column import Column, column_table
 
 USES_GROUP = "uses the group to predict"
@@ -29,6 +31,12 @@ LEGEND = (
     "The noise floor is the SD that a perfectly fair rule would show by chance. Constant always "
     "predicts the commoner label."
 )
+GAP_NAMES = {
+    "sd": "selection-rate gap (SD)",
+    "eo": "true-positive-rate gap (EO)",
+    "fpr": "false-positive-rate gap",
+    "equalized_odds": "equalized-odds gap",
+}
 INFERRED = (
     "The groups are inferred, so their figures come from a regression on their probabilities. That "
     "is right if the probabilities are, and if what they were inferred from, such as the address, "
@@ -90,6 +98,27 @@ def marks(results: Results, row: SummaryRow) -> list[str]:
         "fitted without the weights": unweighted,
     }
     return [words for words, holds in holding.items() if words and holds]
+
+
+def marks_of(results: Results, rows: Sequence[SummaryRow]) -> str:
+    """The marks of these rows on any dataset."""
+    notes = [
+        mark
+        for one in results.experiments
+        for row in rows
+        if row in one.by_row
+        for mark in marks(one, row)
+    ]
+    return "; ".join(dict.fromkeys([*(["ours"] if rows[0].ours else []), *notes]))
+
+
+def ranking_words(ranking: Ranking) -> str:
+    if np.isnan(ranking.p_value):
+        return ""
+    test = f"Friedman's test across datasets: {p_words(ranking.p_value)}"
+    if ranking.p_value >= LEVEL:
+        return f"{test}, so these ranks could be chance."
+    return f"{test}. Mean ranks more than {ranking.critical_difference:.1f} apart differ (Nemenyi)."
 
 
 def cautions(results: Results, row: SummaryRow) -> list[str]:
@@ -198,11 +227,18 @@ def _tests(results: Results) -> list[Block]:
         f"{fraction(change, signed=True)} ({p_words(p)})"
         for change, p in zip(table["difference"], table["p_holm"], strict=True)
     ]
-    first, *others = results.methods
+    count, label = table["method"].nunique(), results.plan.config.reference
     header = ["method", "SD", "EO", "accuracy", *results.plan.metrics]
-    lines = [[row.name, *cells[place :: len(others)]] for place, row in enumerate(others)]
+    lines = [[name, *cells[place::count]] for place, name in enumerate(table["method"][:count])]
+    words = "Corrected paired tests, with Holm's adjustment within each column."
+    if label:
+        header.append("accuracy at an equal gap")
+        words += (
+            f" Each row is set against the row of {label} that is nearest in its gap. The last "
+            f"column reads {label} at the row's own gap, and is undefined if it never gets there."
+        )
     return [
-        Heading(f"Differences from {first.name}"),
-        Paragraph("Corrected paired tests, with Holm's adjustment within each column."),
+        Heading(f"Differences from {label or results.methods[0].name}"),
+        Paragraph(words),
         Grid(header, lines, range(1, len(header))),
     ]

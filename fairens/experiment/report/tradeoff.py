@@ -9,11 +9,11 @@ from matplotlib.transforms import Bbox
 
 from fairens.document.canvas import COLOURS, GREY, caption, looks
 from fairens.experiment.config.rows import SummaryRow, as_text
-from fairens.experiment.leaderboard import NOISE_FLOORS
 from fairens.experiment.results import Results
 from fairens.fairness.groups import Floats, Indices
 from fairens.fairness.statistics import margin_of_error
 
+NOISE_FLOORS = {"sd": "noise_floor", "eo": "eo_noise_floor"}
 MAX_LABELS = 24
 MAX_INTERVALS = 16
 NEAR = 4  # in points; a label further away is tied to its marker
