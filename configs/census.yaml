@@ -1,6 +1,7 @@
 description: Tables 2 to 4 of Mitra, Mathew, Deepak P and Chakraborti, with our methods beside them.
 dataset: census
 splits: {count: 50, test: 0.2, validation: 0.1}
+encoding: ordinal
 methods:
   - {method: labels, label: Label}
   - {method: knn, label: Base}

@@ -1,6 +1,7 @@
 description: Table I of Bhaskaruni, Hu and Lan, with our methods beside it.
 dataset: crime
 splits: {count: 50, test: 0.25}
+encoding: ordinal
 methods:
   - {method: labels, label: Label}
   - {method: logistic, label: LR}

@@ -1,6 +1,7 @@
 description: The three interventions of Mitra et al., alone and in sequence.
 dataset: census
 splits: {count: 50, test: 0.2, validation: 0.1}
+encoding: ordinal
 methods:
   - {method: knn, label: Base}
   - method: knn

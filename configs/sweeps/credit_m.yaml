@@ -1,6 +1,7 @@
 description: Figure 4 of Bhaskaruni, Hu and Lan. Gap and error against the rounds, m.
 dataset: credit
 splits: {count: 50, test: 0.25}
+encoding: ordinal
 methods:
   - method: situation_boost
     label: SituationBoost

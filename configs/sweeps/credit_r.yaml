@@ -1,6 +1,7 @@
 description: Figure 6 of Bhaskaruni, Hu and Lan. The gap against the threshold, r.
 dataset: credit
 splits: {count: 50, test: 0.25}
+encoding: ordinal
 methods:
   - method: situation_boost
     label: SituationBoost

@@ -1,6 +1,7 @@
 description: Mitra et al., section 5.4. Gap and error against the number of neighbours, k.
 dataset: exemplar
 splits: {count: 50, test: 0.2, validation: 0.1}
+encoding: ordinal
 methods:
   - method: knn
     label: Base

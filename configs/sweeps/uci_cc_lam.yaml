@@ -1,6 +1,7 @@
 description: Mitra et al., section 5.4. Case weighting against its weight, λ.
 dataset: uci_cc
 splits: {count: 50, test: 0.2, validation: 0.1}
+encoding: ordinal
 method: case_weighting
 label: CW
 grid:

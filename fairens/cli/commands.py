@@ -23,6 +23,7 @@ lazy from fairens.experiment.config.located_yaml import read_yaml
 lazy from fairens.experiment.config.plugin_files import plugin_files
 lazy from fairens.experiment.job import Changes, Job, plan_jobs
 lazy from fairens.experiment.method_spec import MethodSpec
+lazy from fairens.experiment.report.summary import columns_line
 lazy from fairens.experiment.run.runner import open_workers
 lazy from fairens.experiment.run.workers import Workers
 lazy from fairens.files import refuse_other_kind, write_files
@@ -244,8 +245,7 @@ def carry_out(job: Job, workers: Workers) -> bool:
     """Run a job under a progress bar and show its results. False where a trial failed."""
 
     for plan in job.study.plans:
-        notify(f"Column {column.name!r}: {column.describe()}" for column in plan.columns)
-        notify(plan.dataset.notices)
+        notify([columns_line(plan), *plan.dataset.notices])
     with progress_bar() as progress:
         results, document = job.run(workers, progress)
     computed = sum(run.computed for run in results.runs)

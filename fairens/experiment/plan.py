@@ -141,7 +141,7 @@ def _splitting(config: Config, data: Loaded, located: Located, own_table: bool) 
         test=parts.test,
         validation=parts.validation,
         stratify=own_table if parts.stratify is None else parts.stratify,
-        onehot=config.encoding == "onehot" if config.encoding else own_table,
+        onehot=config.encoding != "ordinal",
         standardise=config.standardise,
         folds=parts.folds,
     )

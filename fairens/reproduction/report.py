@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from fairens.document.blocks import Block, Document, Grid, Heading, Paragraph, section
+from fairens.experiment.report.summary import ENCODINGS
 from fairens.reproduction import figures
 from fairens.reproduction.claims import EXPERIMENTS
 from fairens.reproduction.curves import SETTINGS
@@ -43,7 +44,7 @@ RULE = (
 
 
 def verification_report(verification: Verification) -> Document:
-    body: list[Block] = [Paragraph(RULE), _counts(verification)]
+    body: list[Block] = [Paragraph(RULE), Paragraph(ENCODINGS[False]), _counts(verification)]
     for paper, citation in PAPERS.items():
         body += [Heading(citation), *_tables(verification, paper), _constants(verification, paper)]
         body += _conclusions(verification, paper)

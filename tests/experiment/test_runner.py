@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fairens
+from fairens.experiment.config.schema import bundled_configs, read_config, read_config_file
 from fairens.experiment.job import Changes, load_study
 from fairens.experiment.method_spec import MethodSpec
 from fairens.experiment.results import Results
@@ -230,3 +231,19 @@ def test_a_grid_reaches_into_a_base_learner_and_into_a_pipeline():
     accuracy = results.summary.groupby("method")["accuracy_mean"].agg(list)
     assert accuracy["reweighing"] == accuracy["whole"]
     assert all(weak + 0.1 < strong for weak, strong in accuracy[["reweighing", "scaled"]])
+
+
+@pytest.mark.parametrize(
+    ("stated", "encoding"), [("", "one-hot"), ("encoding: ordinal", "ordinal")]
+)
+@pytest.mark.parametrize("key", ["dataset: german", "datasets: [german]"])
+def test_a_run_names_its_encoding_in_one_line_and_in_its_report(cli, key, stated, encoding):
+    Path("study.yaml").write_text(f"{key}\nmethod: labels\n{stated}")
+    result = cli("run study.yaml --splits 1 --jobs 1")
+    assert f"19 features, 6 numeric and 13 categorical; {encoding} encoding" in result.err
+    assert f"The encoding is {encoding}" in Path("results/study/summary.md").read_text("utf-8")
+
+
+def test_the_papers_protocols_keep_their_codes():
+    papers = [path for path in bundled_configs().values() if path.parent.name != "ours"]
+    assert {read_config(read_config_file(path)).encoding for path in papers} == {"ordinal"}

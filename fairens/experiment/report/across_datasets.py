@@ -13,8 +13,10 @@ from fairens.document.blocks import (
     Picture,
     section,
 )
+from fairens.experiment.plan import Plan
 from fairens.experiment.report.standings import leaderboard
 from fairens.experiment.report.summary import (
+    ENCODINGS,
     LEGEND,
     SPREAD,
     assumed,
@@ -23,6 +25,7 @@ from fairens.experiment.report.summary import (
     ranking_words,
 )
 from fairens.experiment.results import Results, by_dataset
+from fairens.tables.column import column_table
 
 TITLES = {
     "accuracy": "Accuracy",
@@ -59,7 +62,9 @@ def study_report(results: Results, pictures: Sequence[Picture]) -> Document:
             Heading("The data"),
             *([Paragraph(config.description)] if config.description else []),
             Grid(["dataset", "rows", "splits"], sizes, range(1, 3)),
+            Paragraph(ENCODINGS[results.plan.splitting.onehot]),
             Paragraph(LEGEND),
+            *(block for one in experiments for block in _columns(one.plan)),
             *section("Failed trials", results.failures),
             *section("Before you trust a row", remarks),
             *section("What was left out or assumed", [*results.study.left_out, *notices]),
@@ -69,6 +74,11 @@ def study_report(results: Results, pictures: Sequence[Picture]) -> Document:
         return document
     finding, body = leaderboard(results)
     return replace(document, finding=finding, body=body, details=[*tables, *document.details])
+
+
+def _columns(plan: Plan) -> list[Block]:
+    title = Heading(f"The columns of {plan.name}")
+    return [title, column_table(plan.columns)] if plan.columns else []
 
 
 def _metric_table(results: Results, metric: str, title: str) -> list[Block]:

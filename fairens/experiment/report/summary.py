@@ -18,6 +18,7 @@ from fairens.document.blocks import (
 from fairens.document.wording import fraction, p_words, percent, points
 from fairens.errors import counted
 from fairens.experiment.config.rows import SummaryRow
+from fairens.experiment.plan import Plan
 from fairens.experiment.ranking import Ranking
 from fairens.experiment.results import COMPARED, Results
 from fairens.fairness.statistics import LEVEL
@@ -36,6 +37,10 @@ GAP_NAMES = {
     "eo": "true-positive-rate gap (EO)",
     "fpr": "false-positive-rate gap",
     "equalized_odds": "equalized-odds gap",
+}
+ENCODINGS = {
+    True: "The encoding is one-hot: each category has an indicator, but tree learners read codes.",
+    False: "The encoding is ordinal: a column's categories are numbered, and read as numbers.",
 }
 INFERRED = (
     "The groups are inferred, so their figures come from a regression on their probabilities. That "
@@ -58,7 +63,7 @@ def run_report(results: Results, pictures: Sequence[Picture]) -> Document:
             *_intervals(results),
             *_tests(results),
             *section("Failed trials", results.failures),
-            *data_account(plan.dataset, plan.columns),
+            *data_account(plan.dataset, plan.columns, plan.splitting.onehot),
         ],
     )
 
@@ -146,7 +151,7 @@ def cautions(results: Results, row: SummaryRow) -> list[str]:
     return remarks
 
 
-def data_account(dataset: Dataset, columns: Sequence[Column]) -> list[Block]:
+def data_account(dataset: Dataset, columns: Sequence[Column], onehot: bool = True) -> list[Block]:
     """The groups, how each column was read, and what was left out."""
     groups = dataset.all_groups
     rates = groups.rates(dataset.positive)
@@ -158,7 +163,16 @@ def data_account(dataset: Dataset, columns: Sequence[Column]) -> list[Block]:
     blocks: list[Block] = [Heading("The data"), Grid(header, lines, range(1, 3))]
     if columns:
         blocks.append(column_table(columns))
+    blocks.append(Paragraph(ENCODINGS[onehot]))
     return [*blocks, *section("What was left out or assumed", dataset.notices)]
+
+
+def columns_line(plan: Plan) -> str:
+    """How a dataset's columns are read, in one line. The report lists them all."""
+    features, encoding = plan.dataset.features, "one-hot" if plan.splitting.onehot else "ordinal"
+    numbers = features.select_dtypes(["number", "bool"]).shape[1]
+    kinds = f"{numbers:,} numeric and {features.shape[1] - numbers:,} categorical"
+    return f"{plan.name}: {counted(features.shape[1], 'feature')}, {kinds}; {encoding} encoding."
 
 
 def _beats_constant(results: Results, row: SummaryRow) -> bool:
