@@ -7,11 +7,13 @@ from io import StringIO
 from itertools import cycle
 from typing import Any
 
-from matplotlib import style
+from matplotlib import colormaps, style
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes back them up.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_MORE_COLOURS = ("#882255", "#999933", "#332288", "#8C564B", "#44AA99", "#AA4499", "#117733")
 MARKERS = "os^DvPX*<>"
 GREY = "#6B7280"
 
@@ -45,6 +47,14 @@ def to_svg(figure: Figure) -> str:
 def looks() -> Iterator[dict[str, Any]]:
     pairs = zip(cycle(COLOURS), cycle(MARKERS))
     return ({"color": colour, "marker": marker} for colour, marker in pairs)
+
+
+def own_looks(count: int) -> list[dict[str, Any]]:
+    """Looks of which no two share a colour."""
+    named = [*COLOURS, *_MORE_COLOURS]
+    spread = map(to_hex, colormaps["turbo"].resampled(count)(range(count)))
+    pairs = zip(named[:count] if count <= len(named) else spread, cycle(MARKERS), strict=False)
+    return [{"color": colour, "marker": marker} for colour, marker in pairs]
 
 
 def caption(text: str, most: int = 44) -> str:

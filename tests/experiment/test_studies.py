@@ -2,7 +2,7 @@
 
 import shutil
 import subprocess
-from itertools import permutations, product
+from itertools import pairwise, permutations, product
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +10,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
 from scipy.stats import friedmanchisquare
 
 import fairens
 from fairens.document.blocks import Document, Grid, Heading, Number
 from fairens.document.latex import to_latex
 from fairens.experiment.ranking import rank
+from fairens.experiment.report import plots
 from fairens.experiment.report.tradeoff import pareto_front
 
 STUDY = """
@@ -79,6 +82,25 @@ def test_the_critical_difference_is_demsars():
 def test_a_method_with_no_figure_ranks_last():
     figures = pd.DataFrame([[np.nan, 0.1], [0.5, 0.2]])
     assert rank(figures, lower_is_better=True).ranks.to_numpy().tolist() == [[2, 1], [1, 2]]
+
+
+@pytest.mark.parametrize("board", [{}, {"leaderboard": {}}])
+def test_every_curve_has_its_own_colour_and_intervals_and_no_ticks_collide(board, monkeypatch):
+    entry = {"method": "prejudice_remover", "grid": {"eta": [0.0001, 0.0002]}}
+    methods = [entry | {"label": f"method {number}"} for number in range(9)]
+    methods.append({"method": "logistic"})
+    data = {"datasets": ["german", "compas"]} if board else {"dataset": "german"}
+    results = fairens.run({"methods": methods, **data, **board}, splits=2, jobs=1)
+    figures = []
+    monkeypatch.setattr(plots, "to_svg", lambda figure: figures.append(figure) or "")
+    plots.draw_figures(results)
+    for figure in figures:
+        FigureCanvasAgg(figure).draw()
+        for axes in figure.axes:
+            bars = {to_hex(lines.get_color()[0]) for lines in axes.collections}
+            assert len(bars) >= 9
+            boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+            assert not any(left.padded(2).overlaps(right) for left, right in pairwise(boxes))
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, unique=True))

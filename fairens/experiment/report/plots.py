@@ -11,15 +11,17 @@ from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from fairens.document.blocks import Picture
-from fairens.document.canvas import COLOURS, GREY, canvas, caption, looks, to_svg
+from fairens.document.canvas import COLOURS, GREY, canvas, caption, own_looks, to_svg
 from fairens.experiment.config.rows import SummaryRow, as_text
 from fairens.experiment.leaderboard import common_gap, families
 from fairens.experiment.report.summary import GAP_NAMES
 from fairens.experiment.report.tradeoff import CAPTION, draw_tradeoff, place_labels
 from fairens.experiment.results import Results
+from fairens.fairness.statistics import margin_of_error
 
 MAX_SPREADS = 16
-MAX_IN_LEGEND = 16
+MAX_IN_LEGEND = 20
+TICK_ROOM = 0.12  # the share of an axis that one tick's label needs
 
 
 def draw_figures(results: Results, gap: str = "sd", *, sweeps: bool = True) -> list[Picture]:
@@ -74,6 +76,8 @@ def _tradeoff(
             axes.set_title(caption(results.plan.name) if across > 1 else "", loc="left")
             if results.study.config.leaderboard:
                 _mark_gap(axes, common_gap(results.plan, gap))
+            else:
+                axes.locator_params("x", nbins=5)
             drawn |= entries
             labels += own
         _legend(figure, drawn)
@@ -86,7 +90,10 @@ def _mark_gap(axes: Any, gap: float) -> None:
     axes.axvline(gap, color="black", linestyle=":", linewidth=1)
     widest = np.fmax(axes.get_xlim()[1], 1.1 * gap)
     axes.set_xscale("function", functions=(lambda x: np.sqrt(np.maximum(x, 0)), np.square))
-    ticks = [0, *(x for x in (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6) if widest / 25 < x <= widest)]
+    ticks = [0.0]
+    for tick in (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 1):
+        if tick <= widest and np.sqrt(tick) - np.sqrt(ticks[-1]) > TICK_ROOM * np.sqrt(widest):
+            ticks.append(tick)
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.set_xlim(0, widest)
 
@@ -102,26 +109,29 @@ def _picture(results: Results, name: str, words: str, figure: Any) -> Picture:
 def _sweep(results: Results, rows: list[SummaryRow], parameter: str) -> Picture:
     swept = [row for row in rows if parameter in row.point]
     numeric = all(_is_number(row.point[parameter]) for row in swept)
+    lines = _series(swept, parameter)
     with canvas(10.5, 3.4) as figure:
         drawn: dict[str, Any] = {}
         for axes, metric in zip(figure.subplots(1, 3), ("sd", "eo", "error"), strict=True):
-            for (name, series), look in zip(
-                _series(swept, parameter).items(), looks(), strict=False
-            ):
+            for (name, series), look in zip(lines.items(), own_looks(len(lines)), strict=True):
                 values = [row.point[parameter] for row in series]
                 positions = values if numeric else [caption(as_text(value), 24) for value in values]
-                [drawn[name]] = axes.plot(
-                    positions, _means(results, series, metric), **look, ms=4, lw=1 if numeric else 0
-                )
+                trials = [results.by_row[row][metric] for row in series]
+                reach = [margin_of_error(values, results.plan.overlap) for values in trials]
+                means = [values.mean() for values in trials]
+                style = {"ms": 4, "lw": 1 if numeric else 0, "elinewidth": 0.5}
+                drawn[name] = axes.errorbar(positions, means, reach, **look, **style)
             axes.set(xlabel=parameter, ylabel=GAP_NAMES.get(metric, metric))
             if metric in GAP_NAMES:
                 axes.set_ylim(bottom=0)
-            if not numeric:
+            if numeric:
+                axes.locator_params("x", nbins=4)
+            else:
                 axes.tick_params(axis="x", labelrotation=90)
                 axes.set_xlim(-0.5, len(axes.get_xticks()) - 0.5)
         drawn["constant"] = axes.axhline(1 - results.constant_accuracy, color=GREY, linestyle="--")
         _legend(figure, drawn)
-        words = f"The gaps and the error against {parameter}, as means over splits."
+        words = f"The gaps and the error against {parameter}, as means with 95% intervals."
         return _picture(results, f"sweep-{parameter}", words, figure)
 
 
@@ -156,10 +166,6 @@ def _series(rows: Sequence[SummaryRow], along: str | None = None) -> dict[str, l
 def _legend(figure: Any, drawn: dict[str, Any]) -> None:
     names = list(drawn)[-MAX_IN_LEGEND:]
     figure.legend([drawn[name] for name in names], map(caption, names), loc="outside right upper")
-
-
-def _means(results: Results, rows: Sequence[SummaryRow], metric: str) -> list[float]:
-    return [results.summaries[row][f"{metric}_mean"] for row in rows]
 
 
 def _is_number(value: Any) -> bool:

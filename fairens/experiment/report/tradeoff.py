@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.transforms import Bbox
 
-from fairens.document.canvas import COLOURS, GREY, caption, looks
+from fairens.document.canvas import GREY, caption, own_looks
 from fairens.experiment.config.rows import SummaryRow, as_text
 from fairens.experiment.results import Results
 from fairens.fairness.groups import Floats, Indices
@@ -15,13 +15,11 @@ from fairens.fairness.statistics import margin_of_error
 
 NOISE_FLOORS = {"sd": "noise_floor", "eo": "eo_noise_floor"}
 MAX_LABELS = 24
-MAX_INTERVALS = 16
 NEAR = 4  # in points; a label further away is tied to its marker
 CAPTION = (
     "Higher and further left is better. Points are means over splits, labelled with their grid "
     "values. The stepped line joins the rows that no other beats on both counts. Thin bars are 95% "
-    "intervals, which a crowded plot gives for those rows alone. The shaded band is the median gap "
-    "that chance alone would give."
+    "intervals. The shaded band is the median gap that chance alone would give."
 )
 
 
@@ -46,9 +44,7 @@ def draw_tradeoff(
     A `small` panel leaves the methods' names to the legend.
     """
     drawn, labels = {}, []
-    for place, ((name, all_rows), look) in enumerate(zip(series.items(), looks(), strict=False)):
-        if place >= len(COLOURS):  # the colours come round again
-            look = look | {"markerfacecolor": "none", "linestyle": "--"}
+    for (name, all_rows), look in zip(series.items(), own_looks(len(series)), strict=True):
         rows = [row for row in all_rows if row in results.by_row]
         for row in rows:
             values = [as_text(v) for key, v in row.point.items() if _varies(key, all_rows)]
@@ -67,14 +63,13 @@ def draw_tradeoff(
         *points[front].T, where="post", color="black", linewidth=2.5, alpha=0.18, zorder=1
     )
     drawn |= _reference_lines(axes, results, gap)
-    crowded = small or len(labels) > MAX_INTERVALS
-    if crowded:  # frame the points, however far their intervals reach
+    if small:  # frame the points, however far their intervals reach
         axes.margins(0.08, 0.15)
         axes.autoscale_view()
         axes.autoscale(False)
     labels = [labels[at] for at in (*front, *np.setdiff1d(range(len(labels)), front).astype(int))]
-    for label in labels[: len(front) if crowded else None]:
-        bars = {"fmt": "none", "ecolor": label.colour, "elinewidth": 0.7, "alpha": 0.3}
+    for label in labels:
+        bars = {"fmt": "none", "ecolor": label.colour, "elinewidth": 0.7, "alpha": 0.4}
         axes.errorbar(*label.point, *label.reach[::-1], **bars)
     axes.set_xlim(left=0)
     return drawn, labels[: max(MAX_LABELS, len(front))]
