@@ -43,6 +43,7 @@ def test_each_dataset_has_the_figures_that_it_has_alone(cli):
     ranks = pd.read_csv(folder / "ranks.csv").query("metric == 'sd'")
     assert ranks["p_friedman"].isna().all()  # a grid's rows are not separate methods
     assert ranks.set_index("method")["mean_rank"]["R&D_5% (eta=30)"] == 1
+    assert cli("run study.yaml --jobs 1").code == 0  # which leaves the PDF where it is
     assert (folder / "tradeoff.pdf").read_bytes().startswith(b"%PDF")
     assert "Pareto front" in (folder / "tradeoff.svg").read_text("utf-8")
 

@@ -48,8 +48,11 @@ def write_folder(
         if picture.pdf:
             files[Path(picture.file_name).with_suffix(".pdf").name] = picture.pdf
     files |= extra_files
-    # What an earlier run wrote and this one does not would pass for this one's.
-    outdated = _written_before(folder) - files.keys()
+    # What an earlier run wrote and this one does not would pass for this one's. A PDF stays,
+    # since a paper may include it.
+    outdated = {
+        name for name in _written_before(folder) - files.keys() if not name.endswith(".pdf")
+    }
     files["manifest.json"] = _manifest(results, sorted(files))
     write_files({folder / name: content for name, content in files.items()})
     for name in outdated:
