@@ -2,12 +2,16 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
-from math import isnan
+from dataclasses import replace
+from itertools import batched
+from math import ceil, isnan
 
 from fairens.document.blocks import Document, Grid, Heading, Number
 
 ROWS_ON_A_PAGE = 40
+CHARACTERS_ON_A_LINE = 125
 
 # A class defines \section. Where none has, the file is being compiled by itself.
 _OPENING = r"""% Compile this file, or \input it in a document that has \usepackage{booktabs}.
@@ -33,31 +37,54 @@ _COMMANDS = {
     "−": "$-$",
     "≤": r"$\leq$",
     "≥": r"$\geq$",
+    "≈": r"$\approx$",
+    "≠": r"$\neq$",
     "†": r"\dag{}",
 }
 _GREEK_CAPITALS = "ΓΔΘΛΞΠΣΦΨΩ"  # the others look like Latin letters, and have no command
 
 
 def to_latex(document: Document) -> str:
-    tables, heading = [], ""
-    for block in document.body:
+    """The body's tables, and those of the details that have a legend and so can stand alone."""
+    details = (b for b in document.details if not isinstance(b, Grid) or b.legend)
+    stem = document.title.partition(":")[0]  # what follows counts the splits, and may change
+    tables, heading, uses = [], "", Counter[str]()
+    for block in (*document.body, *details):
         if isinstance(block, Heading):
             heading = block.text
         elif isinstance(block, Grid):
-            for start in range(0, len(block.rows), ROWS_ON_A_PAGE):
-                caption = f"{document.title}. {heading}{', continued' if start else ''}."
-                tables.append("\n".join(_table(block, start, caption)))
+            name = "-".join(re.findall("[a-z0-9]+", f"{stem} {heading}".lower()))
+            for part in _parts(block):
+                uses[name] += 1
+                caption = f"{document.title}. {heading}{', continued' * (uses[name] > 1)}."
+                label = f"tab:{name}{f':{uses[name]}' * (uses[name] > 1)}"
+                tables.append("\n".join(_table(part, caption, label)))
     return "\n".join([_OPENING, *tables, r"\fairensend", ""])
 
 
-def _table(grid: Grid, start: int, caption: str) -> Iterator[str]:
-    width, rows = len(grid.header) - grid.notes, grid.rows[start : start + ROWS_ON_A_PAGE]
+def _parts(grid: Grid) -> Iterator[Grid]:
+    """Tables that each fit a page. Columns before the first figure are in all of them."""
+    width = len(grid.header) - grid.notes
+    side = max(grid.numeric.start, 1)
+    sizes = [3 + max(len(line[at]) for line in (grid.header, *grid.rows)) for at in range(width)]
+    count = ceil(sum(sizes[side:]) / max(CHARACTERS_ON_A_LINE - sum(sizes[:side]), 1))
+    step = max(ceil((width - side) / max(count, 1)), 1)
+    for rows in batched(grid.rows, ROWS_ON_A_PAGE, strict=False):
+        for start in range(side, max(width, side + 1), step):
+            kept = [*range(side), *range(start, min(start + step, width)), *[-1] * grid.notes]
+            header, *lines = ([line[at] for at in kept] for line in (grid.header, *rows))
+            figures = range(grid.numeric.start, grid.numeric.stop - start + side)
+            yield replace(grid, header=header, rows=lines, numeric=figures)
+
+
+def _table(grid: Grid, caption: str, label: str) -> Iterator[str]:
+    width, rows = len(grid.header) - grid.notes, grid.rows
     notes = list(dict.fromkeys(row[-1] for row in rows if grid.notes and row[-1]))
     # Figures that have marks after them line up on the left.
     marked = {at for row in rows for at, cell in enumerate(row) if getattr(cell, "mark", "")}
     columns = "".join("r" if at in set(grid.numeric) - marked else "l" for at in range(width))
-    yield rf"\begin{{table}}[htbp]\centering\{'footnotesize' if width > 6 else 'small'}"
-    yield rf"\caption{{{_escape(caption)}}}\smallskip"
+    yield r"\begin{table}[htbp]\centering\footnotesize"
+    yield rf"\caption{{{_escape(caption)}}}\label{{{label}}}\smallskip"
     yield from (rf"\begin{{tabular}}{{{columns}}}", r"\toprule")
     yield from (" & ".join(map(_escape, grid.header[:width])) + r" \\", r"\midrule")
     for row in rows:

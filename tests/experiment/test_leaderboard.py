@@ -1,11 +1,14 @@
 """Accuracy at an equal gap: who is credited with what, and who is tested against whom."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 import fairens
+from fairens.document.latex import to_latex
 from fairens.document.markdown import to_markdown
 from fairens.experiment.job import Changes, load_study
 from fairens.experiment.leaderboard import common_gap
@@ -160,3 +163,9 @@ def test_the_order_of_the_methods_changes_nothing(contests):
     first, second = contests
     pd.testing.assert_frame_equal(first.leaderboard, second.leaderboard, check_exact=True)
     assert leaderboard(first) == leaderboard(second)
+
+
+def test_latex_has_the_means_and_spreads_beside_the_leaderboard(contests):
+    labels = re.findall(r"\\label\{tab:experiment-(.*?)\}", to_latex(study_report(contests[0], [])))
+    assert {"accuracy", "at-an-equal-equalized-odds-gap-over-logistic"} < set(labels)
+    assert len(set(labels)) == len(labels)

@@ -1,5 +1,6 @@
 """Several datasets in one run: ranks, the leaderboard, LaTeX and figures."""
 
+import re
 import shutil
 import subprocess
 from itertools import pairwise, permutations, product
@@ -127,6 +128,15 @@ def test_latex_keeps_users_text_as_text():
     assert r"a\_b 5\% R\&D\textsuperscript{1} & $\mathbf{-0.123} \pm 0.020$ \\" in text
     assert r"\textbackslash{}input\{x\} \#1 \$2" in text
     assert text.count(r"\toprule") == text.count(r"\bottomrule") == 2
+
+
+def test_latex_cuts_a_wide_table_and_loses_no_cell():
+    cells = [Number(at / 10, 0.01) for at in range(9)]
+    grid = Grid(["method", *"abcdefghi", "notes"], [["x", *cells, "why"]], range(1, 10), notes=True)
+    text = to_latex(Document("wide: 3 splits", [], [], [Heading("Results"), grid]))
+    assert re.findall(r"label\{(.*?)\}", text) == ["tab:wide-results", "tab:wide-results:2"]
+    assert re.findall(r"tabular\}\{(\w+)", text) == ["lrrrrr", "lrrrr"]
+    assert [text.count(f"$0.{at}00 \\pm") for at in range(9)] == [1] * 9
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")

@@ -37,6 +37,8 @@ TITLES = {
 def study_report(results: Results, pictures: Sequence[Picture]) -> Document:
     config, experiments = results.study.config, results.experiments
     titles = TITLES | {name: name for name in experiments[0].plan.metrics}
+    if config.leaderboard and "equalized_odds" in config.leaderboard.criterion:
+        titles["equalized_odds"] = "Equalized-odds gap"
     tables = [block for pair in titles.items() for block in _metric_table(results, *pair)]
     sizes = [
         [one.plan.name, f"{len(one.plan.dataset.labels):,}", f"{one.plan.splits:,}"]
