@@ -75,6 +75,13 @@ def test_the_readme_states_the_recorded_count():
     assert f"{matches} of the 86" in (ROOT / "README.md").read_text("utf-8")
 
 
+@pytest.mark.parametrize("page", ["README.md", "docs/reproduction.md"])
+def test_the_counts_of_conclusions_are_the_recorded_ones(page):
+    count = recorded("conclusions")["verdict"].value_counts()
+    words = "hold {holds} times, fail {fails} times and are inconclusive {inconclusive} times"
+    assert words.format(**count) in " ".join((ROOT / page).read_text("utf-8").split())
+
+
 def test_the_readmes_table_is_the_recorded_one():
     summary = pd.read_csv(ROOT / "results/reference/census_plain_and_corrected/summary.csv")
     shown = summary[summary["max_gap"].fillna(0) == 0].iloc[1:]

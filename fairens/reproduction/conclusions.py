@@ -48,7 +48,7 @@ def judge_conclusions(evidence: TrialTables) -> pd.DataFrame:
         for experiment in claim.experiments:
             ours = evidence.ours(experiment)
             try:
-                verdict, words, _ = _judge(claim.differences, ours, claim.needs)
+                verdict, words, _ = _judge(claim.differences, ours, claim.needs, claim.alternatives)
                 outcome = verdict, words, _note(claim, verdict, ours), "this run"
             except MissingError as missing:
                 outcome = _earlier(claim.text, experiment, needs_sweep=str(missing) != experiment)
@@ -69,7 +69,10 @@ def count_readings(evidence: TrialTables) -> pd.DataFrame:
             distinct, copies = np.unique(tested, axis=0, return_counts=True)
             results = [
                 weigh(
-                    dict(zip(differences, reading, strict=True)), claim.needs, _overlap(experiment)
+                    dict(zip(differences, reading, strict=True)),
+                    claim.needs,
+                    _overlap(experiment),
+                    claim.alternatives,
                 )
                 for reading in distinct
             ]
@@ -97,7 +100,9 @@ def judge_scorings(evidence: TrialTables) -> pd.DataFrame:
     return found_or_recorded("scorings", "experiment", EXPERIMENTS["ensemble"], judge)
 
 
-def weigh(differences: dict[str, Floats], needs: str, overlap: float) -> Weighed:
+def weigh(
+    differences: dict[str, Floats], needs: str, overlap: float, alternatives: int = 1
+) -> Weighed:
     """A verdict, and the comparisons behind it. A positive difference favours the paper."""
     means = np.array([np.nanmean(values) for values in differences.values()])
     if needs == "exact":
@@ -108,18 +113,23 @@ def weigh(differences: dict[str, Floats], needs: str, overlap: float) -> Weighed
     backing, against = (p_values < LEVEL) & (means > 0), (p_values < LEVEL) & (means < 0)
     # No test can reject an effect of exactly zero in every split, but it is plainly not there.
     absent = np.array([np.nanmax(abs(values)) < 1e-12 for values in differences.values()])
+    runs = np.arange(len(means)).reshape(alternatives, -1)
     if needs == "none":
         holds, fails, leans = ~against.any(), against.any(), (means >= 0).all()
     elif needs == "most":
         holds, fails = backing.mean() > 0.5, (against | absent).mean() >= 0.5
         leans = (means > 0).mean() > 0.5
     else:
-        holds, fails, leans = backing.all(), (against | absent).any(), (means > 0).all()
+        holds, leans = (shown[runs].all(axis=1).any() for shown in (backing, means > 0))
+        fails = (against | absent)[runs].any(axis=1).all()
 
-    weakest = int((means - 4 * against - 2 * absent).argmin())
+    support = (means - 4 * against - 2 * absent)[runs]
+    best = support.min(axis=1).argmax()
+    weakest = runs[best, support[best].argmin()]
     words = (
         f"{backing.sum()} of {len(means)} for, {against.sum()} against"
-        f"{f', {absent.sum()} exactly zero' if absent.any() else ''}; least favourable: "
+        f"{f', {absent.sum()} exactly zero' if absent.any() else ''}; "
+        f"least favourable{' for the best method' * (alternatives > 1)}: "
         f"{list(differences)[weakest]} ({means[weakest]:+z.3f}, {p_words(p_values[weakest])})"
     )
     if absent.all():
@@ -127,9 +137,11 @@ def weigh(differences: dict[str, Floats], needs: str, overlap: float) -> Weighed
     return Weighed("holds" if holds else "fails" if fails else "inconclusive", words, bool(leans))
 
 
-def _judge(compare: Comparison, trials: Trials, needs: str = "all", reading: int = 0) -> Weighed:
+def _judge(
+    compare: Comparison, trials: Trials, needs: str = "all", alternatives: int = 1, reading: int = 0
+) -> Weighed:
     differences = {name: values[reading] for name, values in compare(trials).items()}
-    return weigh(differences, needs, _overlap(trials.experiment))
+    return weigh(differences, needs, _overlap(trials.experiment), alternatives)
 
 
 def _overlap(experiment: str) -> float:

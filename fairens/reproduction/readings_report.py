@@ -17,7 +17,7 @@ SCRIPTS = (
     "The first author's scripts are in the repository github.com/bvskd/Fair-Ensemble-Learning: "
     "Fair AdaBoost.py at commit 0cf62f1, experiments/FairADABOOST_crime.py at commit 8965818, and "
     "experiments/RandomBagging_crime.py at commit 7429169. Whether any of them made the paper's "
-    "tables is not known."
+    "tables is not known, and the authors have not been consulted."
 )
 
 
@@ -43,7 +43,8 @@ def scoring_section(verification: Verification) -> list[Block]:
             "Equation 8 defines the ensemble as a weighted sum, and does not say how the sum "
             "becomes a yes or a no. A later script by the first author divides it by the number "
             "of rounds and does not round it. Its SD is then a gap in mean score, and its error "
-            "a mean squared error. Here the same fits of Algorithm 1 are scored both ways."
+            "a mean squared error. The first script, Fair AdaBoost.py, does threshold its sum. "
+            "Here the same fits of Algorithm 1 are scored both ways."
         ),
         Grid(["experiment", "row", "SD", "EO", "error"], lines),
         pivot(scorings, "conclusion", "column"),

@@ -7,7 +7,7 @@ import pandas as pd
 from fairens.document.blocks import Block, Document, Grid, Heading, Paragraph, section
 from fairens.experiment.report.summary import ENCODINGS
 from fairens.reproduction import figures
-from fairens.reproduction.claims import EXPERIMENTS
+from fairens.reproduction.claims import EXPERIMENTS, MAIN_CLAIMS
 from fairens.reproduction.curves import SETTINGS
 from fairens.reproduction.published import BASELINES, FACTS, PLAIN, PROPOSED, subject
 from fairens.reproduction.readings_report import (
@@ -33,9 +33,11 @@ TABLES = {
     "3": ("Table 3: accuracy", "experiment", "method"),
     "4": ("Table 4: flips", "experiment", "metric"),
 }
-RULE = (
+WORDS = (
     "SD is the gap between the two groups' rates of positive predictions. EO is that gap among "
-    "rows whose label is positive. SituationBoost is our name for the ensemble paper's own method. "
+    "rows whose label is positive. SituationBoost is our name for the ensemble paper's own method."
+)
+MARKS_KEY = (
     "Ours is a mean ± a standard deviation over 50 splits. It "
     "matches (≈) within twice that deviation, or within 0.015 (for flips, a tenth). Otherwise it "
     "differs (≠). † marks a match that is not informative: our plain model (LR or Base) would "
@@ -44,9 +46,16 @@ RULE = (
 
 
 def verification_report(verification: Verification) -> Document:
-    body: list[Block] = [Paragraph(RULE), Paragraph(ENCODINGS[False]), _counts(verification)]
+    body: list[Block] = [
+        Paragraph(f"{WORDS} {MARKS_KEY}"),
+        Paragraph(ENCODINGS[False]),
+        _counts(verification),
+    ]
     for paper, citation in PAPERS.items():
-        body += [Heading(citation), *_tables(verification, paper), _constants(verification, paper)]
+        body += [Heading(citation)]
+        for title, grid in _tables(verification, paper).items():
+            body += [Paragraph(title), grid]
+        body.append(_constants(verification, paper))
         body += _conclusions(verification, paper)
     if any("recorded" in set(table.get("source", ())) for table in verification.by_name.values()):
         words = "What is marked recorded is from the reference results; make studies recomputes it."
@@ -95,12 +104,27 @@ def _finding(verification: Verification) -> list[Block]:
         f"{tests.get('holds', 0)} times, fail {tests.get('fails', 0)} times and are inconclusive "
         f"{tests.get('inconclusive', 0)} times. Of those that hold, {qualified} rest on a baseline "
         "of ours that does nothing or is no better than a constant.",
-        "Neither paper states every choice that a rerun needs. A number that differs shows that "
-        "our reading gives another result, not that the authors' was wrong.",
+        " ".join(_main_claim(verification, paper) for paper in PAPERS),
+        "Neither paper states every choice that a rerun needs, and the authors have not been "
+        "consulted. A number that differs shows that our reading gives another result, not that "
+        "the authors' was wrong.",
     ]
     if len(absent):
         words.append(f"Left out, for want of results over 50 splits: {', '.join(absent)}.")
     return list(map(Paragraph, words))
+
+
+def _main_claim(verification: Verification, paper: str) -> str:
+    text, table = MAIN_CLAIMS[paper].text, verification.conclusions
+    verbs = {"holds": "holds", "fails": "fails"}
+    outcomes = [
+        f"{verbs.get(verdict, f'is {verdict}')} on {' and '.join(experiments)}"
+        for verdict, experiments in table[table["conclusion"] == text].groupby("verdict")[
+            "experiment"
+        ]
+    ]
+    name = "case-based" if paper == "cbr" else paper
+    return f"The {name} paper's main claim, “{text}”, {', and '.join(outcomes)}."
 
 
 def _counts(verification: Verification) -> Grid:
@@ -112,9 +136,9 @@ def _counts(verification: Verification) -> Grid:
     return Grid(["published numbers", "all", "match", "informative", "differ"], lines, range(1, 5))
 
 
-def _tables(verification: Verification, paper: str) -> list[Block]:
+def _tables(verification: Verification, paper: str) -> dict[str, Grid]:
     """Each of the paper's rows, with ours beneath it."""
-    blocks: list[Block] = []
+    grids = {}
     for table, own in verification.cells[verification.cells["paper"] == paper].groupby(
         "table", sort=False
     ):
@@ -127,8 +151,9 @@ def _tables(verification: Verification, paper: str) -> list[Block]:
             for (name, *upper), (_, *lower) in zip(above.rows, below.rows, strict=True)
             for line in ([name, "paper", *upper], ["", "ours", *lower])
         ]
-        blocks += [Paragraph(title), Grid([down, "from", *above.header[1:]], lines)]
-    return blocks
+        header = [down, "from", *above.header[1:]]
+        grids[title] = Grid(header, lines, range(2, len(header)), legend=MARKS_KEY)
+    return grids
 
 
 def _constants(verification: Verification, paper: str) -> Paragraph:

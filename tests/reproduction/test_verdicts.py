@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from fairens.reproduction.claims import CLAIMS
+from fairens.reproduction.claims import CLAIMS, MAIN_CLAIMS
 from fairens.reproduction.conclusions import weigh
 from fairens.reproduction.published import is_informative, judge
 
@@ -87,3 +87,20 @@ def test_the_best_lambda_must_beat_zero_too(at_zero, verdict):
     gaps = {0: at_zero, 0.1: 0.1, 0.2: 0.1}
     found = claim.differences(trials(lambda _, lam: gaps.get(lam, 0.2) + NOISE * lam))
     assert weigh({name: each[0] for name, each in found.items()}, "all", 0.25).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("gaps", "verdict"),
+    [
+        ({"LF": 0.1}, "holds"),  # whatever the other two do, and though FairRet does nothing
+        ({"WA": 0.1, "LF": 0.3, "FairRet": 0.4}, "holds"),
+        ({"LF": 0.199}, "inconclusive"),
+        ({"LF": 0.1, "FairRet": 0.05}, "fails"),
+        ({"LF": 0.3, "FairRet": 0.4}, "fails"),
+    ],
+)
+def test_the_case_based_papers_main_claim_needs_one_method_below_base_and_fairret(gaps, verdict):
+    claim = MAIN_CLAIMS["cbr"]
+    found = claim.differences(trials(lambda name: gaps.get(name, 0.2) + NOISE * (name in gaps)))
+    differences = {name: values[0] for name, values in found.items()}
+    assert weigh(differences, claim.needs, 0.25, claim.alternatives).verdict == verdict

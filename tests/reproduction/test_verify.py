@@ -72,7 +72,7 @@ def test_every_cell_has_an_account_and_every_conclusion_one_verdict_and_share():
     assert (cells["account"].eq("matches") | cells["reading"].ne("") | cells["proof"].ne("")).all()
     on = ["conclusion", "experiment"]
     conclusions = recorded("conclusions").merge(recorded("shares"), on=on, validate="1:1")
-    assert (len(conclusions), conclusions["readings"].min() > 0) == (41, True)
+    assert (len(conclusions), conclusions["readings"].min() > 0) == (53, True)
 
 
 def test_part_of_the_reference_is_recorded_again_and_the_rest_stays(tmp_path):

@@ -48,8 +48,8 @@ def write_folder(
         if picture.pdf:
             files[Path(picture.file_name).with_suffix(".pdf").name] = picture.pdf
     files |= extra_files
-    # What an earlier run wrote and this one does not would pass for this one's. A PDF stays,
-    # since a paper may include it.
+    # What an earlier run wrote and this one does not would pass for this one's.
+    # A PDF stays, since a paper may include it.
     outdated = {
         name for name in _written_before(folder) - files.keys() if not name.endswith(".pdf")
     }
