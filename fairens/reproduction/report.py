@@ -86,6 +86,17 @@ def verification_report(verification: Verification) -> Document:
     )
 
 
+def paper_tables(verification: Verification) -> Document:
+    """Both papers' tables and nothing else, for LaTeX."""
+    body = [
+        block
+        for paper, citation in PAPERS.items()
+        for title, grid in _tables(verification, paper).items()
+        for block in (Heading(f"{citation.partition(',')[0]} et al., {title}"), grid)
+    ]
+    return Document("Reproduction", [], [], body)
+
+
 def _finding(verification: Verification) -> list[Block]:
     cells, tests = verification.cells, verification.conclusions["verdict"].value_counts()
     count, subjects = cells["verdict"].value_counts(), cells["method"].map(subject)

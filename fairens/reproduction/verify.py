@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from fairens.document.blocks import Document, Picture
+from fairens.document.latex import to_latex
 from fairens.document.markdown import to_markdown
 from fairens.document.page import to_html
 from fairens.errors import InputError
 from fairens.experiment.report.folder import to_csv
 from fairens.files import write_files
-from fairens.reproduction.report import verification_report
+from fairens.reproduction.report import paper_tables, verification_report
 from fairens.reproduction.verification import Verification
 
 
@@ -21,6 +22,7 @@ def verify_results(folder: Path) -> tuple[Document, bool]:
     files = {
         **{f"{name}.csv": to_csv(table) for name, table in verification.by_name.items()},
         "reproduction.md": to_markdown(document),
+        "reproduction.tex": to_latex(paper_tables(verification)),
         "report.html": to_html(document),
         **{block.file_name: block.svg for block in document.blocks if isinstance(block, Picture)},
     }

@@ -32,6 +32,10 @@ def test_judges_what_was_run_and_marks_the_rest_missing_or_recorded(cli, results
     report = Path("results/reproduction.md").read_text("utf-8")
     for words in ("Why cells differ (recorded)", "racePctAsian", "0.0239 ± 0.0247", "0cf62f1"):
         assert words in report
+    latex = Path("results/reproduction.tex").read_text("utf-8")
+    assert (latex.count(r"\label{tab:reproduction-"), latex.isascii()) == (6, True)
+    assert r"LR & paper & 0.1000 $\pm$ 0.0000" in latex
+    assert rf" & ours & {cell['ours']:.4f} $\pm$ {cell['ours_std']:.4f} $\neq$" in latex
     for name in (*(f"figure-{number}" for number in range(2, 7)), "sweep-k", "sweep-lam"):
         assert f"({name}.svg)" in report
         assert Path(f"results/{name}.svg").is_file()
