@@ -115,10 +115,10 @@ def test_a_rival_works_over_xgboost_with_uncounted_rows(rival):
     assert abs(gap(decisions, group)) < 0.1 < 0.7 < (decisions == y).mean()
 
 
-@pytest.mark.parametrize("rival", [Thresholds, LinearPost])
+@pytest.mark.parametrize("rival", [Thresholds, LinearPost, OxonFair])
 def test_a_curve_from_one_fit_equals_separate_fits_over_a_learner_with_no_probabilities(rival):
-    pytest.importorskip("fairlearn")
-    X, y, group = biased(600)
+    pytest.importorskip("oxonfair")
+    X, y, group = biased(1500)
     given = (X, group) if rival is Thresholds else (X,)
     loose, alone = (rival(LinearSVC(), max_gap=bound).fit(X, y, group) for bound in (0.3, 0.02))
     assert (loose.at(0.02).predict(*given) == alone.predict(*given)).all()
@@ -138,7 +138,6 @@ def test_a_curve_from_one_fit_equals_separate_fits_over_a_learner_with_no_probab
         ),
         ({"method": "reweighing", "params": {"estimator": "knn"}}, "sample_weight"),
         ({"method": "exponentiated_gradient", "grid": {"estimator": ["knn"]}}, "sample_weight"),
-        ({"method": "oxonfair", "params": {"estimator": LinearSVC()}}, "probabilities"),
     ],
 )
 def test_a_setting_that_a_rival_lacks_is_refused_before_anything_runs(entry, words):
@@ -173,3 +172,11 @@ def test_linear_post_keeps_its_bound_on_new_rows(criterion):
         for bound in (0.02, 1)
     ]
     assert gaps[0] < 0.05 < gaps[1]
+
+
+@pytest.mark.parametrize("rival", [LinearPost, OxonFair])
+def test_a_learner_of_two_classes_serves_for_three_groups(rival):
+    pytest.importorskip("oxonfair")
+    X, y, group = biased(900)
+    model = rival(MethodSpec("boosted_trees").build(), "equalized_odds", 0.2)
+    assert model.fit(X, y, group + (X[:, 2] > 2)).score(X, y) > 0.7

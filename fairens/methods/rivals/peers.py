@@ -15,7 +15,7 @@ lazy from oxonfair import DataDict, FairPredictor, group_metrics
 
 from fairens.methods.base import Learner
 from fairens.methods.baselines import or_logistic
-from fairens.methods.rivals.held_out_scores import cross_fit, folds_of
+from fairens.methods.rivals.held_out_scores import cross_fit, folds_of, for_probabilities
 from fairens.methods.rivals.reweighing import check_takes_weights
 from fairens.parameters import Fraction, Share
 
@@ -157,17 +157,14 @@ class OxonFair(Peer):
         self.validation = validation
         self.random_state = random_state
 
-    def check_settings(self) -> None:
-        if not hasattr(or_logistic(self.estimator), "predict_proba"):
-            raise ValueError("OxonFair needs a base learner that gives probabilities")
-
     def fit(self, X: Any, y: Any, sensitive_features: Any) -> Self:
         groups = np.unique(sensitive_features, return_inverse=True)[1]  # XGBoost counts from 0
         X, held_X, y, held_y, groups, held_groups = train_test_split(
             X, y, groups, test_size=self.validation, random_state=self.random_state
         )
         label_model, group_model = (
-            clone(or_logistic(self.estimator)).fit(X, target) for target in (y, groups)
+            clone(for_probabilities(self.estimator, len(set(target)))).fit(X, target)
+            for target in (y, groups)
         )
         # OxonFair 0.3 raises where one of its inferred groups, or its "unsure" one, has no rows.
         # Leaving the empty ones out sorts the rows as it means to.
