@@ -150,6 +150,8 @@ def test_a_stopped_run_leaves_no_process_and_resumes_to_the_same_bytes(
 
     kept = stored()
     (tmp_path / "open").touch()
-    assert f"{18 - kept} trials computed, {kept} reused" in cli(f"{line} --jobs 1").err
+    # As a command again: a plugin's key covers the user's loaded modules, which here are the tests.
+    resumed = support.command(*line.split(), "--jobs", 1, cwd=tmp_path)
+    assert f"{18 - kept} trials computed, {kept} reused" in resumed.stderr
     cli(f"{line} --jobs 1 --out fresh")
     assert tables_in(tmp_path / "results/study") == tables_in(tmp_path / "fresh/study")
