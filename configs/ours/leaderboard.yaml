@@ -32,7 +32,7 @@ methods:
   # Over boosted trees. They are few, because ExponentiatedGradient fits them some fifty times.
   - method: gradient_boosting
     label: Plain trees
-    params: &size {max_iter: 30, learning_rate: 0.2, max_depth: 4}
+    params: &size {max_iter: 20, learning_rate: 0.3, max_depth: 4}
   - method: parity
     label: Parity (trees)
     params: &trees {estimator: {method: gradient_boosting, params: *size}}

@@ -17,11 +17,12 @@ import pandas as pd
 from fairens.experiment.config.rows import SummaryRow, as_text
 from fairens.experiment.method_spec import LEARNER, MethodSpec, Prototype
 from fairens.experiment.plan import Plan
-from fairens.fairness.confusion import ConfusionCounts, noise_floor_of
+from fairens.fairness.confusion import ConfusionCounts
 from fairens.fairness.constraints import CRITERIA
 from fairens.fairness.statistics import holm, margin_of_error, paired_test
 from fairens.parameters import parameters_of
 
+LOTTERIES = 4_000
 REACHED, MISSED, NO_SKILL, FAILED = "reached", "missed", "no skill", "failed"
 COLUMNS = [
     *("criterion", "learner", "dataset", "method", "rank", "standing", "gap", "gap_reached"),
@@ -93,17 +94,20 @@ def common_gap(plan: Plan, criterion: str) -> float:
     The floor is that of a lottery at the labels' own rate, so no method moves it.
     """
     assert plan.config.leaderboard
-    labels, floors = plan.dataset.positive, []
+    labels, random, floors = plan.dataset.positive, np.random.default_rng(0), []
     for rows in plan.test_rows:
         counts = ConfusionCounts.of(labels[rows], labels[rows], plan.dataset.counted_groups[rows])
-        by_label = counts.unweighted.sum(axis=2)
-        for rate in CRITERIA[criterion]:
-            sizes = by_label.sum(axis=1) if rate.label is None else by_label[:, int(rate.label)]
-            selected = np.round(sizes * labels.mean())
-            floor = noise_floor_of(np.column_stack([sizes - selected, selected]).astype(int))
-            floors.append((rate.key, floor))
-    means = pd.DataFrame(floors, columns=["rate", "floor"]).groupby("rate")["floor"].mean()
-    return plan.config.leaderboard.max_gap + means.fillna(0).max()
+        by_label = counts.unweighted.sum(axis=2).round().astype(int)
+        sizes = np.array(
+            [
+                by_label.sum(axis=1) if rate.label is None else by_label[:, int(rate.label)]
+                for rate in CRITERIA[criterion]
+            ]
+        )
+        if sizes.min() > 0:  # otherwise this split has no gap, for any method
+            rates = random.binomial(sizes, labels.mean(), (LOTTERIES, *sizes.shape)) / sizes
+            floors.append(np.ptp(rates, axis=2).max(axis=1).mean())
+    return plan.config.leaderboard.max_gap + float(np.mean(floors or [0]))
 
 
 def read_at(by_row: ByRow, rows: Sequence[SummaryRow], criterion: str, gap: float) -> Reading:
@@ -164,7 +168,7 @@ def _contest(
     opponents = list(map(opponent, order))
     behind = [readings[order[0]].lead_over(readings[curve]) for curve in order]
     margins = [
-        readings[curve].lead_over(other and readings[other])
+        readings[curve].lead_over(readings[other] if other else None)
         for curve, other in zip(order, opponents, strict=True)
     ]
     p_behind = holm([nan, *(paired_test(lead, plan.overlap) for lead in behind[1:])])

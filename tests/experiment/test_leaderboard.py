@@ -126,10 +126,12 @@ def test_the_common_gap_is_the_bound_plus_what_a_lottery_shows(criterion):
     draws = np.random.default_rng(0).random((4000, len(rows))) < 0.7
     among = {"sd": [labels | ~labels], "eo": [labels], "equalized_odds": [labels, ~labels]}
     gaps = [
-        np.ptp([draws[:, own & (group == code)].mean(axis=1) for code in (0, 1)], axis=0).mean()
+        np.ptp([draws[:, own & (group == code)].mean(axis=1) for code in (0, 1)], axis=0)
         for own in among[criterion]
     ]
-    assert common_gap(plan, criterion) == pytest.approx(0.03 + max(gaps), rel=0.05)
+    assert common_gap(plan, criterion) == pytest.approx(
+        0.03 + np.max(gaps, axis=0).mean(), rel=0.05
+    )
 
 
 @pytest.fixture(scope="module")
@@ -167,5 +169,5 @@ def test_the_order_of_the_methods_changes_nothing(contests):
 
 def test_latex_has_the_means_and_spreads_beside_the_leaderboard(contests):
     labels = re.findall(r"\\label\{tab:experiment-(.*?)\}", to_latex(study_report(contests[0], [])))
-    assert {"accuracy", "at-an-equal-equalized-odds-gap-over-logistic"} < set(labels)
+    assert {"accuracy", "ranks-at-an-equal-equalized-odds-gap-over-logistic"} < set(labels)
     assert len(set(labels)) == len(labels)

@@ -33,12 +33,14 @@ def leaderboard(results: Results) -> tuple[list[Block], list[Block]]:
     finding: list[Block] = []
     body: list[Block] = []
     for criterion in board.criterion:
-        name, bullets = GAP_NAMES[criterion], []
+        name, bullets = GAP_NAMES[criterion], list[str]()
         lines = table[table["criterion"] == criterion]
         for learner, family in families(results.plan, criterion).items():
             own = lines[lines["learner"] == learner]
-            body += [Heading(f"At an equal {name}, over {learner}"), *_ranks(results, family, own)]
-            body += _margins(results, family, own)
+            where = f"at an equal {name}, over {learner}"
+            body += [Heading(f"Ranks {where}"), *_ranks(results, family, own)]
+            if margins := _margins(results, family, own):
+                body += [Heading(f"Margins {where}"), *margins]
             bullets += _records(results, family, own) if len(family) > 1 else []
         bullets += _without_contest(results, lines)
         words = f"Accuracy at an equal {name}: {board.max_gap:g}, plus each dataset's noise floor."

@@ -89,7 +89,7 @@ def _finished(
     tasks: dict[Task, dict[str, SummaryRow]], workers: Workers
 ) -> Iterator[tuple[dict[str, SummaryRow], list[TrialResult]]]:
     """Each task's rows and results. Those of a worker that died are tried once more, one by one."""
-    again = {}
+    again: dict[Task, dict[str, SummaryRow]] = {}
     for task, results in workers.run(list(tasks)):
         if any(result.died for result in results):
             again |= {replace(task, specs=[r.spec]): {key: r} for key, r in tasks[task].items()}
