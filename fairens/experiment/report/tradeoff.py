@@ -15,11 +15,13 @@ from fairens.fairness.statistics import margin_of_error
 
 NOISE_FLOORS = {"sd": "noise_floor", "eo": "eo_noise_floor"}
 MAX_LABELS = 24
+MAX_INTERVALS = 16
 NEAR = 4  # in points; a label further away is tied to its marker
 CAPTION = (
     "Higher and further left is better. Points are means over splits, labelled with their grid "
     "values. The stepped line joins the rows that no other beats on both counts. Thin bars are 95% "
-    "intervals. The shaded band is the median gap that chance alone would give."
+    "intervals, which a crowded plot gives for the middle point of each curve. The shaded band is "
+    "the median gap that chance alone would give."
 )
 
 
@@ -43,7 +45,7 @@ def draw_tradeoff(
 
     A `small` panel leaves the methods' names to the legend.
     """
-    drawn, labels = {}, []
+    drawn, labels, middles = {}, [], []
     for (name, all_rows), look in zip(series.items(), own_looks(len(series)), strict=True):
         rows = [row for row in all_rows if row in results.by_row]
         for row in rows:
@@ -53,6 +55,7 @@ def draw_tradeoff(
             reach = margin_of_error(trials, results.plan.overlap)
             labels.append(Label(axes, text, trials.mean().to_numpy(), reach, look["color"]))
         if rows:
+            middles.append(labels[-len(rows) :][len(rows) // 2])
             means = np.array([label.point for label in labels[-len(rows) :]])
             [drawn[name]] = axes.plot(*means.T, **look, linewidth=1, markersize=5, alpha=0.9)
 
@@ -68,7 +71,7 @@ def draw_tradeoff(
         axes.autoscale_view()
         axes.autoscale(False)
     labels = [labels[at] for at in (*front, *np.setdiff1d(range(len(labels)), front).astype(int))]
-    for label in labels:
+    for label in middles if small or len(labels) > MAX_INTERVALS else labels:
         bars = {"fmt": "none", "ecolor": label.colour, "elinewidth": 0.7, "alpha": 0.4}
         axes.errorbar(*label.point, *label.reach[::-1], **bars)
     axes.set_xlim(left=0)
