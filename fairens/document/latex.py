@@ -11,6 +11,7 @@ from math import ceil, isnan
 from fairens.document.blocks import Document, Grid, Heading, Number
 
 ROWS_ON_A_PAGE = 40
+WAITING_TABLES = 16  # LaTeX gives up where too many floats wait for a place
 CHARACTERS_ON_A_LINE = 125
 
 # A class defines \section. Where none has, the file is being compiled by itself.
@@ -59,7 +60,8 @@ def to_latex(document: Document) -> str:
                 caption = f"{document.title}. {heading}{', continued' * (uses[name] > 1)}."
                 label = f"tab:{name}{f':{uses[name]}' * (uses[name] > 1)}"
                 tables.append("\n".join(_table(part, caption, label)))
-    return "\n".join([_OPENING, *tables, r"\fairensend", ""])
+    runs = map("\n".join, batched(tables, WAITING_TABLES, strict=False))
+    return "\n".join([_OPENING, "\n\\clearpage\n".join(runs), r"\fairensend", ""])
 
 
 def _parts(grid: Grid) -> Iterator[Grid]:
