@@ -126,7 +126,9 @@ def read_columns(table: Table, columns: Sequence[Column]) -> list[Parsed]:
     readings, errors = [], []
     for column in columns:
         try:
-            reading = _read(table.cells(column.name, column.blank), column)
+            reading = _read(cells := table.cells(column.name, column.blank), column)
+            if reading.notices and reading.convention in (".", ","):
+                _check_mark(table, cells, str(reading.convention))
         except CellError as error:
             errors.append(error)
         except InputError as error:
@@ -137,6 +139,13 @@ def read_columns(table: Table, columns: Sequence[Column]) -> list[Parsed]:
     if errors:
         raise _refusal(table, errors)
     return readings
+
+
+def _check_mark(table: Table, cells: Quantities, mark: str) -> None:
+    """A decimal mark that was only assumed must agree with the file's other columns."""
+    for name in (name for name in table.frame.columns if name not in table.faults):
+        if table.cells(name).shown_mark not in (None, mark):
+            cells.refuse_assuming(mark, name)
 
 
 def _read(cells: Quantities, column: Column) -> Parsed:

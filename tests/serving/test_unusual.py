@@ -1,6 +1,9 @@
 """New rows that are unlike the training rows get a notice, and honest ones do not."""
 
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import fairens
@@ -45,3 +48,13 @@ def test_a_share_is_unusual_only_if_it_is_far_off_and_beyond_chance():
     held_out = Description("m", hold_out={"sex": {"f": ((200, 50), (100, 150))}})  # 40% approved
     noticed = [(0, 100), (85, 100), (3, 20), (30_000, 100_000)]
     assert [len(unusual_share(*batch, held_out, "yes")) for batch in noticed] == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_point_among_decimal_commas_is_refused(cli, loans, separator):
+    cli(f"fit {support.LOANS} --method logistic --out m")
+    for income, savings in [("44.196", "1,5"), ("44196", "1,5")]:
+        row = pd.DataFrame({"income": [income], "savings": [savings], "trade": ["care"]})
+        row.to_csv("new.csv", sep=separator, index=False)
+        said = cli("predict m new.csv --out d.csv").err
+        assert ("--decimal" in said, Path("d.csv").exists()) == ("." in income, "." not in income)

@@ -67,7 +67,7 @@ class Quantities(ColumnCells):
         if hint and not self.contains(hint):
             # 1,234 among commas is as a rule a thousand; 1.234 among semicolons may be either.
             hint = known_mark or (hint if hint == "." else None)
-        advice = f"state the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
+        advice = _state_mark()
         values, mark, notices, _ = self._settle(
             {mark: self._numbers_by_mark[mark] for mark in self.decimal or ".,"},
             known_mark,
@@ -88,6 +88,27 @@ class Quantities(ColumnCells):
         self.refuse(abs(values) > MAX_NUMBER, f"is past the limit of {MAX_NUMBER:g}")
         notices += self._check_unit(values, unit, known_unit)
         return Parsed(values[self.codes], mark, notices, unit)
+
+    @property
+    def shown_mark(self) -> str | None:
+        """The decimal mark that its own cells prove, if they do."""
+        if self.kind != "number":
+            return None
+        if self._bare_numbers is not None:
+            return self._bare_numbers.convention
+        point, comma = (np.isfinite(self._numbers_by_mark[mark]) for mark in ".,")
+        proofs = {".": point & ~comma, ",": comma & ~point}
+        shown = [mark for mark, cells in proofs.items() if cells.any()]
+        return shown[0] if len(shown) == 1 else None
+
+    def refuse_assuming(self, mark: str, other: str) -> None:
+        """Where a cell has two readings, though column `other` shows another mark than `mark`."""
+        point, comma = self._numbers_by_mark.values()
+        doubtful = np.isfinite(point) & np.isfinite(comma) & (point != comma) & ~self.empty
+        if not (self.decimal or self.shown_mark):
+            shown = ".,".replace(mark, "")
+            advice = f"; column {other!r} has {shown!r} as its decimal mark, so {_state_mark()}"
+            self.refuse(doubtful, "can be read in two ways", advice)
 
     def days(self, known_order: str | None = None, *, local: bool = False) -> Parsed:
         """Read dates as days since 1970. `known_order` was stated, or used by the training file.
@@ -228,3 +249,7 @@ class Quantities(ColumnCells):
         return Parsed(
             np.where(doubtful, readings[settled], values), settled, [] if shown else [notice]
         )
+
+
+def _state_mark() -> str:
+    return f"state the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"

@@ -111,8 +111,7 @@ class Search:
         if harmed := [group for (_, group), gain in gains.items() if gain.below_zero(level)]:
             return f"leaves {listing(harmed)} worse off"
         gained = any(
-            gain.above_zero(level) and today.lead(key).value < 0
-            for key, gain in gains.items()
+            gain.above_zero(level) and today.lead(key).value < 0 for key, gain in gains.items()
         )
         return "" if gained else "gains no more than chance"
 
