@@ -9,14 +9,16 @@ methods:
   - {method: logistic, label: Plain logistic}
   - method: parity
     label: Parity
-    params: &logistic {estimator: logistic}
+    # OxonFair and ThresholdOptimizer choose their overall threshold too.
+    params: &tuned {estimator: logistic, cutoff: tuned}
     grid: &bounds {criterion: *criteria, max_gap: [0, 0.02, 0.05]}
     ours: true
+  - {method: retrained, label: Retrained, params: *tuned, grid: *bounds, ours: true}
   - {method: situation_boost, label: Steered, params: {update: steered}, ours: true}
   - {method: situation_boost, label: SituationBoost, params: {update: published}}
   - {method: prejudice_remover, label: FairLR, grid: {eta: [3, 10, 30]}}
   - {method: reweighing, label: Reweighing}
-  - {method: linear_post, label: LinearPost, params: *logistic, grid: *bounds}
+  - {method: linear_post, label: LinearPost, params: &logistic {estimator: logistic}, grid: *bounds}
   - {method: oxonfair, label: OxonFair, params: *logistic, grid: *bounds}
   - method: exponentiated_gradient
     label: ExpGradient
@@ -38,6 +40,7 @@ methods:
     params: &trees {estimator: {method: gradient_boosting, params: *size}}
     grid: *bounds
     ours: true
+  - {method: retrained, label: Retrained (trees), params: *trees, grid: *bounds, ours: true}
   - {method: reweighing, label: Reweighing (trees), params: *trees}
   - {method: linear_post, label: LinearPost (trees), params: *trees, grid: *bounds}
   - {method: oxonfair, label: OxonFair (trees), params: *trees, grid: *bounds}

@@ -201,3 +201,13 @@ def test_a_pipeline_that_resamples_works_with_a_tiny_group():
     learner = Resampling([("sample", Oversampler()), ("learn", LogisticRegression())])
     decisions = ParityClassifier(learner, max_gap=0.02).fit(X, y, group).predict(X)
     assert abs(gap(decisions, group)) < 0.04
+
+
+def test_a_tuned_cut_off_moves_only_where_the_probabilities_are_off():
+    def tuned(learner, seed):
+        model = ParityClassifier(learner, max_gap=1, cutoff="tuned")
+        return model.fit(*applicants(3000, seed)).cutoff_
+
+    # Four times the weight on yes puts a true probability of one half at 0.8.
+    assert tuned(LogisticRegression(class_weight={0: 1, 1: 4}), 0) == pytest.approx(0.8, abs=0.06)
+    assert sum(tuned(LogisticRegression(), seed) != 0.5 for seed in range(20)) <= 2

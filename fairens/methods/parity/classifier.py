@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import clone
@@ -17,6 +17,7 @@ from fairens.methods.parity.base import BaseParity
 from fairens.methods.parity.boosted_trees import fold_count
 from fairens.methods.parity.bounded import Criterion
 from fairens.methods.parity.cross_fitting import FOLDS, Splitter
+from fairens.methods.parity.cutoffs import most_accurate_cutoff
 from fairens.methods.parity.held_out import ByFolds, HeldOut, Targets
 from fairens.methods.parity.lookup import GroupLookup
 from fairens.methods.parity.rule import Cells, Scores
@@ -62,9 +63,10 @@ class ParityClassifier(BaseParity):
         The label that people want. By default, `pos_label`.
     min_order : float, default=0.75
         The lowest `order_` allowed. It comes before the bounds; 0 lifts it.
-    cutoff : float, optional
+    cutoff : float or "tuned", optional
         The probability of `pos_label` from which the uncorrected model says yes. By default it is
-        the threshold of a wrapper such as `FixedThresholdClassifier`, or else one half.
+        the threshold of a wrapper such as `FixedThresholdClassifier`, or else one half. "tuned"
+        takes the most accurate one on held-out rows, if it beats one half by more than chance.
     group_estimator : classifier, optional
         Gives the group's probabilities. By default it is `estimator` without its settings for
         the label, or small boosted trees where no `estimator` is to be trained.
@@ -133,7 +135,7 @@ class ParityClassifier(BaseParity):
         false_negative_cost: Cost = 1.0,
         favourable: Any = None,
         min_order: Share = MIN_ORDER,
-        cutoff: Cutoff | None = None,
+        cutoff: Cutoff | Literal["tuned"] | None = None,
         group_estimator: Learner | None = None,
         cv: Splitter | None = None,
     ) -> None:
@@ -182,7 +184,9 @@ class ParityClassifier(BaseParity):
         rows = Training(X, self._class_order, targets, units.together, cv, self.random_state)
         learner = self.estimator
         if isinstance(learner, ScoreClassifier) and self.cutoff is not None:
-            learner = clone(learner).set_params(cutoff=self.cutoff)
+            learner = clone(learner).set_params(
+                cutoff=None if self.cutoff == "tuned" else self.cutoff
+            )
         self.label_model_ = rows.label_model(learner)
         self.group_models_ = rows.group_models(self.group_estimator, self._label_learner, cells)
 
@@ -199,23 +203,24 @@ class ParityClassifier(BaseParity):
         # row among so many barely shows in it.
         shared = scores(lambda own: np.where(units.common, own.mean, own.unseen))
         known = (k for k, model in self.group_models_.items() if isinstance(model, GroupLookup))
-        return HeldOut(targets, shared, frozenset(known), self._threshold, folds)
+        return HeldOut(targets, shared, frozenset(known), self._threshold(shared, targets), folds)
 
     @property
     def _label_learner(self) -> Any:
         """What the group's learner is derived from, unless one is stated."""
         return self.estimator
 
-    @property
-    def _threshold(self) -> float:
+    def _threshold(self, scores: Scores, targets: Targets) -> float:
         """The probability above which the uncorrected model says yes."""
         if self._score:
             return self._score.score.threshold_
         if self.cutoff is None:
             fitted = getattr(self.label_model_, "models", [None])  # a tuned one varies by fold
             return float(np.mean([learners.threshold_of(x, self._class_order) for x in fitted]))
-        if not 0 < self.cutoff < 1 or len(self.classes_) > 2:
+        if len(self.classes_) > 2 or not (self.cutoff == "tuned" or 0 < self.cutoff < 1):
             raise ValueError(f"{option('cutoff')} takes a probability, and two labels")
+        if self.cutoff == "tuned":
+            return most_accurate_cutoff(scores.probabilities[1], targets)
         return self.cutoff - AT_CUTOFF
 
     def _scores(self, X: Any, cells: Iterable[Cells]) -> Scores:

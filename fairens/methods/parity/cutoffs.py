@@ -8,7 +8,7 @@ found by search, from the multipliers' and from the largest group's.
 import numpy as np
 
 from fairens.fairness.groups import Floats, Indices, Mask
-from fairens.methods.parity.held_out import HeldOut
+from fairens.methods.parity.held_out import HeldOut, Targets
 from fairens.methods.parity.program import Program
 from fairens.methods.parity.rule import Cells, Rule
 
@@ -16,6 +16,7 @@ CANDIDATES = 300
 # A point of gap beyond the bound is worth this many points of the smaller group's accuracy. With
 # no such limit, the best rule could be to approve nobody.
 PRICE = 4.0
+CLEARLY = 2.5  # standard errors, which allows for the best cut-off being chosen among many
 PROHIBITIVE = 1e6  # the price of taking from a group that is behind
 
 
@@ -45,6 +46,18 @@ def best_cutoffs(data: HeldOut, program: Program, plain: Rule, decisions: Indice
     chosen = max(map(search.improved, starts), key=search.merit)
     charges = 2 * np.array(cutoffs)[np.arange(groups.count), chosen] - 1 - plain.offset
     return Rule(plain.offset, {(Cells(0), 1): charges})
+
+
+def most_accurate_cutoff(eta: Floats, targets: Targets) -> float:
+    """One for everyone. It is one half unless a learner's probabilities are clearly off there."""
+    gains = targets.shares * (2 * targets.labels - 1)
+    order = np.argsort(-eta, kind="stable")
+    taken, cuts = _candidates(eta[order], int((eta > 0.5).sum()))
+    best = float(cuts[np.append(0, gains[order].cumsum())[taken].argmax()])
+    changes = gains * ((eta > best).astype(float) - (eta > 0.5))
+    if targets.people is not None:
+        changes = np.bincount(targets.people, changes)
+    return best if changes.sum() > CLEARLY * np.linalg.norm(changes) else 0.5
 
 
 def _candidates(descending: Floats, present: int) -> tuple[Indices, Floats]:

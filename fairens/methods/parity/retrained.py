@@ -1,7 +1,7 @@
 """A plain copy of the user's learner, retrained to keep the bounds."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
@@ -51,8 +51,8 @@ class RetrainedClassifier(BoundedClassifier):
         The lowest impact ratio allowed.
     selection_rate : float, optional
         The share of rows that get `pos_label`. By default, the share that the plain model gives it.
-    cutoff : float, optional
-        The probability of `pos_label` from which the plain model gives it; one half by default.
+    cutoff : float or "tuned", optional
+        The plain model's, as for `ParityClassifier`; one half by default.
     false_negative_cost : float, default=1
         The cost of a false negative, against a false positive's 1. It sets that probability.
     pos_label : label, optional
@@ -114,7 +114,7 @@ class RetrainedClassifier(BoundedClassifier):
         *,
         min_ratio: Ratio | None = None,
         selection_rate: Fraction | None = None,
-        cutoff: Cutoff | None = None,
+        cutoff: Cutoff | Literal["tuned"] | None = None,
         false_negative_cost: Cost = 1.0,
         pos_label: Any = None,
         favourable: Any = None,
