@@ -139,7 +139,9 @@ def _kind_of(path: Path) -> str | None:
             return next((_PARTS[name] for name in archive.namelist() if name in _PARTS), None)
         return None
     marked = (kind for mark, kind in _MARKS.items() if start.startswith(mark))
-    return next(marked, None if b"\0" in start else _TEXT)
+    # A cell may hold a stray control character. Of random bytes, a tenth are such.
+    controls = sum(byte < 32 and byte not in b"\t\n\r" for byte in start)
+    return next(marked, None if controls > len(start) / 20 else _TEXT)
 
 
 def encoding_of(content: bytes) -> str:

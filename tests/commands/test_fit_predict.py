@@ -254,3 +254,9 @@ def test_a_monotone_column_never_turns_an_approval_into_a_refusal(cli, loans):
 )
 def test_a_constraint_that_could_not_hold_is_refused(cli, loans, options, refusal):
     assert refusal in " ".join(cli(f"fit {support.LOANS} --out m --monotone {options}").err.split())
+
+
+def test_an_output_with_a_stray_control_character_can_be_written_again(cli, loans):
+    cli(f"fit {support.LOANS} --method logistic --out m")
+    loans.assign(note=["a\0b", *[""] * (len(loans) - 1)]).to_csv("new.csv", index=False)
+    assert [cli("predict m new.csv --out d.csv").code for _ in range(2)] == [0, 0]
