@@ -18,6 +18,7 @@ lazy from fairens.methods.prejudice_remover import PrejudiceRemoverClassifier
 lazy from fairens.metrics import eo_scorer, sd_scorer
 lazy from fairens.serving.model import Model
 lazy from fairens.serving.model_file import load
+lazy from fairens.serving.saving import save
 lazy from fairens.training.alternatives.of_estimator import Alternatives, alternatives
 
 __version__ = "0.2.0"
@@ -45,5 +46,6 @@ __all__ = [
     "load_dataset",
     "metrics",
     "run",
+    "save",
     "sd_scorer",
 ]

@@ -1,7 +1,7 @@
 """Save one small model of each kind in the current format, for every later release to load.
 
 Fixtures that exist are never replaced: they stand for files that users have. A new kind of
-predictor needs a new line in MODELS.
+predictor needs a new line in MODELS or ESTIMATORS.
 """
 
 import subprocess
@@ -12,6 +12,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from lightgbm import LGBMClassifier
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from xgboost import XGBClassifier
 
 import fairens
 from fairens.serving.format_3 import FORMAT
@@ -40,6 +47,17 @@ MODELS = {
     "parity_score": "--group sex --keep-group --score rating --cutoff 650",
     "prejudice_remover": "--group sex --method prejudice_remover",
     "situation_boost": "--group sex --method situation_boost --param n_estimators=4",
+}
+ESTIMATORS = {
+    "forest_pipeline": make_pipeline(
+        make_column_transformer(
+            (make_pipeline(SimpleImputer(), StandardScaler()), ["income", "rating"]),
+            (OneHotEncoder(handle_unknown="ignore"), ["trade"]),
+        ),
+        RandomForestClassifier(3, max_depth=4, random_state=0),
+    ),
+    "lightgbm": LGBMClassifier(n_estimators=4, min_data_per_group=5, verbose=-1),
+    "xgboost": XGBClassifier(n_estimators=4, max_depth=3),
 }
 
 
@@ -70,6 +88,18 @@ def loans(rows: int) -> pd.DataFrame:
     return table
 
 
+def fit(options: str, path: Path, folder: str) -> None:
+    words = [*FIT.split(), *options.split(), "--out", str(path)]
+    # A model that misses its bound is saved too, so the exit status is no matter.
+    subprocess.run([sys.executable, "-m", "fairens", *words], cwd=folder, check=False)
+
+
+def save(estimator, path: Path, table: pd.DataFrame) -> None:
+    X = table[["income", "rating"]].join(table[["trade", "branch"]].astype("category"))
+    estimator.fit(X, table["decision"] == "approved")
+    fairens.save(estimator, path, X, outcomes=("denied", "approved"))
+
+
 def main() -> None:
     table, recorded = loans(412), FOLDER / "predictions.csv"
     rows = table[400:].copy()
@@ -79,11 +109,12 @@ def main() -> None:
     predictions = [pd.read_csv(recorded)] if recorded.exists() else []
     with TemporaryDirectory() as scratch:
         table[:400].to_csv(Path(scratch, "loans.csv"), index=False)
-        for name, options in MODELS.items():
+        for name in MODELS | ESTIMATORS:
             if not (path := FOLDER / f"{name}.fairens").exists():
-                words = [*FIT.split(), *options.split(), "--out", str(path)]
-                # A model that misses its bound is saved too, so the exit status is no matter.
-                subprocess.run([sys.executable, "-m", "fairens", *words], cwd=scratch, check=False)
+                if name in MODELS:
+                    fit(MODELS[name], path, scratch)
+                else:
+                    save(ESTIMATORS[name], path, table[:400])
                 with warnings.catch_warnings(action="ignore", category=fairens.InputWarning):
                     decided = fairens.load(path).decide(rows, explain=True)
                 predictions.append(decided.assign(model=name))

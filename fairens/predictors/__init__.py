@@ -1,4 +1,4 @@
 """Fitted models as plain data, each kind with the arithmetic that scores and explains a row.
 
-Importing this package needs NumPy alone.
+Importing this package needs NumPy alone. The loops that need numba load when they first run.
 """

@@ -31,7 +31,7 @@ class Lookup(Predictor):
         centre = self.patterns.mean(axis=0)
         slopes = np.linalg.lstsq(self.patterns - centre, values - values.mean())[0]
         baseline = float(values.mean() + (average[self.features] - centre) @ slopes)
-        own = (X - average)[:, self.features] * slopes
+        own = np.nan_to_num((X - average)[:, self.features]) * slopes
         missed = self.probabilities(X) @ values - baseline - own.sum(axis=1)
         features = np.zeros(X.shape)
         np.add.at(features.T, self.features, own.T + missed / len(self.features))

@@ -12,7 +12,7 @@ from fairens.predictors.trees import Trees
 
 @dataclass(frozen=True, eq=False)
 class View(Predictor):
-    """A member that was trained on some of the features, or saw only some of the classes."""
+    """A member that was trained on some of the features, or has its own list of classes."""
 
     member: Predictor
     features: Indices  # those that it reads, in its own order
@@ -24,7 +24,8 @@ class View(Predictor):
         cls, member: Predictor, classes: Indices, all_classes: int, features: Indices, width: int
     ) -> Predictor:
         """The member itself, where it needs no view."""
-        if len(classes) == all_classes and np.array_equal(features, np.arange(width)):
+        same_classes = np.array_equal(classes, np.arange(all_classes))
+        if same_classes and np.array_equal(features, np.arange(width)):
             return member
         return cls(member, np.array(features, np.intp), np.array(classes, np.intp), all_classes)
 
@@ -32,7 +33,7 @@ class View(Predictor):
         check_indexes(self.features, width, None)
         self.member.check(len(self.features))
         check_indexes(self.classes, self.all_classes, self.member.class_count)
-        require((np.diff(self.classes) > 0).all(), "the classes are in order")
+        require(len(np.unique(self.classes)) == len(self.classes), "the classes differ")
 
     def probabilities(self, X: Floats) -> Floats:
         probabilities = np.zeros((len(X), self.all_classes))
@@ -89,7 +90,7 @@ class Mean(Ensemble):
     @classmethod
     def of(cls, members: Sequence[Predictor]) -> Predictor:
         """Their mean, in the form that scores fastest."""
-        boosters = [member for member in members if isinstance(member, Trees)]
+        boosters = [member for member in members if type(member) is Trees]
         if (
             len(boosters) == len(members)
             and len({booster.intercepts.shape for booster in boosters}) == 1

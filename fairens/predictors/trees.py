@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Trees(Predictor):
     intercepts: Floats  # [booster, output]
 
     @classmethod
-    def of(cls, trees: Sequence[Nodes], outputs: Sequence[int], intercepts: Floats) -> Trees:
+    def of(cls, trees: Sequence[Nodes], outputs: Sequence[int], intercepts: Floats) -> Self:
         """One booster, from trees that each number their own nodes from zero."""
         nodes, roots = Nodes.joined(trees)
         return cls(nodes, roots, np.array(outputs, np.intp), np.reshape(intercepts, (1, -1)))
@@ -57,26 +58,18 @@ class Trees(Predictor):
         check_indexes(self.outputs, self.intercepts.size, None)
         check_indexes(self.roots, len(self.nodes.feature), len(self.outputs))
         self.nodes.check(width, self.roots)
-        require(self._leaf_counts().max() <= LEAVES_PER_TABLE, "each tree fits in a table")
+        self._check_splits()
 
     def probabilities(self, X: Floats) -> Floats:
         return softmax(self._logits(X)).sum(axis=1) / len(self.intercepts)
 
     def value_parts(self, X: Floats, average: Floats, values: Floats) -> Parts:
         """Each split on a row's path changes the tree's expected value; its feature is credited."""
-        expected = self.nodes.expected_values(self.roots)
-        paths = np.zeros((len(expected), X.shape[1]))
-        for splits in self.nodes.levels(self.roots):
-            for children in (self.nodes.left[splits], self.nodes.right[splits]):
-                paths[children] = paths[splits]
-                paths[children, self.nodes.feature[splits]] += expected[children] - expected[splits]
-
+        expected = self.nodes.expected(self.nodes.value, self.roots)
         at_roots = np.bincount(self.outputs, expected[self.roots], self.intercepts.size)
         starts = self.intercepts + at_roots.reshape(self.intercepts.shape)
         slopes = softmax_chords(starts, self._logits(X), values) / len(starts)
-        features = np.zeros(X.shape)
-        for table in self._tables:
-            table.add_vectors(X, paths, slopes.reshape(len(X), starts.size), features)
+        features = self._path_parts(X, expected, slopes.reshape(len(X), starts.size))
         return Parts(float(softmax(starts).mean(axis=0) @ values), features)
 
     @property
@@ -93,9 +86,26 @@ class Trees(Predictor):
     def _logits(self, X: Floats) -> Floats:
         """[row, booster, output]."""
         logits = np.tile(self.intercepts.ravel(), (len(X), 1))
+        self._add_values(X, logits)
+        return logits.reshape(len(X), *self.intercepts.shape)
+
+    def _check_splits(self) -> None:
+        require(self._leaf_counts().max() <= LEAVES_PER_TABLE, "each tree fits in a table")
+        require(self.nodes.listed is None, "its trees split on numbers alone")
+
+    def _add_values(self, X: Floats, logits: Floats) -> None:
         for table in self._tables:
             table.add_values(X, logits)
-        return logits.reshape(len(X), *self.intercepts.shape)
+
+    def _path_parts(self, X: Floats, expected: Floats, slopes: Floats) -> Floats:
+        paths, features = np.zeros((len(expected), X.shape[1])), np.zeros(X.shape)
+        for splits in self.nodes.levels(self.roots):
+            for children in (self.nodes.left[splits], self.nodes.right[splits]):
+                paths[children] = paths[splits]
+                paths[children, self.nodes.feature[splits]] += expected[children] - expected[splits]
+        for table in self._tables:
+            table.add_vectors(X, paths, slopes, features)
+        return features
 
     def _leaf_counts(self) -> Indices:
         return self.nodes.leaf_counts(self.roots)[self.roots]

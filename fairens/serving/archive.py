@@ -101,4 +101,6 @@ def _check_column(column: Column, feature: Feature) -> None:
         count = len(feature.categories)
         require(column.kind == "category" and feature.fill in range(count), "a blank has a code")
         require(feature.rates is None or len(feature.rates) == count + 1, "each has a rate")
+    require(not (feature.raw and (feature.onehot or feature.rates)), "a raw column is not encoded")
+    require(feature.raw or not (feature.levels or feature.keeps_unseen), "the column is raw")
     require(bool(feature.rates) or not feature.keeps_code, "a code is kept beside a rate")

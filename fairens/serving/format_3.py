@@ -3,14 +3,21 @@
 from collections.abc import Callable
 from functools import partial
 
-from fairens.predictors import cases, corrected
+from fairens.predictors import cases, corrected, transformed, walked
 from fairens.serving import format_2
 from fairens.serving.model import Model
 
 FORMAT = 3
 KINDS = format_2.KINDS | {
+    "branches": transformed.Branches,
+    "forest": walked.Forest,
     "odds_case_mean": cases.OddsCaseMean,
     "odds_correction": corrected.OddsCorrection,
+    "recode": transformed.Recode,
+    "scale": transformed.Scale,
+    "swap": transformed.Swap,
+    "transformed": transformed.Transformed,
+    "walked_trees": walked.WalkedTrees,
 }
 
 model_bytes = partial(format_2.model_bytes, number=FORMAT, kinds=KINDS)

@@ -13,6 +13,7 @@ from fairens.errors import InputWarning
 from fairens.fairness.groups import Floats, Indices
 from fairens.predictors.base import Predictor, check_array, check_numbers, require
 from fairens.predictors.cases import Cases
+from fairens.predictors.transformed import Transformed
 from fairens.serving.description import Description
 from fairens.serving.new_rows import ModelInput
 from fairens.serving.reasons import cited_neighbors, reasons
@@ -65,8 +66,8 @@ class Model:
         check_numbers(self.average, self.encoder.width)
         self.predictor.check(self.encoder.width)
         require(self.predictor.class_count == 2, "the model decides between two classes")
-        if self._cases:
-            check_array(self.case_lines, np.intp, len(self._cases.cases))
+        if cases := cases_in(self.predictor):
+            check_array(self.case_lines, np.intp, len(cases.cases))
 
     def __repr__(self) -> str:
         names = [column.name for column in self.columns]
@@ -83,6 +84,7 @@ class Model:
         ----------
         frame : dict, list of dicts, Series or DataFrame
             One row or many, with the model's columns in any order. A frame may be pandas or polars.
+            A model whose columns have no names takes an array too.
 
         Returns
         -------
@@ -169,13 +171,10 @@ class Model:
         before = plain.margin(X) if plain else margins
         if plain:
             decided["score_before_correction"] = ((1 + before) / 2).round(6)
-        if self._cases:
-            decided["neighbors"] = cited_neighbors(self._cases, X, self.case_lines, self.outcomes)
+        if cases := cases_in(self.predictor):
+            rows = self.predictor.features(X) if isinstance(self.predictor, Transformed) else X
+            decided["neighbors"] = cited_neighbors(cases, rows, self.case_lines, self.outcomes)
         return decided | reasons(self.predictor, X, self.average, self.encoder, before, margins)
-
-    @property
-    def _cases(self) -> Cases | None:
-        return self.predictor if isinstance(self.predictor, Cases) else None
 
     def _decide(self, frame: Any, explain: bool) -> dict[str, Any]:
         numbers, notices = self.input.numbers(frame)
@@ -190,3 +189,9 @@ class Model:
         for notice in notices:
             warnings.warn(notice, InputWarning, stacklevel=3)
         return decided
+
+
+def cases_in(predictor: Predictor) -> Cases | None:
+    """The case-based model whose neighbours decide, if it is one."""
+    own = predictor.member if isinstance(predictor, Transformed) else predictor
+    return own if isinstance(own, Cases) else None

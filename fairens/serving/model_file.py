@@ -24,7 +24,7 @@ def save(model: Model, path: Path) -> None:
 
 
 def load(path: str | PathLike[str]) -> Model:
-    """Open a model that `fairens fit` saved. Nothing in the file is run.
+    """Open a model that `fairens fit` or `fairens.save` wrote. Nothing in the file is run.
 
     Parameters
     ----------

@@ -9,16 +9,18 @@ from datetime import date
 from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from fairens.errors import InputError, counted, listing
 from fairens.fairness.groups import Floats, Indices
 from fairens.serving.unusual import Ranges, shifted_columns
-from fairens.tables.column import MAX_NUMBER, Column, band_names, fold
+from fairens.tables.column import MAX_NUMBER, Column, band_names, fold, plain_number
 from fairens.tables.encoding import BLANK, MISSING_WORDS, UNSEEN, Encoder, Feature
 lazy from fairens.tables.features import read_columns
 lazy from fairens.tables.table import Table
 
 MAX_SHOWN = 5
+TRUTH_VALUES = {"True": "1", "TRUE": "1", "true": "1", "False": "0", "FALSE": "0", "false": "0"}
 MAX_PLAIN_RECORDS = 2_000  # beyond this, reading by column is quicker
 
 
@@ -44,6 +46,8 @@ class ModelInput:
             data = [data]
         elif getattr(data, "ndim", None) == 1 and hasattr(data, "to_dict"):
             data = [data.to_dict()]
+        elif isinstance(data, np.ndarray) and data.ndim == 2 and self.columns[0].by_position:
+            data = pd.DataFrame(data)
         batches = Batches(self)
         if isinstance(data, list | tuple) and (numbers := self._plain_numbers(data)) is not None:
             batches.check(
@@ -74,6 +78,7 @@ class Batches:
     def __init__(self, reader: ModelInput) -> None:
         self._columns, self._encoder = reader.columns, reader.encoder
         self._ranges, self._tally = reader.ranges, np.zeros((3, len(reader.columns)))
+        self._numbered = [at for at, own in enumerate(reader.encoder.features) if own.levels]
         self._assumed: dict[str, tuple[str | None, list[str]]] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._examples: dict[tuple[str, str], dict[Any, None]] = defaultdict(dict)
@@ -81,6 +86,7 @@ class Batches:
     def numbers(self, table: Table) -> Floats:
         if any(column.by_position for column in self._columns):
             table = table.numbered_from_one()
+        table = _as_in_python(table, self._encoder)
         readings = read_columns(_as_learned(table, self._encoder), self._columns)
         # What one batch showed about a column settles the next batch's doubtful values.
         self._columns = tuple(
@@ -110,24 +116,33 @@ class Batches:
         for at in np.flatnonzero(far.any(axis=1)).tolist():
             self._count("far", self._columns[at].name, lines[far[at]].tolist())
         blank, unseen = np.isnan(numbers), numbers == UNSEEN
+        for at in self._numbered:
+            unseen[at] = self._encoder.features[at].unseen(numbers[at])
         for at in np.flatnonzero((blank | unseen).any(axis=1)).tolist():
             column, feature = self._columns[at], self._encoder.features[at]
             if column.required and blank[at].any():
+                need = "takes no blank here" if feature.raw else "decides by this score"
                 raise InputError(
-                    f"column {column.name!r}, line {lines[blank[at]][0]}: the model decides by "
-                    "this score, and it is blank; fill it in, or decide such rows another way"
+                    f"column {column.name!r}, line {lines[blank[at]][0]}: the model {need}, and "
+                    "it is blank; fill it in, or decide such rows another way"
                 )
             if not feature.knows_blanks:
                 self._count("blank", column.name, lines[blank[at]].tolist())
-            if feature.categories is None or not len(rows := np.flatnonzero(unseen[at])):
+            known = feature.categories or list(map(plain_number, feature.levels or ()))
+            if not known or not len(rows := np.flatnonzero(unseen[at])):
                 continue
-            if column.group:
+            if feature.levels:
+                values = list(map(plain_number, numbers[at, rows]))
+            else:
+                values = categories(at, rows)
+            if column.group or (column.required and not feature.keeps_unseen):
+                need = "decides by group" if column.group else "takes no new category"
                 raise InputError(
-                    f"column {column.name!r}, line {lines[rows[0]]}: the model decides by group, "
-                    f"and never saw {categories(at, rows[:1])[0]!r}; write one of "
-                    f"{listing(category for category in feature.categories if category != BLANK)}"
+                    f"column {column.name!r}, line {lines[rows[0]]}: the model {need}, "
+                    f"and never saw {values[0]!r}; write one of "
+                    f"{listing(category for category in known if category != BLANK)}"
                 )
-            self._count("unseen", column.name, categories(at, rows))
+            self._count("unseen", column.name, values)
         self._count("empty", "", lines[blank.all(axis=0)].tolist())
 
     def notices(self) -> list[str]:
@@ -188,6 +203,32 @@ def _as_learned(table: Table, encoder: Encoder) -> Table:
     return table
 
 
+def _as_in_python(table: Table, encoder: Encoder) -> Table:
+    """For a model fitted there: truth values count as 1 and 0, and 32-bit numbers keep each bit."""
+    if not any(feature.raw for feature in encoder.features):
+        return table
+    frame, changed = table.frame, {}
+    spelled = {underscored(name): name for name in frame.columns}
+    for feature in encoder.features:
+        if (name := feature.name if feature.name in frame else spelled.get(feature.name)) is None:
+            continue
+        cells = frame[name]
+        if not feature.categories and cells.dtype.kind in "bf" and cells.dtype != float:
+            changed[feature.name] = cells.to_numpy(float, na_value=np.nan)
+        elif not feature.categories and cells.dtype.kind == "O":
+            texts = cells.astype("str")
+            if texts.isin(TRUTH_VALUES).any():
+                changed[feature.name] = texts.replace(TRUTH_VALUES)
+        if name != feature.name:
+            changed.setdefault(feature.name, cells)
+    return replace(table, frame=frame.assign(**changed)) if changed else table
+
+
+def underscored(name: str) -> str:
+    """A column's name as LightGBM keeps it."""
+    return name.replace(" ", "_")
+
+
 def _stand_in(feature: Feature) -> str:
     if feature.categories:
         return repr(feature.categories[int(feature.fill)])
@@ -218,6 +259,8 @@ def plain_reader(column: Column, feature: Feature) -> Callable[[Any], float]:
                 return (date.fromisoformat(str(cell)) - _EPOCH).days
         elif literal:
             number = float(cell) if kind is str and _NUMBER.fullmatch(cell) else cell
+            if feature.raw and kind in (bool, np.bool_, np.float32):
+                number = float(cell)
             if type(number) in (int, float, np.float64, np.int64) and abs(number) <= MAX_NUMBER:
                 return codes[bands[bisect_right(column.bands, number)]] if bands else float(number)
         raise ValueError(cell)

@@ -26,7 +26,7 @@ class Column:
     blank: the words that training took for a blank.
     group: whether it is a group's column, whose unknown values are refused.
     by_position: whether its name is its place in a file that had no header.
-    required: whether a blank is refused, as for an existing score, which nothing can stand in for.
+    required: whether a blank is refused, as where nothing can stand in for an existing score.
     extent: where its numbers lay in training, as `serving.unusual.extent` gives it.
     """
 

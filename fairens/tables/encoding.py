@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 lazy import pandas as pd
 
-from fairens.fairness.groups import Floats, Indices
+from fairens.fairness.groups import Floats, Indices, Mask
 
 MAX_INDICATORS = 50  # for one column
 MAX_TABLE_INDICATORS = 1_000
@@ -35,6 +35,9 @@ class Feature:
     marks_blank: whether a second column says where a number is blank.
     rates: in place of codes, each category's positive rate, and last that of an unseen one.
     keeps_code: whether the code follows the rate, so that trees can still single a category out.
+    raw: whether it is left as a model fitted in Python takes it, with NaN for a blank.
+    levels: the numbers that such a model knows as categories.
+    keeps_unseen: whether it has its own way with an unseen category, which is otherwise a blank.
     """
 
     name: str
@@ -46,6 +49,9 @@ class Feature:
     marks_blank: bool = False
     rates: list[float] | None = None
     keeps_code: bool = False
+    raw: bool = False
+    levels: list[float] | None = None
+    keeps_unseen: bool = False
 
     @classmethod
     def fit(
@@ -94,7 +100,13 @@ class Feature:
 
     @property
     def knows_blanks(self) -> bool:
-        return self.marks_blank or BLANK in (self.categories or ())
+        return self.raw or self.marks_blank or BLANK in (self.categories or ())
+
+    def unseen(self, numbers: Floats) -> Mask:
+        """Which of what `numbers` gave are categories that it does not know."""
+        if self.levels:
+            return ~(np.isin(numbers, self.levels) | np.isnan(numbers))
+        return (numbers == UNSEEN) & (self.categories is not None)
 
     def numbers(self, column: pd.Series) -> Floats:
         """Each cell's value or code: NaN for a blank, and `UNSEEN` for an unknown category."""
@@ -114,13 +126,17 @@ class _Plan:
 
         widths, onehot = each("width").astype(np.intp), each("onehot").astype(bool)
         self.starts, self.width = np.cumsum(widths) - widths, int(widths.sum())
-        self.fill = each("fill")[:, None]
+        self.fill = np.where(each("raw"), np.nan, each("fill"))[:, None]
         self.onehot, self.scaled = np.flatnonzero(onehot & (widths > 0)), np.flatnonzero(~onehot)
         self.centre, self.spread = (each(name)[self.scaled, None] for name in ("centre", "spread"))
         self.marked = np.flatnonzero(each("marks_blank"))
         self.rates = {at: np.array(own.rates) for at, own in enumerate(features) if own.rates}
         # An unseen category has no place on a scale of codes, so there it is a blank.
-        coded = [own.categories is not None and not (own.onehot or own.rates) for own in features]
+        coded = [
+            own.categories is not None and not (own.onehot or own.rates or own.keeps_unseen)
+            for own in features
+        ]
+        self.closed = [at for at, own in enumerate(features) if own.levels and not own.keeps_unseen]
         self.lowest = np.where(coded, 0, -np.inf)[:, None]
 
 
@@ -179,6 +195,8 @@ class Encoder:
         for start in range(0, len(matrix), BLOCK_ROWS):
             own, block = numbers[:, start : start + BLOCK_ROWS], matrix[start : start + BLOCK_ROWS]
             filled = np.where(own >= plan.lowest, own, plan.fill)  # false for NaN too
+            for at in plan.closed:
+                filled[at, self.features[at].unseen(own[at])] = np.nan
             for at, rates in plan.rates.items():
                 if self.features[at].keeps_code:
                     block[:, plan.starts[at] + 1] = filled[at] / len(rates)

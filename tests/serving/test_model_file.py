@@ -21,6 +21,8 @@ from support import ROOT
 pytestmark = pytest.mark.filterwarnings("ignore::fairens.InputWarning")  # the rows have blanks
 
 OLD = ROOT / "tests" / "saved_models" / "format_1" / "scikit-learn-1.8"
+NEWEST = OLD.parents[1] / f"format_{FORMAT}"
+FROM_PYTHON = ("lightgbm", "forest_pipeline")
 ROWS = pd.read_csv(OLD / "rows.csv")
 ODD_VALUES = [None, True, -1, 0, 10**30, 0.5, float("nan"), "", "=1", [], [[]], {}, {"kind": "os"}]
 
@@ -153,6 +155,7 @@ def mutated(members, chance):
     [
         *((name, current) for name in ("parity", "parity_kept", "parity_knn", "label_flipping")),
         ("adaboost_of_trees", current),
+        *((name, lambda name: (NEWEST / f"{name}.fairens").read_bytes()) for name in FROM_PYTHON),
         ("gradient_boosting", lambda name: (OLD / f"{name}.fairens").read_bytes()),
         ("label_flipping", lambda name: (OLD / f"{name}.fairens").read_bytes()),
     ],
@@ -160,10 +163,11 @@ def mutated(members, chance):
 def test_a_forged_file_is_refused_or_works(load, name, write, trials=60):
     """With a fresh checksum, only the checks of its content stand between it and the scoring."""
     members, chance, opened = members_of(write(name)), random.Random(0), 0
+    rows = pd.read_csv(NEWEST / "rows.csv") if name in FROM_PYTHON else ROWS
     for _ in range(trials):
         with suppress(fairens.InputError):
             model = load(sealed(mutated(members, chance)))
             as_document("m", facts_of(model))
-            assert model.decide(ROWS, explain=True)["score"].between(0, 1).all()
+            assert model.decide(rows, explain=True)["score"].between(0, 1).all()
             opened += 1
     assert 0 < opened < trials

@@ -4,19 +4,30 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from lightgbm import LGBMClassifier
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, HistGradientBoostingClassifier
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    BaggingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBClassifier
 
 import fairens
 import support
-from fairens.predictors import trees
+from fairens.predictors import transformed, trees
 from fairens.predictors.corrected import Correction, Lookup, Term
 from fairens.predictors.export import check_savable, export, to_predictor
 from fairens.predictors.linear import Linear, Score
 from fairens.predictors.nodes import LEAF, Nodes
 from fairens.predictors.trees import Trees
+from fairens.predictors.walked import Forest, WalkedTrees
 
 
 def boosted(**options):
@@ -36,6 +47,10 @@ LEARNERS = {
     "bagged features": BaggingClassifier(
         boosted(max_iter=2), 3, bootstrap_features=True, random_state=0
     ),
+    "bagged decision trees": BaggingClassifier(DecisionTreeClassifier(), 3, random_state=0),
+    "forest": RandomForestClassifier(4, random_state=0),
+    "lightgbm": LGBMClassifier(n_estimators=4, n_jobs=1, verbose=-1),
+    "scaled": make_pipeline(StandardScaler(), LogisticRegression()),
     "adaboost": AdaBoostClassifier(LogisticRegression(), n_estimators=4, random_state=0),
 }
 
@@ -94,12 +109,41 @@ def two_splits():
     )
 
 
-def test_a_trees_parts_by_hand():
+@pytest.mark.parametrize("kind", [Trees, WalkedTrees])
+def test_a_trees_parts_by_hand(kind):
     # The root expects 0.5 and its right child 2, so the row (1, 1) gets 1.5 and then 2.
-    baseline, features = Trees.of([two_splits()], [0], np.zeros(1)).parts(np.ones((1, 3)), None)
+    baseline, features = kind.of([two_splits()], [0], np.zeros(1)).parts(np.ones((1, 3)), None)
     assert baseline == pytest.approx(np.tanh(0.25))
     moved = np.tanh(2) - np.tanh(0.25)
     assert features[0] == pytest.approx([moved * 1.5 / 3.5, moved * 2 / 3.5, 0])
+
+
+def test_a_forests_parts_by_hand_where_a_split_lists_categories():
+    # Categories 1 and 9 of x1 go left. The root expects 0.3 and its right child 0.5.
+    nodes = replace(two_splits(), listed=np.array([[2, 1], [2, 9]]))
+    yes = np.array([0, 0.1, 0, 0.2, 0.8])
+    forest = Forest(nodes, np.array([0]), np.column_stack([1 - yes, yes]))
+    rows = np.array([[1, x] for x in (1, 9, 0, -1, 10, 1e30, np.nan)])
+    assert forest.probabilities(rows)[:, 1].tolist() == [0.2, 0.2, *[0.8] * 5]
+    baseline, features = forest.value_parts(rows[1:3], None, np.array([0, 1]))
+    assert baseline == pytest.approx(0.3)
+    assert features == pytest.approx(np.array([[0.2, -0.3], [0.2, 0.3]]))
+
+
+@pytest.mark.parametrize("objective", ["multi:softprob", "multi:softmax"])
+def test_xgboost_gives_the_same_probabilities_of_three_classes(objective):
+    X, y = rows_of(3)
+    learner = XGBClassifier(n_estimators=4, objective=objective, n_jobs=1).fit(X, y)
+    assert abs(to_predictor(learner).probabilities(X) - learner.predict_proba(X)).max() < 1e-6
+
+
+def test_steps_give_the_same_in_small_batches(monkeypatch):
+    X, y = rows_of(2, 50)
+    predictor = to_predictor(LEARNERS["scaled"].fit(X, y))
+    margin, parts = predictor.margin(X), predictor.parts(X, None).features
+    monkeypatch.setattr(transformed, "CELLS_AT_ONCE", 35)
+    assert predictor.margin(X) == pytest.approx(margin)
+    assert predictor.parts(X, None).features == pytest.approx(parts)
 
 
 @pytest.mark.parametrize("name", [name for name in LEARNERS if name != "adaboost"])
@@ -148,6 +192,9 @@ def test_a_corrections_parts_by_hand():
         {"feature": np.array([0, LEAF, -2, LEAF, LEAF])},
         {"value": np.array([0, np.nan, 0, 0, 0])},
         {"threshold": np.zeros(4)},
+        {"listed": np.array([[1, 0]])},  # at a leaf
+        {"listed": np.array([[5, 0]])},
+        {"listed": np.array([[0, -1]])},
     ],
 )
 def test_nodes_that_are_no_tree_are_refused(change):
@@ -158,8 +205,8 @@ def test_nodes_that_are_no_tree_are_refused(change):
 
 def test_what_has_no_plain_form_is_refused_before_training():
     check_savable(fairens.SituationBoostClassifier(LEARNERS["bagged trees"]), "boost")
-    with pytest.raises(fairens.InputError, match=r"boost cannot be saved.*DecisionTreeClassifier"):
-        check_savable(fairens.SituationBoostClassifier(DecisionTreeClassifier()), "boost")
+    with pytest.raises(fairens.InputError, match=r"boost cannot be saved.*GaussianNB"):
+        check_savable(fairens.SituationBoostClassifier(GaussianNB()), "boost")
 
 
 def test_a_model_whose_plain_form_scores_otherwise_is_not_saved():

@@ -14,7 +14,7 @@ from fairens.fairness.groups import UNCOUNTED, Floats, Indices
 from fairens.methods.parity.held_out import ByFolds, unfolded
 from fairens.predictors.base import Predictor
 from fairens.predictors.ensembles import Mean, View
-from fairens.predictors.export import to_predictor
+from fairens.predictors.export import class_order, to_predictor
 
 # Fits one fold's model, given the rows to train on and those held out.
 Trainer = Callable[[Indices, Indices], Any]
@@ -64,7 +64,7 @@ class CrossFitted:
         """The mean as plain data."""
         views, features = [], np.arange(width)
         for model in self.models:
-            positions = pd.Index(self.classes).get_indexer(model.classes_)
+            positions = pd.Index(self.classes).get_indexer(class_order(model))
             views.append(
                 View.of(to_predictor(model), positions, len(self.classes), features, width)
             )

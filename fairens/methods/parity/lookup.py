@@ -9,7 +9,9 @@ from scipy.sparse import issparse
 
 from fairens.fairness.groups import Floats, Groups, Indices
 from fairens.methods.parity.held_out import ByFolds, unfolded
+from fairens.predictors.base import Predictor
 from fairens.predictors.corrected import Lookup
+from fairens.predictors.export import group_lookup
 
 SAMPLE = 100  # rows that rule out most columns at once
 
@@ -54,8 +56,8 @@ class GroupLookup:
     def by_folds(self, X: Any) -> ByFolds[Floats]:
         return unfolded(self.probabilities(X))
 
-    def to_predictor(self, width: int) -> Lookup:
-        return Lookup(self.columns, self.patterns.astype(float))
+    def to_predictor(self, width: int) -> Predictor:
+        return group_lookup(self.columns, self.patterns, width)
 
 
 def _values(X: Any, rows: Any, columns: Indices) -> np.ndarray:

@@ -24,6 +24,7 @@ from fairens.methods.parity.lookup import GroupLookup
 from fairens.methods.parity.rule import Cells
 from fairens.methods.parity.score import ExistingScore, ScoreClassifier
 from fairens.predictors.base import Predictor
+from fairens.predictors.export import behind
 
 
 class ProbabilityModel(Protocol):
@@ -50,7 +51,7 @@ class Encoded:
         return self.model.by_folds(self.encoder.transform(X))
 
     def to_predictor(self, width: int) -> Predictor:
-        raise ValueError("a model file has no form for the steps that encode its features")
+        return behind(self.encoder, self.model.to_predictor(width))
 
 
 @dataclass(frozen=True, eq=False)
