@@ -253,6 +253,16 @@ def test_a_correction_whose_yes_is_the_first_label_over_three_groups(saved):
     assert_same(model, estimator, ARRAY, yes=0)
 
 
+@pytest.mark.parametrize("pos_label", [0, 1])
+@pytest.mark.parametrize("learner", [xgboost(max_depth=2), lightgbm()])
+def test_a_retrained_model_decides_as_in_python(saved, learner, pos_label):
+    estimator = fairens.RetrainedClassifier(
+        learner, max_gap=0.05, selection_rate=0.4, pos_label=pos_label
+    )
+    model = saved(estimator.fit(TABLE, Y, GROUP))
+    assert_same(model, estimator, pd.concat([TABLE, NEW], ignore_index=True), yes=pos_label)
+
+
 def test_a_correction_looks_up_a_group_in_words_and_needs_only_the_columns_that_it_reads(saved):
     table = TABLE.assign(sex=np.array(["F", "M"])[GROUP])
     estimator = ParityClassifier(fairens.ScoreClassifier(0.2, "debts"), max_gap=0.02)
