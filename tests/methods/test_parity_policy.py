@@ -211,3 +211,11 @@ def test_a_tuned_cut_off_moves_only_where_the_probabilities_are_off():
     # Four times the weight on yes puts a true probability of one half at 0.8.
     assert tuned(LogisticRegression(class_weight={0: 1, 1: 4}), 0) == pytest.approx(0.8, abs=0.06)
     assert sum(tuned(LogisticRegression(), seed) != 0.5 for seed in range(20)) <= 2
+
+
+def test_a_looser_bound_is_met_wherever_a_tighter_one_is():
+    data = fairens.load_dataset("crime")  # where most of one group are sure cases
+    model = ParityClassifier(LogisticRegression()).fit(data.features, data.labels, data.groups)
+    curve = model.tradeoff_curve(np.arange(0, 0.05, 0.005))
+    assert curve["bound_met"].all()
+    assert curve["accuracy"].diff().min() > -0.002

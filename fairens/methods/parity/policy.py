@@ -219,7 +219,11 @@ def floors_of(plain: Rule, class_count: int) -> Floats:
 
 
 def _eased(data: HeldOut, goal: Goal, plain: Rule) -> Floats:
-    """Where even a cut-off for each group passes a floor, set the floor from that cut-off."""
+    """Where even a cut-off for each group passes a floor, set the floor from that cut-off.
+
+    Those cut-offs are for equal rates, or a loose bound would get stricter floors than a tight one.
+    """
+    goal = replace(goal, max_gap=goal.max_gap and 0.0, min_ratio=goal.min_ratio and 1.0)
     floors, ideal, free = np.array(plain.floors), data.with_groups_known, Rule(plain.offset)
     program = Program.of(ideal, goal)
     by_cutoffs: Indices = program.rule(solve(program, free.utilities(ideal.scores)), free).decide(
