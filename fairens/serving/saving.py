@@ -38,7 +38,7 @@ from fairens.serving.description import Description
 from fairens.serving.model import Model, cases_in
 from fairens.serving.new_rows import ModelInput, underscored
 from fairens.serving.probes import ROWS, Probes
-from fairens.serving.tracing import Usage, mean_row, settled, usages_of
+from fairens.serving.tracing import Usage, mean_row, scales_before_trees, settled, usages_of
 from fairens.serving.unusual import extent
 from fairens.tables.column import Column
 from fairens.tables.encoding import Encoder, Feature
@@ -126,6 +126,11 @@ def _model(estimator: Any, X: Any) -> Model:
         predictor = to_predictor(estimator)
     if (count := len(estimator.classes_)) != 2:
         raise ValueError(f"a model file decides between two labels, and it has {count}")
+    if X is None and scales_before_trees(predictor):
+        raise ValueError(
+            "trees behind a scaler depend on the columns' precision, so give rows like those it "
+            "was fitted on as X"
+        )
     labels, names = _column_names(estimator, X)
     usages = usages_of(predictor, len(labels))
     probes = Probes(estimator, labels, usages)

@@ -131,6 +131,18 @@ def _through(steps: Sequence[Step], origins: Sequence[Origin]) -> Sequence[Origi
     return origins
 
 
+def scales_before_trees(predictor: Predictor, scaled: bool = False) -> bool:
+    if isinstance(predictor, Trees | Forest):
+        return scaled
+    scaled |= isinstance(predictor, Transformed) and _scales(predictor.steps)
+    return any(scales_before_trees(child, scaled) for child in predictor.children)
+
+
+def _scales(steps: Sequence[Step]) -> bool:
+    branches = (*step.steps for step in steps if isinstance(step, Branches))
+    return any(isinstance(step, Scale) for step in steps) or any(map(_scales, branches))
+
+
 def settled(part: Any, codes: Sequence[Codes], rows: Floats | None) -> Any:
     """A predictor with the file's codes in place of text, and with the averages of any `rows`."""
     match part:

@@ -153,7 +153,12 @@ LEARNERS = {
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_learner_scores_as_in_its_library(saved, name):
     learner = clone(LEARNERS[name]).fit(TABLE, Y)
-    model = saved(learner)
+    if name in ("sparse into xgboost", "codes into histograms"):
+        with pytest.raises(fairens.InputError, match="trees behind a scaler"):
+            saved(learner)
+        model = saved(learner, TABLE)
+    else:
+        model = saved(learner)
     assert_same(model, learner, NEW)
     # XGBoost refuses an unseen category, so its users make that a blank.
     as_blank = NEW.assign(
