@@ -98,7 +98,10 @@ def test_methods_know_nothing_of_files():
 
 def test_the_runner_knows_methods_only_by_their_traits():
     used = set().union(*(own for name, own in IMPORTS.items() if name.startswith("experiment")))
-    assert {each for each in used if each.startswith("methods")} == {"methods.traits"}
+    assert {each for each in used if each.startswith("methods")} == {
+        "methods.traits",
+        "methods.monotone",
+    }
 
 
 def test_only_the_command_line_spells_an_option():

@@ -5,8 +5,6 @@ from typing import Any
 
 from sklearn.base import clone
 
-from fairens.methods.parity.retrained import RetrainedClassifier
-
 # LightGBM lists this parameter only once it is set.
 _BY_LIBRARY = {"lightgbm": "monotone_constraints", "xgboost": "monotone_constraints"}
 
@@ -40,7 +38,7 @@ def narrowed(learner: Any, columns: Sequence[Any], kept: Sequence[Any]) -> Any:
 
 
 def _deciding(estimator: Any) -> Any:
-    return estimator._learner if isinstance(estimator, RetrainedClassifier) else estimator
+    return getattr(estimator, "plain_learner", estimator)
 
 
 def _parameter(learner: Any) -> str | None:

@@ -7,6 +7,9 @@ import fairens
 import support
 from support import LOANS, ROOT
 
+# Some rows here are chosen for their decision, which makes a batch unlike the training rows.
+pytestmark = pytest.mark.filterwarnings("ignore::fairens.errors.InputWarning")
+
 METHODS = [
     "parity",
     "logistic",

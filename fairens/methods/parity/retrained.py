@@ -158,13 +158,16 @@ class RetrainedClassifier(BoundedClassifier):
         return self._solution.evidence
 
     @property
-    def _learner(self) -> Any:
+    def plain_learner(self) -> Any:
+        """The learner whose copy makes every decision."""
         return gradient_boosting() if self.estimator is None else self.estimator
 
     def _fit_to(self, X: Any, targets: Targets, units: Units, search: Any) -> None:
-        if isinstance(self._learner, FrozenEstimator) or not weight_argument(self._learner):
+        if isinstance(self.plain_learner, FrozenEstimator) or not weight_argument(
+            self.plain_learner
+        ):
             raise ValueError(
-                f"{type(self._learner).__name__} cannot be retrained: its fit must take "
+                f"{type(self.plain_learner).__name__} cannot be retrained: its fit must take "
                 "sample_weight. ParityClassifier corrects a model as it is"
             )
         retraining = self._retraining(X, targets, units)
@@ -184,14 +187,14 @@ class RetrainedClassifier(BoundedClassifier):
         part = deal(strata, units.together, PARTS, np.random.default_rng(self.random_state))
         rows, aside = np.flatnonzero(part), np.flatnonzero(part == 0)
         X_taught, X_unseen = _safe_indexing(X, rows), _safe_indexing(X, aside)
-        own = {"estimator": self._learner, "cv": self.cv or fold_count(len(part))}
+        own = {"estimator": self.plain_learner, "cv": self.cv or fold_count(len(part))}
         teacher = _Teacher(**self.get_params(deep=False) | own)
         teacher.classes_, teacher.positive_index_ = self.classes_, self.positive_index_
         teacher._fit_to(X_taught, targets[rows], units.of(rows), None)
         unseen = HeldOut(targets[aside], teacher._scores(X_unseen, ()))
         correction = teacher._solution
         return Retraining(
-            self._learner,
+            self.plain_learner,
             self.random_state,
             self._class_order,
             correction.evidence.goal,
@@ -210,7 +213,7 @@ class RetrainedClassifier(BoundedClassifier):
         return self._check_loosely(X, reset)
 
     def __sklearn_tags__(self) -> Any:
-        tags, inputs = super().__sklearn_tags__(), get_tags(self._learner).input_tags
+        tags, inputs = super().__sklearn_tags__(), get_tags(self.plain_learner).input_tags
         tags.input_tags.allow_nan, tags.input_tags.sparse = inputs.allow_nan, inputs.sparse
         return tags
 

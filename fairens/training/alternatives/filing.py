@@ -27,7 +27,7 @@ from fairens.errors import listing
 from fairens.files import write_files
 from fairens.tables.formats.writing import table_bytes
 from fairens.training.alternatives.performance import Figure, Performance
-from fairens.training.alternatives.search import FOLDS, TODAY, Alternative, Search
+from fairens.training.alternatives.searcher import FOLDS, TODAY, Alternative, Search
 lazy from fairens.document.canvas import COLOURS, GREY, canvas, to_svg
 
 FILES = ("report.html", "candidates.csv")

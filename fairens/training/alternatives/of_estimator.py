@@ -33,8 +33,8 @@ from fairens.training.alternatives.filing import (
     search_report,
     write_search,
 )
-from fairens.training.alternatives.search import Alternative, Search, Searcher
 from fairens.training.alternatives.search_options import SearchTerms
+from fairens.training.alternatives.searcher import Alternative, Search, Searcher
 
 
 def alternatives(

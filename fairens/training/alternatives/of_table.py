@@ -20,8 +20,8 @@ from fairens.serving.model_file import save
 from fairens.spelling import option
 from fairens.tables.column import Column
 from fairens.training.alternatives.filing import FILES, search_report, write_search
-from fairens.training.alternatives.search import Alternative, Searcher, Trained
 from fairens.training.alternatives.search_options import SearchSource, SearchTerms
+from fairens.training.alternatives.searcher import Alternative, Searcher, Trained
 from fairens.training.fit import FitResult, describe_training, saved_form
 
 WINNER = "alternative.fairens"

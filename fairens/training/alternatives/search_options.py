@@ -23,9 +23,9 @@ class SearchTerms:
     """Today's volume, and what an alternative may cost."""
 
     cutoff: Annotated[
-        Fraction | None, "P", "Today, this probability or more gets --positive; 0.5 by default."
+        Fraction | None, "P", "Today, this probability or more is a yes; 0.5 by default."
     ] = None
-    selection_rate: Annotated[Fraction | None, "SHARE", "Today, this share gets --positive."] = None
+    selection_rate: Annotated[Fraction | None, "SHARE", "Today, this share is a yes."] = None
     max_loss: Annotated[Share, "X", "How much AUC an alternative may give up."] = 0.01
 
     def __post_init__(self) -> None:
