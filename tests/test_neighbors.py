@@ -55,6 +55,32 @@ def test_is_exact_past_one_block_of_leaves_and_for_far_queries(width):
     assert (NeighborSearch(cases).query(queries, 7) == plain.neighbors(cases, queries, 7)).all()
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("unit", [1.0, 0.1, 1e6, 1e-30])
+def test_is_exact_beside_many_indicators(shape, unit):
+    random = np.random.default_rng(0)
+    kinds = (random.random((12, 40)) < 0.3) * unit * random.uniform(0.5, 2, 40)
+    indicators = kinds[random.integers(12, size=700)]
+    indicators[::7] = random.permuted(indicators[::7], axis=0)
+    indicators[-20:] += random.normal(size=(20, 40))  # a query may hold any value there
+    rows = np.column_stack([indicators, SHAPES[shape](random, (700, 2)) / 1000])
+    cases, queries = np.split(rows, [600])
+    search = NeighborSearch(cases)
+    assert search._leaves.indicators[:40].all()
+    assert (search.query(queries, 9) == plain.neighbors(cases, queries, 9)).all()
+    assert (search.among_cases(5) == plain.neighbors(cases, cases, 5, leave_out=True)).all()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("width", [3, 30])
+def test_likely_cases_do_not_change_the_answer(shape, width):
+    random = np.random.default_rng(0)
+    cases, queries = np.split(SHAPES[shape](random, (500, width)), [400])
+    search, expected = NeighborSearch(cases), plain.neighbors(cases, queries, 6)
+    for likely in (expected, expected[::-1]):
+        assert (search.query(queries, 6, likely) == expected).all()
+
+
 def test_a_shared_search_runs_once_for_every_smaller_k(monkeypatch):
     cases = SHAPES["ties"](np.random.default_rng(0), (200, 3))
     alone = {k: NeighborSearch(cases).among_cases(k) for k in (3, 9, 5)}

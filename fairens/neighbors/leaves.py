@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fairens.fairness.groups import Floats, Indices
+from fairens.fairness.groups import Floats, Indices, Mask
 from fairens.neighbors.compiled import LANES, compiled
 
 Singles = NDArray[np.float32]
@@ -18,14 +18,24 @@ class Leaves(NamedTuple):
     rough: Singles  # [leaf, column, lane]: the points in single precision
     lows: Singles  # [block, column, lane]: each leaf's box, LANES leaves to a block
     highs: Singles
+    indicators: Mask  # [column]
+    origins: Singles  # [leaf, lane]: each point's squared distance from zero, over the indicators
+    box_origins: Singles  # [block, lane]: the same for each box
 
 
-def build_leaves(cases: Floats, rough: Singles) -> Leaves:
+def build_leaves(cases: Floats, rough: Singles, indicators: Mask) -> Leaves:
     distinct, next_copy, _ = link_copies(cases)
     first_copy = distinct[spatial_order(rough.take(distinct, axis=0), LANES)]
     leaves = _in_lanes(rough.take(first_copy, axis=0))
     lows, highs = (_in_lanes(extreme.reduce(leaves, axis=2)) for extreme in (np.fmin, np.fmax))
-    return Leaves(cases.take(first_copy, axis=0), first_copy, next_copy, leaves, lows, highs)
+    origins, box_origins = (
+        np.square(nearest.compress(indicators, axis=1), dtype=float).sum(1).astype(np.float32)
+        for nearest in (leaves, np.clip(0, lows, highs))
+    )
+    points = cases.take(first_copy, axis=0)
+    return Leaves(
+        points, first_copy, next_copy, leaves, lows, highs, indicators, origins, box_origins
+    )
 
 
 def _in_lanes(rows: Singles) -> Singles:

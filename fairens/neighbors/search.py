@@ -8,7 +8,10 @@ lazy from scipy.sparse import csr_array
 
 from fairens.fairness.groups import Floats, Indices
 lazy from fairens.neighbors.leaves import Singles, build_leaves, link_copies, spatial_order
-lazy from fairens.neighbors.scan import BATCH, nearest
+lazy from fairens.neighbors.scan import BATCH, furthest, nearest
+
+# Skipping the indicators that are zero costs precision, which is not worth it for only a few.
+MIN_INDICATORS = 16
 
 
 class NeighborSearch:
@@ -16,22 +19,31 @@ class NeighborSearch:
 
     def __init__(self, cases: Floats) -> None:
         self.cases = _as_matrix(cases)
-        self._centre = np.median(self.cases[:: 1 + len(self.cases) // 100], axis=0)
+        sample = np.sort(self.cases[:: 1 + len(self.cases) // 100], axis=0)
+        self._centre = sample[len(sample) // 2]  # so an indicator's commoner value becomes zero
+        indicators = ((sample == sample[0]) | (sample == sample[-1])).all(axis=0)
+        indicators &= indicators.sum() >= MIN_INDICATORS
         self._scale = 1 / max(1.0, self.cases.max(), -self.cases.min())
-        self._leaves = build_leaves(self.cases, self._rough(self.cases))
+        self._leaves = build_leaves(self.cases, self._rough(self.cases), indicators)
 
-    def query(self, rows: Floats, k: int) -> Indices:
+    def query(self, rows: Floats, k: int, likely: Indices | None = None) -> Indices:
+        """`likely` may give k different cases for each row. If they are near, they save time."""
         rows = _as_matrix(rows)
         if rows.shape[1] != self.cases.shape[1] or not 0 < k <= len(self.cases):
             raise ValueError(f"cannot find {k} neighbours of {rows.shape} in {self.cases.shape}")
         distinct, _, place = link_copies(rows)
         rough = self._rough(rows.take(distinct, axis=0))
         order = spatial_order(rough, BATCH)
-        queries, rough = rows.take(distinct[order], axis=0), rough.take(order, axis=0)
+        asked = distinct[order]
+        queries, rough = rows.take(asked, axis=0), rough.take(order, axis=0)
+        radii = np.full(len(asked), np.inf)
+        if likely is not None:
+            radii = furthest(self.cases, queries, likely[asked]) * self._scale
         neighbors = np.empty((len(distinct), k), np.intp)
         for start in range(0, len(order), BATCH):
             batch = slice(start, start + BATCH)
-            neighbors[order[batch]] = nearest(self._leaves, queries[batch], rough[batch], k)
+            found = nearest(self._leaves, queries[batch], rough[batch], radii[batch], k)
+            neighbors[order[batch]] = found
         return neighbors.take(place, axis=0)
 
     def among_cases(self, k: int) -> Indices:
@@ -44,11 +56,9 @@ class NeighborSearch:
 
     def _rough(self, rows: Floats) -> Singles:
         # Clipping keeps a far query finite. It only shortens distances, so no candidate is lost.
-        shifted, width = rows - self._centre, rows.shape[1]
+        shifted = rows - self._centre
         shifted *= self._scale
-        rough = np.zeros((len(rows), width + width % 2), np.float32)
-        shifted.clip(-1e15, 1e15, out=rough[:, :width])
-        return rough
+        return shifted.clip(-1e15, 1e15, out=np.empty(rows.shape, np.float32))
 
     # Only the cases are pickled: the leaves must be laid out anew on cache lines.
     def __getstate__(self) -> dict[str, Any]:
@@ -66,7 +76,7 @@ class SharedSearch(NeighborSearch):
         self._reach = min(reach + 1, len(cases))  # one more, for leaving a case itself out
         self._answers: list[tuple[Floats, Indices]] = []
 
-    def query(self, rows: Floats, k: int) -> Indices:
+    def query(self, rows: Floats, k: int, likely: Indices | None = None) -> Indices:
         for asked, neighbors in self._answers:
             if k <= neighbors.shape[1] and np.array_equal(asked, rows):
                 return neighbors[:, :k]
