@@ -91,10 +91,13 @@ class FairRetClassifier(NeighborClassifier):
         queries, cases = sample[:held_out], sample[held_out:]
         case_rows, query_rows, query_groups = X[cases], X[queries], groups[queries]
         high, k = groups.high(y), min(self.n_neighbors, len(cases))
+        neighbors = None
 
         def costs(weights: Floats) -> Floats:
+            nonlocal neighbors  # those under the last weights give the search a head start
             stretch = np.sqrt(weights)
-            neighbors = NeighborSearch(case_rows * stretch).query(query_rows * stretch, k)
+            search = NeighborSearch(case_rows * stretch)
+            neighbors = search.query(query_rows * stretch, k, likely=neighbors)
             decisions = votes(y[cases], np.ones(len(cases)), neighbors) > 0
             counts = ConfusionCounts.of(y[queries], decisions, query_groups, high)
             scores = [METRICS[name](counts) for name in ("underestimation", "balanced_accuracy")]
