@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from fairens.experiment.job import load_study
 from fairens.tables.encoding import Encoder
@@ -45,6 +46,15 @@ def generated(rows: int, width: int, seed: int = 2) -> Sample:
     y = traits[:, 0] + np.sin(2 * traits[:, 1]) + traits[:, 3] + random.normal(0, 0.5, rows) > 1
     cut = rows * 4 // 5
     return Sample(X[:cut], y[:cut], high[:cut], X[cut:], y[cut:], high[cut:])
+
+
+def mostly_binary(rows: int, width: int) -> Sample:
+    """The same, with all but ten columns cut into indicators that 2% to 50% of the rows have."""
+    sample = generated(rows, width)
+    cuts = -ndtri(np.geomspace(0.02, 0.5, width - 10))
+    for X in (sample.X, sample.X_test):
+        X[:, 10:] = X[:, 10:] > cuts
+    return sample
 
 
 def generated_table(rows: int, width: int) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from functools import partial
 from math import log
 from typing import Any
 
-from benchmarks.data import SIZES, WIDTHS, generated
+from benchmarks.data import SIZES, WIDTHS, generated, mostly_binary
 from benchmarks.harness import best_time, run_process, seconds, times
 from fairens.document.blocks import Block, Grid, Heading
 from fairens.plugins import METHODS
@@ -25,6 +25,7 @@ PAIRS = [
     ("parity", "fairlearn"),
 ]
 MAX_SECONDS = 45
+TABLES = {make.__name__: make for make in (generated, mostly_binary)}
 
 
 def measure() -> list[Block]:
@@ -40,7 +41,11 @@ def measure() -> list[Block]:
             lines.append([title, one_row, *map(_cell, mine, theirs, strict=True), accuracy])
         header = ["method", "one row", *(f"{rows:,} rows" for rows in SIZES), "accuracy at 50,000"]
         blocks += [Heading(f"{shape.title()}: {width} columns"), Grid(header, lines, range(1, 6))]
-    return blocks
+    pair = (
+        _run(side, "label_flipping", 9_000, 145, "mostly_binary") for side in ("fairens", "plain")
+    )
+    binary = Grid(["method", "9,000 rows"], [["label_flipping", _cell(*pair)]], range(1, 2))
+    return [*blocks, Heading("Mostly binary: 145 columns"), binary]
 
 
 def _series(side: str, name: str, width: int) -> list[Any]:
@@ -50,9 +55,13 @@ def _series(side: str, name: str, width: int) -> list[Any]:
             growth = log(found[1]["all"] / found[0]["all"]) / log(SIZES[1] / SIZES[0])
             if found[1]["all"] * (rows / SIZES[1]) ** max(growth, 1) > MAX_SECONDS:
                 return [*found, None]
-        cost = run_process([sys.executable, "-m", "benchmarks.methods", side, name, rows, width])
-        found.append(json.loads(cost.output) | {"megabytes": cost.megabytes})
+        found.append(_run(side, name, rows, width, "generated"))
     return found
+
+
+def _run(*case: Any) -> Any:
+    cost = run_process([sys.executable, "-m", "benchmarks.methods", *case])
+    return json.loads(cost.output) | {"megabytes": cost.megabytes}
 
 
 def _cell(mine: Any, theirs: Any) -> str:
@@ -67,7 +76,7 @@ def _fit_ours(name: str, X: Any, y: Any, high: Any) -> Any:
     return (model.fit(X, y, high) if hasattr(model, "margin") else model.fit(X, y)).predict
 
 
-def _time_one(side: str, name: str, rows: int, width: int) -> dict[str, float]:
+def _time_one(side: str, name: str, rows: int, width: int, table: str) -> dict[str, float]:
     if side == "plain":
         from benchmarks import plain
 
@@ -75,7 +84,7 @@ def _time_one(side: str, name: str, rows: int, width: int) -> dict[str, float]:
     else:
         fit = partial(_fit_ours, name)
         fit(*generated(200, width)[:3])  # numba loads its compiled code
-    data, last = generated(rows, width), {}
+    data, last = TABLES[table](rows, width), {}
 
     def work() -> None:
         last["predict"] = fit(*data[:3])
@@ -87,4 +96,5 @@ def _time_one(side: str, name: str, rows: int, width: int) -> dict[str, float]:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    print(json.dumps(_time_one(*sys.argv[1:3], *map(int, sys.argv[3:]))))
+    side, name, rows, width, table = sys.argv[1:]
+    print(json.dumps(_time_one(side, name, int(rows), int(width), table)))
