@@ -9,10 +9,10 @@ from fairens.fairness.groups import Floats
 from fairens.methods.case_based.base import CaseBase
 from fairens.reproduction.case_readings import margins, weigh
 from fairens.reproduction.choices import CHOICES, PREPARATION, readings
-from fairens.reproduction.preparation import Line, Part, Prepared, prepare
+from fairens.reproduction.preparation import MAX_NEIGHBORS, Line, Prepared, prepare
 
 K = 5
-K_ENDS = (3, 25)
+POINTS: list[dict[str, int]] = [{}, {"n_neighbors": 3}, {"n_neighbors": MAX_NEIGHBORS}]
 LAMBDAS = [tenths / 10 for tenths in range(11)]
 
 
@@ -20,10 +20,8 @@ def reading_trials(experiment: str, index: int) -> Iterator[Line]:
     """A line names only the choices that its method depends on."""
     for preparation in readings(experiment, PREPARATION):
         split = prepare(experiment, preparation, index)
-        yield from (preparation | line for line in _interventions(experiment, split, {}))
-        for k in K_ENDS:
-            lines = _interventions(experiment, split, {"n_neighbors": k})
-            yield from (preparation | line for line in lines)
+        for point in POINTS:
+            yield from (preparation | line for line in _interventions(experiment, split, point))
         # FairRet gives each column one weight, so it takes codes under either encoding.
         if preparation.pop("encoding", "codes") == "codes":
             decisions = split.build("fairret").fit(*split.train).predict(split.test.X)
@@ -43,7 +41,7 @@ def _interventions(experiment: str, split: Prepared, point: dict[str, Any]) -> I
     neighbors = {name: split.search.query(part.X, k) for name, part in parts.items()}
 
     def measure(weights: Floats, vote: str, on: str = "test") -> dict[str, float]:
-        part: Part = parts[on]
+        part = parts[on]
         return part.measure(margins(y, weights, vote, neighbors[on], part.groups.codes) > 0)
 
     def validation_rank(weights: Floats, vote: str) -> tuple[float, float]:

@@ -67,15 +67,8 @@ def count_readings(evidence: TrialTables) -> pd.DataFrame:
             tested = stacked[np.all(np.isfinite(stacked).any(axis=2), axis=1)]
             # Most readings differ only in choices that this conclusion does not depend on.
             distinct, copies = np.unique(tested, axis=0, return_counts=True)
-            results = [
-                weigh(
-                    dict(zip(differences, reading, strict=True)),
-                    claim.needs,
-                    _overlap(experiment),
-                    claim.alternatives,
-                )
-                for reading in distinct
-            ]
+            rule = claim.needs, bundled(experiment).splits.overlap, claim.alternatives
+            results = [weigh(dict(zip(differences, each, strict=True)), *rule) for each in distinct]
             hold = copies @ [result.verdict == "holds" for result in results]
             lean = copies @ [result.leans for result in results]
             lines.append((claim.text, experiment, len(tested), hold, lean))
@@ -141,11 +134,7 @@ def _judge(
     compare: Comparison, trials: Trials, needs: str = "all", alternatives: int = 1, reading: int = 0
 ) -> Weighed:
     differences = {name: values[reading] for name, values in compare(trials).items()}
-    return weigh(differences, needs, _overlap(trials.experiment), alternatives)
-
-
-def _overlap(experiment: str) -> float:
-    return bundled(experiment).splits.overlap
+    return weigh(differences, needs, bundled(trials.experiment).splits.overlap, alternatives)
 
 
 def _note(claim: Claim, verdict: str, ours: Trials) -> str:

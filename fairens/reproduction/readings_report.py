@@ -13,6 +13,7 @@ from fairens.reproduction.published import KEY, judge_mean, published
 from fairens.reproduction.trial_tables import READING_SPLITS
 from fairens.reproduction.verification import Verification
 
+MARKS = {"match": "≈", "differs": "≠"}
 SCRIPTS = (
     "The first author's scripts are in the repository github.com/bvskd/Fair-Ensemble-Learning: "
     "Fair AdaBoost.py at commit 0cf62f1, experiments/FairADABOOST_crime.py at commit 8965818, and "
@@ -179,9 +180,6 @@ def _shares(shares: pd.DataFrame) -> list[Block]:
             for own in EXPERIMENTS.values()
         ),
     ]
-
-
-MARKS = {"match": "≈", "differs": "≠"}
 
 
 def pivot(table: pd.DataFrame, down: str, across: str) -> Grid:

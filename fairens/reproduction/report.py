@@ -127,12 +127,11 @@ def _finding(verification: Verification) -> list[Block]:
 
 def _main_claim(verification: Verification, paper: str) -> str:
     text, table = MAIN_CLAIMS[paper].text, verification.conclusions
+    own = table[table["conclusion"] == text]
     verbs = {"holds": "holds", "fails": "fails"}
     outcomes = [
         f"{verbs.get(verdict, f'is {verdict}')} on {' and '.join(experiments)}"
-        for verdict, experiments in table[table["conclusion"] == text].groupby("verdict")[
-            "experiment"
-        ]
+        for verdict, experiments in own.groupby("verdict")["experiment"]
     ]
     name = "case-based" if paper == "cbr" else paper
     return f"The {name} paper's main claim, “{text}”, {', and '.join(outcomes)}."
@@ -150,9 +149,7 @@ def _counts(verification: Verification) -> Grid:
 def _tables(verification: Verification, paper: str) -> dict[str, Grid]:
     """Each of the paper's rows, with ours beneath it."""
     grids = {}
-    for table, own in verification.cells[verification.cells["paper"] == paper].groupby(
-        "table", sort=False
-    ):
+    for table, own in verification.cells.query("paper == @paper").groupby("table", sort=False):
         title, down, across = TABLES[table]
         theirs = own["value"] + own["spread"].map(lambda spread: spread and f" ± {spread}")
         ours = [_our_text(cell, verification.informative[cell.Index]) for cell in own.itertuples()]

@@ -14,6 +14,9 @@ from fairens.fairness.groups import HIGH, LOW, Floats, Groups, Indices, Mask
 from fairens.methods.boosting.situation_test import SituationTest, exceeds
 
 FIRST_STEP = 0.25
+# The λ at which one more point of gap costs a quarter of a point of accuracy. Per-group
+# thresholds never need more.
+BASE_MULTIPLIER = 0.5
 
 
 @dataclass(frozen=True)
@@ -94,9 +97,9 @@ def steered(problem: Problem) -> Iterator[Round]:
         yield Round(epsilon, alpha, best=bool(gap < best_gap))
 
         if not direction:
-            furthest = max_multiplier(rates, sides.sizes) / sides.shares.min()
+            furthest = _max_multiplier(rates, sides.sizes) / sides.shares.min()
         costly = not direction or abs(travelled) > furthest
-        if gap <= half_a_row or (costly and gap <= chance_gap(rates, sides.sizes)):
+        if gap <= half_a_row or (costly and gap <= _chance_gap(rates, sides.sizes)):
             return
         best_gap = min(gap, best_gap)
         previous, direction = direction, 1.0 if own_rates[HIGH] > own_rates[LOW] else -1.0
@@ -115,17 +118,12 @@ def _log_odds_against(epsilon: float) -> float:
     return float(np.log((1 - epsilon) / epsilon))
 
 
-# The λ at which one more point of gap costs a quarter of a point of accuracy. Per-group
-# thresholds never need more.
-BASE_MULTIPLIER = 0.5
-
-
-def chance_gap(rates: Floats, sizes: Indices) -> float:
+def _chance_gap(rates: Floats, sizes: Indices) -> float:
     """Two standard errors of the gap between two groups, were their true rates equal."""
     rate = np.average(rates, weights=sizes)
     return float(2 * np.sqrt(rate * (1 - rate) * (1 / sizes).sum()))
 
 
-def max_multiplier(uncorrected_rates: Floats, sizes: Indices) -> float:
-    gap, chance = np.ptp(uncorrected_rates), chance_gap(uncorrected_rates, sizes)
+def _max_multiplier(uncorrected_rates: Floats, sizes: Indices) -> float:
+    gap, chance = np.ptp(uncorrected_rates), _chance_gap(uncorrected_rates, sizes)
     return BASE_MULTIPLIER * (gap / chance if gap > chance else 1)

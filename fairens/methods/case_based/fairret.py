@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairens.fairness.confusion import ConfusionCounts
-from fairens.fairness.groups import Floats, Groups, Mask
+from fairens.fairness.groups import Floats, Groups, Indices, Mask
 from fairens.methods.case_based.base import NeighborClassifier
 from fairens.metrics import METRICS
 from fairens.neighbors.search import NeighborSearch
@@ -108,7 +108,7 @@ class FairRetClassifier(NeighborClassifier):
         self.feature_weights_ = points[point_costs[:, 0].argmin()]
         self._keep_cases(X * np.sqrt(self.feature_weights_), y, None)
 
-    def _nearest(self, X: Floats) -> Any:
+    def _nearest(self, X: Floats) -> Indices:
         return super()._nearest(X * np.sqrt(self.feature_weights_))
 
 
