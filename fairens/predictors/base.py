@@ -132,6 +132,7 @@ def sigmoid(logits: Floats) -> Floats:
 def softmax(logits: Floats) -> Floats:
     """Probabilities along the last axis. A single logit is that of the second of two classes."""
     if logits.shape[-1] == 1:
-        return sigmoid(np.concatenate([-logits, logits], axis=-1))
+        half = np.tanh(logits / 2) / 2
+        return np.concatenate([0.5 - half, 0.5 + half], axis=-1)
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)

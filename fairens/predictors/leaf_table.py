@@ -16,6 +16,7 @@ from fairens.predictors.nodes import LEAF, Nodes
 
 WORDS_AT_ONCE = 2**14  # so that a batch's arrays stay in the processor's cache
 ROWS_BINNED_AT_ONCE = 2**13
+FEW_EDGES = 64
 FEW_ROWS = 8  # up to which NumPy's cost for each call outweighs its cost for each number
 
 
@@ -83,7 +84,7 @@ class LeafTable:
         else:
             bins = np.empty(values.shape, np.intp)
             for place, span in enumerate(pairwise(self._edge_starts)):
-                bins[place] = self._edges[slice(*span)].searchsorted(values[place])
+                bins[place] = _count_below(self._edges[slice(*span)], values[place])
         return np.where(np.isnan(values), self._missing_lines, bins + self._first_lines)
 
     def _build_table(self, nodes: Nodes, splits: Indices) -> None:
@@ -126,3 +127,10 @@ class LeafTable:
         word = start[top] // bits + np.arange(len(top)) - (spans.cumsum() - spans)[top]
         low, high = ((edge[top] - word * bits).clip(0, bits) for edge in (start, stop))
         return top, word, ((1 << high) - (1 << low)).astype(f"uint{bits}")
+
+
+def _count_below(edges: Floats, values: Floats) -> Indices:
+    """A binary search stalls on every step, so a few edges are quicker compared one by one."""
+    if len(edges) > FEW_EDGES:
+        return edges.searchsorted(values)
+    return (values > edges[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8)

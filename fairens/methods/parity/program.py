@@ -28,7 +28,14 @@ class RateBlock:
     known: bool
 
     def rates(self, decisions: Indices) -> Floats:
-        return self.to_rates @ self.members.totals(self.shares * (decisions == self.target))
+        chosen = decisions == self.target
+        if self._unweighted:  # counting is several times as fast as summing weights
+            return self.to_rates @ self.members.totals(chosen) * self.shares[0]
+        return self.to_rates @ self.members.totals(self.shares * chosen)
+
+    @cached_property
+    def _unweighted(self) -> bool:
+        return not np.ptp(self.shares)
 
     def pulls(self, weights: Floats, rows: Indices | slice = slice(None)) -> Floats:
         """How much each of these rows adds to a weighted sum of the rates, by getting the class."""
