@@ -1,6 +1,6 @@
 """Parity's accuracy beside fairlearn and OxonFair, at equal test gap.
 
-Means over ten splits, with the group left out of the features. Parity has its defaults. The peers
+Means over four splits, with the group left out of the features. Parity has its defaults. The peers
 have scikit-learn's default booster, at a gap of .02 or a ratio of 0.8. fairlearn is
 ExponentiatedGradient, scored by its expected predictions. Each peer's signed test gaps are
 averaged, and parity's accuracy is read off its own curve at that gap. Equalized odds takes the
@@ -25,7 +25,7 @@ from fairens import ParityClassifier
 from fairens.document.blocks import Block, Grid
 from fairens.errors import DataUnavailableError
 
-SPLITS = 10
+SPLITS = 4
 BOOSTER = HistGradientBoostingClassifier(random_state=0)
 GAPS = (0, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 1)
 RATIOS = (1, 0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5, 0.01)

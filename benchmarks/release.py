@@ -1,36 +1,33 @@
-"""Against release 0.1.0.
+"""Against release 0.2.0.
 
 Wall time from start-up to exit, with all cores on both sides, after a warm-up that fills numba's
-cache. The release is commit 1676842, installed aside and run with today's libraries.
+cache. The release is commit a54d292, installed aside and run with today's libraries.
 """
 
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import fairens
-from benchmarks.harness import FAIRENS, ROOT, run_process, seconds, times
+from benchmarks.harness import FAIRENS, ROOT, released, run_process, seconds, times
 from benchmarks.training import COMPARE, FIT, ROLES
 from fairens.document.blocks import Block, Grid
 
-RELEASE = "1676842"
-DROPPED_LIBRARIES = ["charset-normalizer", "skops", "prettytable", "wcwidth", "lazy-importer"]
 EXPERIMENTS = ["crime", "credit", "compas", "uci_cc", "census", "exemplar"]
 WARM_UP = [["run", "compas", "crime", "--splits", "1", "--out", "warm"]]
 WORK = {
     "fit on census": [FIT],
     "compare on census": [COMPARE],
     "audit of census as .xlsx": [["audit", "table.xlsx", *ROLES[1:], "--prediction", "income"]],
-    "make reproduce": [["run", "--skip-unavailable", *EXPERIMENTS], ["verify"]],
+    "the six experiments, on ten splits": [
+        ["run", "--skip-unavailable", "--splits", "10", *EXPERIMENTS]
+    ],
 }
 
 
 def measure() -> list[Block]:
     table = fairens.load_dataset("census").to_frame()
-    with TemporaryDirectory() as scratch:
-        site, old, new = (Path(scratch, name) for name in ("site", "old", "new"))
-        _install_release(Path(scratch, "source"), site)
+    with TemporaryDirectory() as scratch, released() as site:
+        old, new = (Path(scratch, name) for name in ("old", "new"))
         for folder in (old, new):
             folder.mkdir()
             table.to_csv(folder / "table.csv", index=False)
@@ -48,12 +45,4 @@ def measure() -> list[Block]:
         both(WARM_UP)
         timed = {name: both(steps) for name, steps in WORK.items()}
     lines = [[name, *map(seconds, pair), times(*pair)] for name, pair in timed.items()]
-    return [Grid(["work", "0.1.0", "now", "ratio"], lines, range(1, 4))]
-
-
-def _install_release(source: Path, site: Path) -> None:
-    subprocess.run(["git", "clone", "--quiet", ROOT, source], check=True)
-    subprocess.run(["git", "checkout", "--quiet", RELEASE], cwd=source, check=True)
-    install = ["install", "--quiet", "--no-deps", "--target", site, source, *DROPPED_LIBRARIES]
-    constraints = ["--constraint", source / "constraints.txt"]
-    subprocess.run([sys.executable, "-m", "pip", *install, *constraints], check=True)
+    return [Grid(["work", "0.2.0", "now", "ratio"], lines, range(1, 4))]
