@@ -21,7 +21,7 @@ lazy from fairens.serving.model_file import load
 lazy from fairens.serving.saving import save
 lazy from fairens.training.alternatives.of_estimator import Alternatives, alternatives
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Alternatives",
     "Audit",
