@@ -10,6 +10,7 @@ from fairens.auditing.comparisons import POOLED, Comparison, Question
 from fairens.auditing.phrases import (
     as_wanted,
     beyond_words,
+    breach_words,
     gap_words,
     joined,
     limit_words,
@@ -19,7 +20,7 @@ from fairens.auditing.phrases import (
 from fairens.document.wording import beside_limit, figure, group_words, interval, p_words, percent
 from fairens.errors import counted, listing
 from fairens.fairness.constraints import CALIBRATION, MEAN, SELECTION_RATE
-from fairens.fairness.judging import POOL, ROUNDING, Judgement, Pair
+from fairens.fairness.judging import EXCEEDS, POOL, Judgement, Pair
 
 
 def answer(question: Question, labels: tuple[str, str], plain: Question | None = None) -> str:
@@ -68,7 +69,7 @@ def small_group_ahead(comparison: Comparison, labels: tuple[str, str]) -> str:
     broken = [
         j.constraint
         for j in question.judgements
-        if j.verdicts[comparison.own, comparison.other] == 2
+        if j.verdicts[comparison.own, comparison.other] == EXCEEDS
     ]
     if broken and question.limited:
         words += f" That puts the {broken[0].name} {beyond_words(broken[0])}."
@@ -121,9 +122,8 @@ def limits(comparison: Comparison) -> Iterator[str]:
         pair, widest = judgement.pair(*at), judgement.widest
         if not isnan(getattr(pair, judgement.constraint.bound.measure)):
             yield f"The {_name(judgement)} {_against_limit(judgement, pair)}."
-        if widest and _over(judgement, widest) and not _over(judgement, pair):
-            between = f"{group_words(widest.group)} against {group_words(widest.other)}"
-            yield f"For {between} it {_against_limit(judgement, widest)}."
+        if widest and judgement.breaks(widest) and not judgement.breaks(pair):
+            yield f"For {pair_words(widest)} it {_against_limit(judgement, widest)}."
 
 
 def failure(question: Question) -> str:
@@ -133,11 +133,9 @@ def failure(question: Question) -> str:
     kind = "pooled " if question.part == POOLED else "like-for-like " * bool(question.controls)
     name = kind + constraint.name
     pair = judgement.worst if judgement.verdict == "exceeds" else judgement.widest
-    if pair is None or question.constant or not _over(judgement, pair):
+    if pair is None or question.constant or not judgement.breaks(pair):
         return f"the {name} by {question.groups.attribute} is undefined: {why_undefined(question)}"
-    between = pair_words(Comparison(question, *map(question.names.index, (pair.group, pair.other))))
-    chance = "" if pair.verdict == "exceeds" else ", but within chance of it"
-    return f"the {name} for {between} is {beyond_words(constraint)}{chance}"
+    return f"the {name} for {pair_words(pair)} is {breach_words(constraint, pair)}"
 
 
 def why_undefined(question: Question) -> str:
@@ -186,17 +184,11 @@ def _name(judgement: Judgement) -> str:
     return "gap" if constraint.bound.measure == "gap" else constraint.name
 
 
-def _over(judgement: Judgement, pair: Pair) -> bool:
-    bound = judgement.constraint.bound
-    return bool(bound.excess(getattr(pair, bound.measure)) > ROUNDING)
-
-
 def _against_limit(judgement: Judgement, pair: Pair) -> str:
     constraint, bound = judgement.constraint, judgement.constraint.bound
     value = f"is {figure(getattr(pair, bound.measure), bound)}"
-    if _over(judgement, pair):
-        chance = "" if pair.verdict == "exceeds" else ", but within chance of it"
-        return f"{value}, {beyond_words(constraint)}{chance} (interval {interval(pair, bound)})"
+    if judgement.breaks(pair):
+        return f"{value}, {breach_words(constraint, pair)} (interval {interval(pair, bound)})"
     ends = getattr(pair, f"{bound.measure}_interval")
     assumed = not constraint.groups.certain and max(map(bound.excess, ends)) <= 0
     doubt = " if the assumption below holds" if assumed else ", but not surely"

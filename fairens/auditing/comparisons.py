@@ -19,8 +19,11 @@ from fairens.fairness.constraints import CALIBRATION, FOUR_FIFTHS, MEAN, Rate
 from fairens.fairness.estimates import Estimates
 from fairens.fairness.groups import Floats, Groups, Indices, Mask
 from fairens.fairness.judging import (
+    EXCEEDS,
     ROUNDING,
+    UNDECIDED,
     VERDICTS,
+    WITHIN,
     Judgement,
     Pair,
     Verdict,
@@ -152,8 +155,10 @@ class Question:
 
     def verdict_of(self, own: int) -> Verdict:
         verdicts = self.verdicts[own, self._asked[own]]
-        alone = own == self.reference and self.first.constraint.reference is not None
-        return VERDICTS[verdicts.max() if len(verdicts) else not alone]
+        if len(verdicts):
+            return VERDICTS[verdicts.max()]
+        is_reference = own == self.reference and self.first.constraint.reference is not None
+        return "within" if is_reference else "undecided"
 
     @cached_property
     def small_ahead(self) -> list[Comparison]:
@@ -187,7 +192,7 @@ class Question:
             return np.where(behind, Standing.BEHIND, Standing.NOT_SHOWN)
         over = np.any([judgement.excess[0] > ROUNDING for judgement in self.judgements], axis=0)
         return np.select(
-            [verdicts == 2, behind & (verdicts == 1), behind, over],
+            [verdicts == EXCEEDS, behind & (verdicts == UNDECIDED), behind, over],
             [Standing.OVER, Standing.BEHIND, Standing.BEHIND_WITHIN, Standing.OVER_BY_CHANCE],
             Standing.NOT_SHOWN,
         )
@@ -258,7 +263,7 @@ class Question:
     @property
     def _least_verdict(self) -> int:
         """Nothing is within a limit where there is none, or where all get one decision."""
-        return int(self.constant or not self.limited)
+        return UNDECIDED if self.constant or not self.limited else WITHIN
 
     @cached_property
     def _one_way_verdicts(self) -> Indices:

@@ -9,14 +9,14 @@ from fairens.auditing.answers import answer, failure, figures, limits, small_gro
 from fairens.auditing.comparisons import POOLED, Comparison, Question, Standing, gravest
 from fairens.auditing.findings import Findings, OutcomeFindings
 from fairens.auditing.phrases import (
-    amount,
     as_wanted,
-    beyond_words,
+    breach_words,
     gap_words,
     joined,
     mean_words,
     measure_words,
     opening,
+    outcome_words,
     pair_words,
 )
 from fairens.document.blocks import Block, Bullets, Paragraph
@@ -174,16 +174,11 @@ def _reservations(found: OutcomeFindings) -> Iterator[str]:
     for question in found.judged(SELECTION_RATE):
         rule = question.four_fifths
         pair = rule.worst if rule.verdict == "exceeds" else rule.widest
-        if (
-            question.groups in [x.groups for x in found.gate]
-            and pair
-            and pair.ratio < FOUR_FIFTHS.value - ROUNDING
-        ):
+        gated = question.groups in [x.groups for x in found.gate]
+        if gated and pair and pair.ratio < FOUR_FIFTHS.value - ROUNDING:
             yield (
                 f"the impact ratio of {group_words(pair.group)} is "
-                f"{figure(pair.ratio, FOUR_FIFTHS)}, {beyond_words(rule.constraint)}"
-                + ", but within chance of it"
-                * (pair.verdict != "exceeds")
+                f"{figure(pair.ratio, FOUR_FIFTHS)}, {breach_words(rule.constraint, pair)}"
             )
     outside = [x for x in found.judged() if x.stated and x not in found.gate and x.failures]
     if outside:
@@ -211,10 +206,8 @@ def _reservations(found: OutcomeFindings) -> Iterator[str]:
 
 def _parts(found: OutcomeFindings, *standings: Standing) -> list[str]:
     """The parts whose gravest comparison stands so."""
-    gravest_of = {part: gravest(x.gravest for x in found.judged(part=part)) for part in found.parts}
-    return [
-        repr(part) for part, worst in gravest_of.items() if worst and worst.standing in standings
-    ]
+    cases = found.gravest_by_part.items()
+    return [repr(part) for part, worst in cases if worst and worst.standing in standings]
 
 
 def _cautions(found: OutcomeFindings) -> Iterator[str]:
@@ -232,9 +225,9 @@ def _cautions(found: OutcomeFindings) -> Iterator[str]:
         yield _subgroup(found)
     for drivers in (drivers for drivers in found.drivers or () if drivers.comparison.behind):
         question, (name, part) = drivers.comparison.question, next(iter(drivers.parts.items()))
-        whole, explained = drivers.comparison.pair.gap, sum(drivers.parts.values())
+        pair, explained = drivers.comparison.pair, sum(drivers.parts.values())
         yield (
-            f"of the gap of {gap_words(whole, question)} for {pair_words(drivers.comparison)}, the "
+            f"of the gap of {gap_words(pair.gap, question)} for {pair_words(pair)}, the "
             f"columns account for {gap_words(explained, question)}. The largest part, "
             f"{gap_words(part, question)}, is that of {name!r}."
         )
@@ -252,10 +245,7 @@ def _subgroup(found: OutcomeFindings) -> str:
     if not found.subgroups.found:
         return f"no subgroup was found that fares worse in {measure}."
     first = found.subgroups.found[0]
-    own, rest = (
-        amount(value, found.outcome) if found.outcome.is_amount else percent(value)
-        for value in (first.value, first.against_value)
-    )
+    own, rest = (outcome_words(x, found.outcome) for x in (first.value, first.against_value))
     return (
         f"the worst subgroup in {measure} is the {first.count:,} people where {first.rule}: {own} "
         f"against {rest} for the rest ({p_words(first.p_value)})."
@@ -293,7 +283,7 @@ def _blanks(found: OutcomeFindings) -> Iterator[str]:
 def _beyond_reference(found: OutcomeFindings) -> Iterator[str]:
     if comparison := gravest(question.beyond_reference for question in found.judged()):
         sentences = figures(comparison, found.agenda.audited.label_phrases), *limits(comparison)
-        yield f"the reference leaves out {pair_words(comparison)}. {' '.join(sentences)}"
+        yield f"the reference leaves out {pair_words(comparison.pair)}. {' '.join(sentences)}"
 
 
 def _assumptions(findings: Findings) -> Iterator[str]:

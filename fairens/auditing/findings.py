@@ -11,13 +11,14 @@ import pandas as pd
 lazy from threadpoolctl import threadpool_limits
 
 from fairens.auditing.audit_options import AuditOptions
-from fairens.auditing.comparisons import POOLED, Comparison, Question
+from fairens.auditing.comparisons import POOLED, Comparison, Question, gravest
 from fairens.auditing.drift import Drift, find_drift
 from fairens.auditing.outcomes import AuditedOutcome, AuditedTable
 from fairens.auditing.questions import Agenda, estimate
 from fairens.auditing.scores import ScoreFindings, examine_scores
 from fairens.errors import InputError, Notice, counted, listing, sized
 from fairens.fairness.constraints import FOUR_FIFTHS, SELECTION_RATE, Constraint, Rate
+from fairens.fairness.estimates import Estimates
 from fairens.fairness.goal import Bounds
 from fairens.fairness.groups import Groups
 from fairens.fairness.judging import Judgement, judge_estimates
@@ -77,6 +78,10 @@ class OutcomeFindings:
         return list(dict.fromkeys(x for x, _ in self._by_scope if x is not None and x != POOLED))
 
     @cached_property
+    def gravest_by_part(self) -> dict[str, Comparison | None]:
+        return {part: gravest(x.gravest for x in self.judged(part=part)) for part in self.parts}
+
+    @cached_property
     def gate(self) -> list[Question]:
         """The stated bounds, in the groupings that they were stated for: overall, and pooled."""
         last = self.outcome.groupings[-1]
@@ -102,17 +107,14 @@ class OutcomeFindings:
     @cached_property
     def blank_behind(self) -> list[Judgement]:
         """Where the rows with a blank group do worse than the rest. No bound sees those rows."""
-        outcome, names = self.outcome, ("blank", "rest")
-        measured = [
-            (
-                Constraint(measure, sides, FOUR_FIFTHS, outcome.favourable, stated=False),
-                estimate(outcome.sample, measure, sides)[0],
-            )
-            for groups in outcome.groupings
-            if not (groups.attributes or groups.counted.all())
-            for sides in [Groups(groups.counted.astype(np.intp), names, groups.attribute)]
-            for measure in self.agenda.bounded
-        ]
+        outcome, measured = self.outcome, []
+        for groups in outcome.groupings:
+            if not (groups.attributes or groups.counted.all()):
+                sides = Groups(groups.counted.astype(np.intp), ("blank", "rest"), groups.attribute)
+                measured += [
+                    _measured(outcome.sample, measure, sides, outcome.favourable)
+                    for measure in self.agenda.bounded
+                ]
         judgements = judge_estimates(measured) if measured else []
         return [judgement for judgement in judgements if judgement.pair(0, 1).disadvantaged]
 
@@ -122,20 +124,11 @@ class OutcomeFindings:
         left_out, audited = self.outcome.left_out, self.agenda.audited
         if not (left_out == 1).any():
             return None
-        counts = audited.everyone.counts
-        sample = Sample(
-            left_out == 1,
-            None,
-            None,
-            audited.everyone.ids,
-            None if counts is None else np.nan_to_num(counts),
-        )
-        rows = ~np.isnan(left_out)
+        everyone, rows = audited.everyone, ~np.isnan(left_out)
+        counts = None if everyone.counts is None else np.nan_to_num(everyone.counts)
+        sample = Sample(left_out == 1, ids=everyone.ids, counts=counts)[rows]
         measured = [
-            (
-                Constraint(SELECTION_RATE, groups[rows], FOUR_FIFTHS, False, stated=False),
-                estimate(sample[rows], SELECTION_RATE, groups[rows])[0],
-            )
+            _measured(sample, SELECTION_RATE, groups[rows], favourable=False)
             for groups in audited.groupings
             if not groups.attributes
         ]
@@ -183,6 +176,14 @@ def examine(audited: AuditedTable, options: AuditOptions, bounds: Bounds) -> Fin
     notices = [*audited.notices, *_set_aside(outcomes[0].plain())]
     findings = Findings(options, bounds, audited, outcomes, notices)
     return _with_inquiries(findings) if options.inquiry else findings
+
+
+def _measured(
+    sample: Sample, measure: Rate, groups: Groups, favourable: bool
+) -> tuple[Constraint, Estimates]:
+    """What the judge needs to test a gap that no bound covers."""
+    constraint = Constraint(measure, groups, FOUR_FIFTHS, favourable, stated=False)
+    return constraint, estimate(sample, measure, groups)[0]
 
 
 def _set_aside(questions: Sequence[Question]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from fairens.auditing.outcomes import AuditedOutcome
 from fairens.document.wording import UNDEFINED, beside_limit, group_words, percent, points
 from fairens.errors import listing
 from fairens.fairness.constraints import FOUR_FIFTHS, MEAN, Constraint
+from fairens.fairness.judging import Pair
 
 MAX_NAMED = 4
 STANDINGS = {
@@ -37,6 +38,12 @@ def beyond_words(constraint: Constraint) -> str:
     return f"{'over' if constraint.bound.measure == 'gap' else 'below'} {limit_words(constraint)}"
 
 
+def breach_words(constraint: Constraint, pair: Pair) -> str:
+    """The same, with a caveat where chance could have put this pair there."""
+    chance = "" if pair.verdict == "exceeds" else ", but within chance of it"
+    return beyond_words(constraint) + chance
+
+
 def amount(value: float, outcome: AuditedOutcome) -> str:
     """An amount or a score, to the decimals that suit the column."""
     if not isfinite(value):
@@ -47,6 +54,10 @@ def amount(value: float, outcome: AuditedOutcome) -> str:
     decimals = 0 if digits >= 3 else max(2, 2 - digits)
     # A figure that is not zero never prints as zero.
     return f"{value:,.{decimals}f}" if round(value, decimals) else beside_limit(value, 0, decimals)
+
+
+def outcome_words(value: float, outcome: AuditedOutcome) -> str:
+    return amount(value, outcome) if outcome.is_amount else percent(value)
 
 
 def measure_words(question: Question) -> str:
@@ -70,8 +81,8 @@ def as_wanted(values: np.ndarray | float, question: Question) -> np.ndarray:
     return 1 - np.asarray(values) if turned else np.asarray(values)
 
 
-def pair_words(comparison: Comparison) -> str:
-    return f"{group_words(comparison.pair.group)} against {group_words(comparison.pair.other)}"
+def pair_words(pair: Pair) -> str:
+    return f"{group_words(pair.group)} against {group_words(pair.other)}"
 
 
 def joined(items: Iterable[str]) -> str:

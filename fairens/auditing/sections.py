@@ -6,12 +6,11 @@ from math import isnan
 import numpy as np
 import pandas as pd
 
-from fairens.auditing.comparisons import gravest
 from fairens.auditing.drift import MIN_PEOPLE
 from fairens.auditing.findings import Drivers, OutcomeFindings
 from fairens.auditing.group_tables import NONE, badge, p_cell
 from fairens.auditing.outcomes import AuditedOutcome
-from fairens.auditing.phrases import amount, gap_words, measure_words, pair_words
+from fairens.auditing.phrases import gap_words, measure_words, outcome_words, pair_words
 from fairens.auditing.scores import ScoreFindings
 from fairens.document.blocks import Block, Grid, Paragraph
 from fairens.document.wording import UNDEFINED, estimate, figure, p_words, percent
@@ -28,7 +27,7 @@ CUTOFFS_SHOWN = 9
 
 
 def within_section(found: OutcomeFindings, column: str, *, whole: bool) -> Iterator[Block]:
-    cases = {part: gravest(x.gravest for x in found.judged(part=part)) for part in found.parts}
+    cases = found.gravest_by_part
     ranked = sorted(cases, key=lambda part: getattr(cases[part], "gravity", []), reverse=True)
     shown = set(ranked[: None if whole else MAX_PARTS_SHOWN])
     rest = f" The {len(shown)} gravest of {len(cases):,} are shown." * (len(shown) < len(cases))
@@ -42,7 +41,7 @@ def within_section(found: OutcomeFindings, column: str, *, whole: bool) -> Itera
         if worst := cases[part]:
             question, pair = worst.question, worst.pair
             measure = f", in {question.measure.words}" * (question.measure != found.agenda.main)
-            cells = [pair_words(worst) + measure, gap_words(pair.gap, question)]
+            cells = [pair_words(pair) + measure, gap_words(pair.gap, question)]
             cells += [estimate(pair, FOUR_FIFTHS), p_cell(pair.p_value)]
         people = found.plain(part=part)[0].sample.people.sum()
         lines.append([part, cells[0], f"{people:,.0f}", *cells[1:], badge(worst)])
@@ -78,11 +77,10 @@ def subgroups_section(subgroups: Subgroups, outcome: AuditedOutcome) -> Iterator
     )
     lines = [
         [
-            *(found.rule, f"{found.count:,}"),
-            *(
-                amount(x, outcome) if outcome.is_amount else percent(x)
-                for x in (found.value, found.against_value)
-            ),
+            found.rule,
+            f"{found.count:,}",
+            outcome_words(found.value, outcome),
+            outcome_words(found.against_value, outcome),
             p_cell(found.p_value),
         ]
         for found in subgroups.found
@@ -154,7 +152,7 @@ def drivers_section(drivers: Drivers) -> Iterator[Block]:
     question, gap = comparison.question, comparison.pair.gap
     chance = "" if comparison.behind else " Chance alone could give it, so its parts say little."
     yield Paragraph(
-        f"In {measure_words(question)}, the gap for {pair_words(comparison)} is "
+        f"In {measure_words(question)}, the gap for {pair_words(comparison.pair)} is "
         f"{gap_words(gap, question)}.{chance}"
     )
     lines = [

@@ -16,12 +16,10 @@ import pandas as pd
 lazy from scipy import sparse
 
 from fairens.auditing.feature_models import MIN_ROWS, headcount
+from fairens.auditing.questions import estimate
 from fairens.fairness.constraints import CALIBRATION, MEAN, SELECTION_RATE
 from fairens.fairness.controls import Control
-from fairens.fairness.estimates import Estimates
 from fairens.fairness.groups import Floats, Groups, Indices, Mask
-from fairens.fairness.means import GroupMeans
-from fairens.fairness.overlap import like_for_like
 from fairens.fairness.rates import Sample
 from fairens.fairness.statistics import LEVEL, holm
 
@@ -100,14 +98,15 @@ def find_subgroups(
     (search_rows, search), (test_rows, test) = _halves(measured, known)
     if min(search.people.sum(), test.people.sum()) < 2 * MIN_ROWS or features.empty:
         return Subgroups(measure, [])
-    strata, control = np.zeros(len(search_rows), np.intp), None
+    strata, controls = np.zeros(len(search_rows), np.intp), list[Control]()
     if scores is not None and measure == CALIBRATION.key:
-        strata, control = _strata(scores[search_rows], search), Control.of(scores[test_rows])
+        strata, controls = _strata(scores[search_rows], search), [Control.of(scores[test_rows])]
 
     tested = []
     for conditions, sign in _candidates(search, features.iloc[search_rows], strata, direction):
         meets = np.all([condition.holds(features) for condition in conditions], axis=0)
-        estimates = _estimates(test, meets[test_rows], control)
+        sides = Groups(meets[test_rows].astype(np.intp), ("rest", "subgroup"))
+        estimates, _ = estimate(test, MEAN, sides, controls)
         value, against = float(estimates.values[1, 0]), float(estimates.values[0, 1])
         p_value = estimates.p_values[1, 0] if sign * (value - against) > 0 else 1.0
         rule = " and ".join(condition.text(features) for condition in conditions)
@@ -151,15 +150,6 @@ def _strata(scores: Floats, sample: Sample) -> Indices:
     shares = np.linspace(0, 1, ceil(np.cbrt(sample.people.sum())) + 1)
     edges = np.quantile(scores, shares, weights=sample.people, method="inverted_cdf")
     return np.searchsorted(edges[1:], scores)
-
-
-def _estimates(sample: Sample, meets: Mask, control: Control | None) -> Estimates:
-    groups = Groups(meets.astype(np.intp), ("rest", "subgroup"))
-    if control is not None:
-        return like_for_like(sample, CALIBRATION, groups, [control]).estimates
-    if sample.outcomes.dtype == bool:
-        return sample.rates(SELECTION_RATE, groups)
-    return GroupMeans.of(sample, groups)
 
 
 def _candidates(

@@ -19,6 +19,7 @@ from fairens.fairness.statistics import LEVEL, holm
 
 Verdict = Literal["within", "undecided", "exceeds"]
 VERDICTS: tuple[Verdict, ...] = ("within", "undecided", "exceeds")  # from best to worst
+WITHIN, UNDECIDED, EXCEEDS = range(3)  # their places
 POOL = "small groups together"
 ROUNDING = 1e-12
 
@@ -91,7 +92,7 @@ class Judgement:
         """
         ends = self.excess[1:]
         within = (ends <= ROUNDING).all(axis=0) & self.constraint.groups.certain
-        return np.select([within, (ends > ROUNDING).all(axis=0)], [0, 2], 1)
+        return np.select([within, (ends > ROUNDING).all(axis=0)], [WITHIN, EXCEEDS], UNDECIDED)
 
     @property
     def observed(self) -> float:
@@ -106,7 +107,8 @@ class Judgement:
     @property
     def verdict(self) -> Verdict:
         """The worst pair's. A counted group whose figure is undefined leaves it undecided."""
-        return VERDICTS[max(int(self.verdicts[self._tested].max(initial=0)), not self._complete)]
+        least = WITHIN if self._complete else UNDECIDED
+        return VERDICTS[self.verdicts[self._tested].max(initial=least)]
 
     @property
     def p_value(self) -> float:
@@ -139,6 +141,11 @@ class Judgement:
             return pair
         counted = all(self.counted[names.index(name)] for name in (pair.group, pair.other))
         return pair if counted else self.widest or pair
+
+    def breaks(self, pair: Pair) -> bool:
+        """Whether the pair's observed figure is beyond the bound, be it by chance."""
+        bound = self.constraint.bound
+        return bool(bound.excess(getattr(pair, bound.measure)) > ROUNDING)
 
     def pair(self, own: int, other: int) -> Pair:
         gap, ratio = (self.contrasts[name][:, own, other].tolist() for name in ("gap", "ratio"))

@@ -1,6 +1,6 @@
 """Whether a judged bound counts as kept. The burden of proof differs with who is asking."""
 
-from fairens.fairness.judging import ROUNDING, Judgement
+from fairens.fairness.judging import Judgement
 
 
 def confirmed(judgement: Judgement) -> bool:
@@ -20,6 +20,5 @@ def met_as_observed(judgement: Judgement) -> bool:
 
 def met_where_defined(judgement: Judgement) -> bool:
     """The same among the pairs that can be compared: for a gap that is pooled over parts."""
-    pair, bound = judgement.widest, judgement.constraint.bound
-    over = pair is not None and bound.excess(getattr(pair, bound.measure)) > ROUNDING
+    over = judgement.widest is not None and judgement.breaks(judgement.widest)
     return not over and unrefuted(judgement)
