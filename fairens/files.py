@@ -146,7 +146,6 @@ def _kind_of(path: Path) -> str | None:
 
 def encoding_of(content: bytes) -> str:
     """The encoding that a byte order mark names, or else the first under which all is valid."""
-
     guess = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
     return guess.original_encoding or "utf-8"
 

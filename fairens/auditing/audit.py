@@ -110,7 +110,6 @@ def audit_table(data: Any, options: AuditOptions, bounds: Bounds) -> Findings:
 
 def write_audit(findings: Findings, data: Any, out: Path) -> Path:
     """Write the page and its data in `out/audit/<table's name>/`, and return the page's path."""
-
     inputs = [data] if isinstance(data, Path) else []
     folder = out / "audit" / (table_name(data) if inputs else FRAME_NAME)
     names = ("report.html", "audit.json", "comparisons.csv", "situation.csv")
@@ -199,8 +198,10 @@ class Audit:
     def finding(self) -> str:
         lines = []
         for block in conclusion(self._findings):
-            lines += [block.text] if isinstance(block, Paragraph) else []
-            lines += [f"- {item}" for item in block.items] if isinstance(block, Bullets) else []
+            if isinstance(block, Paragraph):
+                lines.append(block.text)
+            elif isinstance(block, Bullets):
+                lines += [f"- {item}" for item in block.items]
         return "\n".join(lines)
 
     @property

@@ -49,10 +49,10 @@ def standings_figure(question: Question, limit: Judgement) -> Picture:
                 look = LOOKS[case.standing]
                 axes.plot(span, [place, place], color=look["color"], linewidth=1.8)
                 axes.plot(value, place, **look, markersize=5.5, zorder=3)
-                other = f"\nagainst {caption(case.pair.other, 18)}" * (
-                    case.other != question.reference
-                )
-                remarks.append((standing_words(case) + other, look["color"]))
+                remark = standing_words(case)
+                if case.other != question.reference:
+                    remark += f"\nagainst {caption(case.pair.other, 18)}"
+                remarks.append((remark, look["color"]))
                 ends += [end for end in span if np.isfinite(end)]
             elif at == question.reference:
                 axes.plot(even, place, "o", color="black", markerfacecolor="white", zorder=3)

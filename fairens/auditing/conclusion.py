@@ -124,11 +124,7 @@ def _status(findings: Findings, lines: Sequence[Line]) -> str:
     comparison = next((x.comparison for x in lines if x.comparison and x.comparison.behind), None)
     if comparison is None:
         tested = joined(
-            "mean"
-            if found.outcome.is_amount
-            else "mean score"
-            if measure == MEAN
-            else measure.words
+            "mean score" if measure == MEAN and not found.outcome.is_amount else measure.words
             for found in findings.outcomes
             for measure in found.agenda.measures
             if any(question.gravest for question in found.judged(measure))
@@ -145,10 +141,9 @@ def _status(findings: Findings, lines: Sequence[Line]) -> str:
         )
     question, group = comparison.question, comparison.pair.group
     who = f"The {POOL} are" if group == POOL else f"The group {group!r} is"
-    where = f" in {measure_words(question)}" * (question.measure != SELECTION_RATE)
-    where += f" in {question.outcome.name!r}" * (
-        len(findings.outcomes) > 1 and question.measure != MEAN
-    )
+    where = "" if question.measure == SELECTION_RATE else f" in {measure_words(question)}"
+    if len(findings.outcomes) > 1 and question.measure != MEAN:
+        where += f" in {question.outcome.name!r}"
     return f"{who} disadvantaged{where}{', like for like' * bool(question.controls)}."
 
 

@@ -45,26 +45,21 @@ def standings_table(plain: Question, judged: Question) -> Grid:
     """`judged` is the same question under any controls."""
     columns, shown, reference = _observed(plain), _shown(plain), plain.reference
     ratio = _ratio_title(plain)
-    spare = ["interval", "selected", "favoured", "p-value", "with a like"]
+    spare = ["interval", "selected", "favoured", "p-value", "with a like", ratio]
     bounds = {x.constraint.bound.measure: x.constraint.bound for x in judged.judgements}
+    titles = {"gap": "points behind", "ratio": ratio}
     if judged is not plain:
-        spare.append(ratio)
+        titles = {"gap": "like-for-like points behind", "ratio": "like-for-like ratio"}
         if judged.alike is not None and reference is not None:
             alike = judged.alike[:, reference]
             columns["with a like"] = [
                 f"{alike[at]:,.0f}" if at != reference and at < len(alike) else NONE for at in shown
             ]
     elif "ratio" in bounds:
-        del columns[ratio]
-    else:
-        spare.append(ratio)
+        del columns[ratio]  # it comes again with its interval
     for measure, bound in bounds.items():
-        title = "like-for-like " * (judged is not plain) + (
-            "points behind"
-            if measure == "gap"
-            else ratio.replace("impact ", "" if judged is not plain else "impact ")
-        )
-        columns[f"{title} (interval)"] = [_against(judged, at, reference, bound) for at in shown]
+        title = f"{titles[measure]} (interval)"
+        columns[title] = [_against(judged, at, reference, bound) for at in shown]
     if len(bounds) > 1:
         spare.append(list(columns)[-2])
     cases = [judged.of_group(at) if at < len(judged.names) else None for at in shown]

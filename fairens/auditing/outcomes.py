@@ -231,7 +231,8 @@ class _Reader:
         """`values` are NaN where blank. Only the rows that `reached` marks could have one."""
         needed = np.where(reached, values, 0)
         filled, notices = roles.complete_rows(self.table, {name: pd.Series(needed)})
-        self.notices += notices if name != ALL_STAGES else []
+        if name != ALL_STAGES:  # each stage has told of its own blanks
+            self.notices += notices
         filled &= self.complete
         rows = np.flatnonzero(filled & reached & (self.everyone.mass > 0))
         return AuditedOutcome(

@@ -67,13 +67,12 @@ class Agenda:
     @property
     def measures(self) -> tuple[c.Rate, ...]:
         labelled, scored = self.outcome.sample.labels is not None, self.outcome.scores is not None
-        errors = (c.TRUE_POSITIVE_RATE, c.FALSE_POSITIVE_RATE)
-        return (
-            self.main,
-            *errors * labelled,
-            *[c.MEAN] * scored,
-            *[c.CALIBRATION] * (labelled and scored),
-        )
+        measures = [self.main]
+        if labelled:
+            measures += [c.TRUE_POSITIVE_RATE, c.FALSE_POSITIVE_RATE]
+        if scored:
+            measures += [c.MEAN, c.CALIBRATION] if labelled else [c.MEAN]
+        return tuple(measures)
 
     @cached_property
     def controls(self) -> dict[str, Control]:
@@ -102,7 +101,7 @@ class Agenda:
             pooled = self.controls | {groups.attribute: Control(groups.codes)}
             yield [_Scope(POOLED, everyone, pooled)], uncalibrated
             filled = [x for x in zip(groups.names, groups.rows(), strict=True) if len(x[1])]
-            for controls in ({}, self.controls)[: 1 + bool(self.controls)]:
+            for controls in [{}, self.controls] if self.controls else [{}]:
                 scopes = [_Scope(name, rows, controls) for name, rows in filled]
                 yield scopes, tuple(dict.fromkeys([self.main, *self.bounded]))
 

@@ -1,9 +1,8 @@
 """An audit as a document: short for the terminal, or as a page that can be published and signed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -60,7 +59,9 @@ class Provenance:
 
 
 def terminal_report(findings: Findings, name: str) -> Document:
-    return Document(f"Audit of {name}", conclusion(findings), [], list(_body(findings, None)))
+    return Document(
+        f"Audit of {name}", conclusion(findings), [], list(_body(findings, on_page=False))
+    )
 
 
 def page_report(findings: Findings, source: Provenance, *, signed: bool = True) -> Document:
@@ -76,7 +77,7 @@ def page_report(findings: Findings, source: Provenance, *, signed: bool = True) 
     if signed:
         details += sign_off()
         summary = [*_summary(findings, source), Chapter("The evidence in full")]
-    body = [*summary, *_body(findings, charts)]
+    body = [*summary, *_body(findings, on_page=True)]
     return Document(f"Audit of {source.name}", conclusion(findings), [], body, details)
 
 
@@ -134,21 +135,21 @@ def _introduction(found: OutcomeFindings, asked: list[Question], named: bool = F
     return text
 
 
-def _body(findings: Findings, figures: ModuleType | None) -> Iterator[Block]:
+def _body(findings: Findings, on_page: bool) -> Iterator[Block]:
     several = len(findings.outcomes) > 1
     for found in findings.outcomes:
-        blocks: Iterable[Block] = (*_groups(found, figures), *_inquiries(found, figures))
-        for block in blocks:
-            named = several and isinstance(block, Heading)
-            yield Heading(f"{found.outcome.name}: {block.text}") if named else block  # type: ignore[union-attr]
+        for block in (*_groups(found, on_page), *_inquiries(found, on_page)):
+            if several and isinstance(block, Heading):
+                block = Heading(f"{found.outcome.name}: {block.text}")
+            yield block
     for proxies in findings.proxies:
         yield Heading(f"Columns that reveal {proxies.attribute}")
         yield from sections.proxies_section(proxies)
 
 
-def _groups(found: OutcomeFindings, figures: ModuleType | None) -> Iterator[Block]:
+def _groups(found: OutcomeFindings, on_page: bool) -> Iterator[Block]:
     outcome = found.outcome
-    scored = [MEAN] * bool(figures and outcome.scores is not None)
+    scored = [MEAN] if on_page and outcome.scores is not None else []
     for measure in dict.fromkeys([*found.agenda.bounded, found.agenda.main, *scored]):
         plain, judged = found.plain(measure), found.judged(measure)
         # Under an adverse label the table counts the other outcome, which these names do not fit.
@@ -158,41 +159,41 @@ def _groups(found: OutcomeFindings, figures: ModuleType | None) -> Iterator[Bloc
         yield Paragraph(_introduction(found, judged))
         for raw, question in zip(plain, judged, strict=True):
             yield group_tables.standings_table(raw, question)
-            if figures and question.limited and question.gravest and not question.constant:
-                yield from (figures.standings_figure(question, x) for x in question.judgements)
+            if on_page and question.limited and question.gravest and not question.constant:
+                yield from (charts.standings_figure(question, x) for x in question.judgements)
     if outcome.sample.labels is not None:
         yield Heading("How often the decisions are right")
         (no, yes), given = found.agenda.audited.label_phrases, outcome.phrases[1]
         mains = found.plain(SELECTION_RATE)
-        if figures:
+        if on_page:
             yield Paragraph(
                 f"The true-positive rate is the share that gets {given} among those who are truly "
                 f"{yes}; the others are missed. The false-positive rate is that share among those "
                 f"who are truly {no}. Precision is the share that is truly {yes} among those who "
                 f"get {given}."
             )
-        yield group_tables.errors_table([x for x in mains if figures or not x.groups.attributes])
+        yield group_tables.errors_table([x for x in mains if on_page or not x.groups.attributes])
 
 
-def _inquiries(found: OutcomeFindings, figures: ModuleType | None) -> Iterator[Block]:
+def _inquiries(found: OutcomeFindings, on_page: bool) -> Iterator[Block]:
     if scores := found.scores:
         yield Heading("Other cut-offs")
         yield from sections.cutoffs_section(scores, found.outcome.unit)
-        if figures:
-            yield figures.cutoffs_figure(scores.cutoffs)
+        if on_page:
+            yield charts.cutoffs_figure(scores.cutoffs)
         if len(scores.ranking):
             yield Heading("How well the score ranks and fits each group")
             yield from sections.ranking_section(scores, found.agenda.audited.label_phrases[1])
-        for question in found.plain() if figures and len(scores.ranking) else ():
-            if figures and question.groups in found.outcome.attributes:
-                yield figures.calibration_figure(scores.calibration, question)
+            for question in found.plain():
+                if on_page and question.groups in found.outcome.attributes:
+                    yield charts.calibration_figure(scores.calibration, question)
     if parts := found.agenda.audited.parts:
         yield Heading(f"The gap inside each value of {parts.groups.attribute}")
-        yield from sections.within_section(found, parts.groups.attribute, whole=bool(figures))
+        yield from sections.within_section(found, parts.groups.attribute, whole=on_page)
         for at, question in enumerate(found.plain()):
-            if figures and not question.groups.attributes:
+            if on_page and not question.groups.attributes:
                 inside = {part: found.plain(part=part)[at] for part in found.parts}
-                yield figures.parts_figure(question, inside, parts)
+                yield charts.parts_figure(question, inside, parts)
     if found.subgroups and found.subgroups.found:
         yield Heading("Subgroups that fare worst")
         yield from sections.subgroups_section(found.subgroups, found.outcome)
@@ -205,8 +206,8 @@ def _inquiries(found: OutcomeFindings, figures: ModuleType | None) -> Iterator[B
         )
     for drivers in found.drivers or ():
         yield from sections.drivers_section(drivers)
-        if figures:
-            yield figures.drivers_figure(sections.shown_parts(drivers), drivers.comparison.question)
+        if on_page:
+            yield charts.drivers_figure(sections.shown_parts(drivers), drivers.comparison.question)
     if found.situation is not None:
         yield Heading("Situation test")
         yield from sections.situation_section(found.situation, found.outcome)

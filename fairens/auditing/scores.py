@@ -116,10 +116,8 @@ def _calibration(scores: Floats, sample: Sample, groups: Groups) -> Iterator[dic
     for band, start in enumerate(starts):
         inside = groups.among(bands == band)
         found, end = sample.rates(SELECTION_RATE, inside), scores[bands == band].max()
-        means, (low, high) = (
-            divide(inside.totals(weights * scores), found.totals[0]),
-            found.interval(),
-        )
+        means = divide(inside.totals(weights * scores), found.totals[0])
+        low, high = found.interval()
         for at in np.flatnonzero(found.members):
             yield {
                 "attribute": groups.attribute,

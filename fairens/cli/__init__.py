@@ -74,6 +74,5 @@ def main() -> None:
 
 
 def _fail(message: str) -> NoReturn:
-
     notify([f"error: {message}"])
     sys.exit(2)

@@ -59,7 +59,6 @@ def audit(
     Example:
       fairens audit loans.csv --prediction decision --positive approved --group sex
     """
-
     findings = audit_table(data, options, bounds)
     notify(findings.notices)
     if out:
@@ -88,7 +87,6 @@ def compare(
     Example:
       fairens compare loans.csv --label repaid --positive yes --group sex --max-gap 0.03
     """
-
     job = plan_comparison(source, goal, out, splits)
     with open_workers(jobs, scheduler) as workers:
         raise Exit(not carry_out(job, workers))
@@ -113,7 +111,6 @@ def fit(
     Example:
       fairens fit loans.csv --label repaid --positive yes --group sex --out loans.fairens
     """
-
     params = _read_params(param)
     with steps(f"Reading {source.path.name}") as progress:
         result = fit_table(source, method, params, goal, out, progress)
@@ -143,7 +140,6 @@ def alternatives(
     Example:
       fairens alternatives loans.csv --label repaid --positive yes --group sex --cutoff 0.8
     """
-
     learner, listed = MethodSpec(method, _read_params(param)), pairs("--grid", grid).items()
     settings = {name: read_yaml(f"[{values}]", f"--grid {name}").data for name, values in listed}
     with open_workers(jobs, scheduler) as workers, progress_bar() as progress:
@@ -174,7 +170,6 @@ def predict(
     Example:
       fairens predict loans.fairens applicants.csv --explain --out decided.csv
     """
-
     summary, notices = predict_table(model, data, out, options, explain=explain)
     notify(notices)
     show_blocks([Paragraph(summary)])
@@ -190,7 +185,6 @@ def describe(
     Example:
       fairens describe loans.fairens
     """
-
     facts = facts_of(load(model))
     if as_json:
         print(json.dumps(facts, indent=2))
@@ -231,7 +225,6 @@ def run(
       fairens run crime credit --splits 10
       fairens run leaderboard --plugin mine.py --method MyClassifier
     """
-
     entries = tuple(read_yaml(text, "--method").data for text in method or ())
     with plugin_files(plugin or ()) as user_code:
         changes = Changes(splits, user_code, entries, pdf, skip_unavailable)
@@ -244,7 +237,6 @@ def run(
 
 def carry_out(job: Job, workers: Workers) -> bool:
     """Run a job under a progress bar and show its results. False where a trial failed."""
-
     Store(job.out)  # a folder that cannot be written is refused before anything is said
     for plan in job.study.plans:
         notify([columns_line(plan), *plan.dataset.notices])
@@ -271,7 +263,6 @@ def export(
     Example:
       fairens export census --out census.csv
     """
-
     check_suffix(out)
     refuse_other_kind(out)
     table = load_dataset(dataset).to_frame()
@@ -286,7 +277,6 @@ def list_everything() -> None:
     Example:
       fairens list
     """
-
     show_blocks(catalogue())
 
 
@@ -301,7 +291,6 @@ def verify(
     Example:
       fairens run crime && fairens verify
     """
-
     document, intact = verify_results(folder)
     show(document)
     notify([f"For the figures, and why cells differ, see {folder / 'report.html'}"])
@@ -326,7 +315,6 @@ def readings(
     Example:
       fairens readings compas_readings && fairens verify
     """
-
     with open_workers(jobs, scheduler) as workers, progress_bar() as progress:
         notices = run_studies(studies or [], out, splits, workers, progress)
     notify(notices)

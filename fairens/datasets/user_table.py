@@ -62,9 +62,10 @@ def load_table(
     scores = read_scores(table, source.score) if source.score else None
     weights = read_weights(table, source.weight) if source.weight else None
     needed = {str(x.name): x for x in (outcome.values, scores, weights) if x is not None}
-    cutoff, (complete, on_roles) = None, complete_rows(table, needed)
+    complete, on_roles = complete_rows(table, needed)
     if scores is not None:
         check_direction(scores, outcome)
+    cutoff = None
     if source.score and source.cutoff is not None:
         cutoff, on_cutoff = read_cutoff(table.cells(source.score), source.cutoff)
         on_roles += on_cutoff
@@ -186,7 +187,7 @@ def _set_aside(groups: Groups, min_group: int) -> list[str]:
             f"Fewer than two groups have at least {limit}, so every "
             "group counts, however small, and the result is unreliable."
         )
-    unknown = np.isin(groups.names, [*groups.unknown])
+    unknown = ~groups.known
     for left_out, why in [
         (~kept & ~unknown, f"with fewer than {limit}"),
         (~kept & unknown, "that stand for no answer"),
@@ -229,9 +230,10 @@ def _choose_features(
         )
     excluded = {*map(table.find, filter(None, [source.label, source.weight, key])), *dropped}
     excluded |= set() if source.keep_group else grouping
-    if source.score:
-        excluded = (excluded | set(free)) - {table.find(source.score)}
-        types[table.find(source.score)] = "number"
+    score = source.score and table.find(source.score)
+    if score:
+        excluded = (excluded | set(free)) - {score}
+        types[score] = "number"
     protected, on_protected = sensitive.protected(
         table, [name for name in free if name not in excluded]
     )
@@ -243,7 +245,7 @@ def _choose_features(
         bands={
             name: cuts
             for name, cuts in table.by_column(source.bands).items()
-            if not source.score or name in grouping
+            if not score or name in grouping
         },
         use=source.use,
         dates=False,
@@ -255,11 +257,10 @@ def _choose_features(
     columns, unused = infer(exclude=[*excluded, *barred])
     notices += [*on_protected, *explain_barred(barred, table, source), *unused]
     names = [column.name for column in columns]
-    if source.score and table.find(source.score) not in names:
+    if score and score not in names:
         raise InputError(f"{option('score')} needs a column whose scores vary. {' '.join(unused)}")
     _check_some(columns, source, notices)
     notices += sensitive.protected_in_places([name for name in names if name in free])
-    score = source.score and table.find(source.score)
     marked = (
         replace(column, group=column.name in grouping, required=column.name == score)
         for column in columns

@@ -9,7 +9,6 @@ from fairens.document.blocks import Document
 
 def to_html(document: Document, *, embedded: bool = False) -> str:
     """With `embedded`, a fragment whose styles leave the page around it alone."""
-
     templates = Environment(
         loader=PackageLoader("fairens.document"),
         autoescape=True,

@@ -247,12 +247,11 @@ def largest_violation(constraints: Iterable[Constraint], sample: Sample) -> floa
     """How far the worst pair lies beyond its bound: 0 if none does, infinite if it is undefined."""
     violations = [0.0]
     for constraint in constraints:
-        rates = (
-            sample.rates(constraint.rate, constraint.groups).of_outcome(constraint.favourable).rates
-        )
-        violations.append(
-            constraint.bound.violation(rates.min(), rates.max()) if len(rates) > 1 else np.nan
-        )
+        measured = sample.rates(constraint.rate, constraint.groups)
+        rates = measured.of_outcome(constraint.favourable).rates
+        if len(rates) < 2:
+            return np.inf
+        violations.append(constraint.bound.violation(rates.min(), rates.max()))
     return np.inf if np.isnan(violations).any() else round(float(max(violations)), 12)
 
 

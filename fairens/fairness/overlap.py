@@ -204,7 +204,7 @@ def _best_length(log_odds: Floats, step: Floats, sizes: Floats, hits: Floats) ->
     def slope(length: float) -> float:
         return step @ hits - (sizes * step) @ expit(log_odds + length * step)
 
-    (low, rising), high = (0.0, slope(0)), 1.0
+    low, high, rising = 0.0, 1.0, slope(0)
     while (falling := slope(high)) > 0.01 * rising and high < MAX_LENGTH:
         low, high = high, 2 * high
     while falling < -0.05 * rising:
@@ -218,8 +218,8 @@ def _best_length(log_odds: Floats, step: Floats, sizes: Floats, hits: Floats) ->
 
 def _alike(log_odds: Floats, sides: Groups, people: Floats) -> Floats:
     """On each side, the people whose propensity lies within the range of the other side's."""
-    ranges = [(own.min(), own.max()) for code in (0, 1) for own in [log_odds[sides.codes == code]]]
-    low, high = max(low for low, _ in ranges), min(high for _, high in ranges)
+    first, second = (log_odds[sides.codes == code] for code in (0, 1))
+    low, high = max(first.min(), second.min()), min(first.max(), second.max())
     return sides.totals(people * ((low <= log_odds) & (log_odds <= high)))
 
 

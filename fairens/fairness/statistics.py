@@ -1,7 +1,7 @@
-"""Intervals and tests over random splits.
+"""The level of all tests, Holm's adjustment, and intervals and tests over random splits.
 
-Random splits overlap, so the plain standard error over them is too small. These use Nadeau and
-Bengio's correction, for which `overlap` is the number of test rows over that of training rows.
+Random splits overlap, so the plain standard error over them is too small. Nadeau and Bengio's
+correction allows for that: `overlap` is the number of test rows over that of training rows.
 """
 
 import numpy as np

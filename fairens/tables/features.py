@@ -73,9 +73,10 @@ def infer_features(
 def _infer(
     cells: Quantities, stated: str | None, cuts: Sequence[float] | None, wanted: bool
 ) -> tuple[Column, Notice | None]:
-    kind = (
-        "number" if cuts is not None else "date" if stated in DATE_ORDERS else stated or cells.kind
-    )
+    if cuts is not None:
+        kind = "number"
+    else:
+        kind = "date" if stated in DATE_ORDERS else stated or cells.kind
     column, notice, names_rows = Column("", kind), None, False
     if kind == "number":
         values, mark, _, unit = cells.numbers()
@@ -83,7 +84,7 @@ def _infer(
         fractions = not unit and not (abs(values) > 1).any()
         column = replace(column, convention=mark, unit=None if fractions else unit)
         if cuts is not None:
-            cells.banded(values, cuts)
+            cells.banded(values, cuts)  # refuses cuts that do not rise
             return replace(column, kind="category", bands=tuple(cuts)), None
         if not stated and holds_codes(cells, values):
             kind = "category"

@@ -56,9 +56,8 @@ def check_one_role(table: Table, options: ColumnOptions, roles: Sequence[str]) -
     for role in roles:
         for name in map(table.find, as_texts(getattr(options, role) or ())):
             if taken.setdefault(name, role) != role:
-                advice = f"; use {option('keep_group', True)}" * (
-                    (taken[name], role) == ("group", "use")
-                )
+                as_feature = (taken[name], role) == ("group", "use")
+                advice = f"; use {option('keep_group', True)}" if as_feature else ""
                 both = f"{option(taken[name])} and {option(role)}"
                 raise InputError(f"column {name!r} cannot be both {both}{advice}")
 
@@ -174,9 +173,8 @@ def read_groups(
     for name in map(table.find, columns):
         cells = table.cells(name)
         if name in bands:
-            groups[name] = cells.banded(
-                cells.numbers().values, bands[name]
-            ).remove_unused_categories()
+            banded = cells.banded(cells.numbers().values, bands[name])
+            groups[name] = banded.remove_unused_categories()
             continue
         if types.get(name) != "category":
             _refuse_too_many_groups(cells)
@@ -261,7 +259,7 @@ def check_groups(groups: Groups) -> None:
 
 
 def read_scores(table: Table, column: str) -> pd.Series:
-    """An existing model's scores."""
+    """A column of numbers, with NaN for a blank."""
     name = table.find(column)
     return pd.Series(table.cells(name).numbers().values, table.frame.index, name=name)
 

@@ -229,6 +229,5 @@ def _separator(opening: str, named_for_one: bool) -> tuple[str, bool]:
     sniffer.preferred = ["\t", ";", ",", "|"]
     mark = sniffer.sniff("\n".join(sample), ",;\t|").delimiter
     text = "\n".join(lines)
-    return mark, 10 * text.count(f"{mark} ") > 9 * text.count(mark) or bool(
-        re.search(rf"[{mark}] +'", text)
-    )
+    mostly_padded = 10 * text.count(f"{mark} ") > 9 * text.count(mark)
+    return mark, mostly_padded or bool(re.search(rf"[{mark}] +'", text))

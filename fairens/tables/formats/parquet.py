@@ -16,7 +16,6 @@ _INDEX = "it is the table's index"
 
 
 def read_parquet(source: Source, options: FileOptions, columns: Wanted) -> Iterator[Table]:
-
     plain = source.member is None and not source.packer
     with source.path.open("rb") if plain else source.whole() as content:
         about = parquet.read_metadata(content)

@@ -101,7 +101,6 @@ def _content(texts: pa.Array) -> pa.Buffer:
 
 
 def _write_parquet(batches: Iterable[Table], path: Path, file: BinaryIO) -> None:
-
     tables = (_to_arrow(table) for table in batches)
     try:
         first = next(tables)

@@ -35,7 +35,8 @@ def blank_remedy(errors: Sequence[CellError], takes_options: bool) -> str | None
     if not all(0 < len(error.words) <= MAX_BLANK_WORDS for error in errors):
         return None
     pairs = [f"{error.column}={word}" for error in errors for word in error.words]
-    return f"{option('blank', pairs) if takes_options else None} if that means a blank"
+    remedy = option("blank", pairs) if takes_options else "None"  # Python's own blank
+    return f"{remedy} if that means a blank"
 
 
 @lru_cache(maxsize=4096)
