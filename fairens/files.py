@@ -112,6 +112,11 @@ def table_name(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in PACKERS else path).stem
 
 
+def cannot_hold(path: Path, reason: str) -> InputError:
+    """The error for a table that the output's format has no room for."""
+    return InputError(f"cannot write {path}: {reason}; write a .csv file instead")
+
+
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Raise where an output is one of the inputs, under whatever name."""
     sources = [source for source in inputs if source.exists()]

@@ -38,6 +38,11 @@ lazy from fairens.training.alternatives.of_table import search_table
 lazy from fairens.training.compare import plan_comparison
 lazy from fairens.training.fit import fit_table
 
+ModelFile = Annotated[Path, Argument(metavar="MODEL", description="A file from `fairens fit`.")]
+TableOut = Annotated[
+    Path, Option(metavar="FILE", description="A .csv, .tsv, .xlsx or .parquet file.")
+]
+
 
 @expand
 def audit(
@@ -155,11 +160,9 @@ def _read_params(texts: list[str] | None) -> dict[str, Any]:
 
 @expand
 def predict(
-    model: Annotated[Path, Argument(metavar="MODEL", description="A file from `fairens fit`.")],
+    model: ModelFile,
     data: Data,
-    out: Annotated[
-        Path, Option(metavar="FILE", description="A .csv, .tsv, .xlsx or .parquet file.")
-    ],
+    out: TableOut,
     explain: Annotated[bool, Option("--explain", description="Add what lies behind each.")] = False,
     *,
     options: FileOptions,
@@ -176,7 +179,7 @@ def predict(
 
 
 def describe(
-    model: Annotated[Path, Argument(metavar="MODEL", description="A file from `fairens fit`.")],
+    model: ModelFile,
     as_json: Annotated[bool, Option("--json", description="Print JSON instead.")] = False,
 ) -> None:
     """Show a saved model's method, columns, bounds, hold-out figures and training file.
@@ -253,9 +256,7 @@ def carry_out(job: Job, workers: Workers) -> bool:
 
 def export(
     dataset: Annotated[str, Argument(metavar="DATASET", description="See `fairens list`.")],
-    out: Annotated[
-        Path, Option(metavar="FILE", description="A .csv, .tsv, .xlsx or .parquet file.")
-    ],
+    out: TableOut,
 ) -> None:
     """Write a dataset out as a table, in its original words.
 

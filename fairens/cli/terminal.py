@@ -13,6 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from fairens.document.blocks import Block, Bullets, Command, Document, Grid, Heading, Paragraph
+from fairens.document.wording import printable
 
 PIPED_WIDTH = 160
 WRAPPED_WIDTH = 18  # a column of words is not squeezed below this
@@ -28,13 +29,13 @@ def show_blocks(blocks: Iterable[Block]) -> None:
     for block in (part for whole in blocks for part in _fitted(whole, console.width)):
         match block:
             case Heading(text):
-                console.print(Text(_harmless(text), style="bold"))
+                console.print(Text(printable(text), style="bold"))
             case Paragraph(text):
-                console.print(Text(_harmless(text)), soft_wrap=unbroken)
+                console.print(Text(printable(text)), soft_wrap=unbroken)
             case Command(text):
-                console.print(Text(f"  {_harmless(text)}"), soft_wrap=True)
+                console.print(Text(f"  {printable(text)}"), soft_wrap=True)
             case Bullets(items):
-                for item in map(_harmless, items):
+                for item in map(printable, items):
                     lines = wrap(item, console.width - 2, break_on_hyphens=False)
                     console.print(
                         Text("- " + (item if unbroken else "\n  ".join(lines))), soft_wrap=True
@@ -46,7 +47,7 @@ def show_blocks(blocks: Iterable[Block]) -> None:
 
 def notify(notices: Iterable[str]) -> None:
     for notice in notices:
-        print(_harmless(notice), file=sys.stderr)
+        print(printable(notice), file=sys.stderr)
 
 
 @contextmanager
@@ -62,7 +63,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     task = bar.add_task("")
 
     def update(name: str, done: int, total: int) -> None:
-        bar.update(task, description=_harmless(name), completed=done, total=total)
+        bar.update(task, description=printable(name), completed=done, total=total)
         bar.start()
 
     try:
@@ -88,8 +89,8 @@ def steps(first: str) -> Iterator[Callable[[str], None]]:
         progress.TimeElapsedColumn(),
     )
     with progress.Progress(*columns, console=console, redirect_stdout=False, transient=True) as bar:
-        task = bar.add_task(_harmless(first))
-        yield lambda step: bar.update(task, description=_harmless(step))
+        task = bar.add_task(printable(first))
+        yield lambda step: bar.update(task, description=printable(step))
 
 
 def _fitted(block: Block, width: int) -> list[Block]:
@@ -137,24 +138,19 @@ def _table(grid: Grid) -> Table:
     # A column of figures keeps its width, so that words wrap first.
     columns = (
         Column(
-            Text(_harmless(title)), justify="right", overflow="fold", min_width=_widest(grid, at)
+            Text(printable(title)), justify="right", overflow="fold", min_width=_widest(grid, at)
         )
         if at in grid.numeric
-        else Column(Text(_harmless(title)), overflow="fold")
+        else Column(Text(printable(title)), overflow="fold")
         for at, title in enumerate(grid.header)
     )
     table = Table(
         *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
     )
     for row in grid.rows:
-        table.add_row(*(Text(_harmless(cell)) for cell in row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     return table
 
 
 def _widest(grid: Grid, at: int) -> int:
     return max((len(row[at]) for row in grid.rows), default=0)
-
-
-def _harmless(text: str) -> str:
-    """Control characters in a user's table could otherwise redraw the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)

@@ -73,18 +73,17 @@ class Dataset:
     monotone: Mapping[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        check_in_step(
-            **{name: getattr(self, name) for name in ("features", "labels", "groups", *_BY_ROW)}
-        )
+        check_in_step(**self._by_row())
         if set(np.unique(self.labels)) != {False, True}:
             raise ValueError("a Dataset's labels must hold both True and False, and nothing else")
 
+    def _by_row(self) -> dict[str, Any]:
+        parts = {name: getattr(self, name) for name in ("features", "labels", "groups", *_BY_ROW)}
+        return {name: part for name, part in parts.items() if part is not None}
+
     def _rows(self, rows: Indices) -> Dataset:
-        by_row = {name: getattr(self, name) for name in ("features", "labels", "groups", *_BY_ROW)}
-        return replace(
-            self,
-            **{name: getattr(x, "iloc", x)[rows] for name, x in by_row.items() if x is not None},
-        )
+        parts = self._by_row().items()
+        return replace(self, **{name: getattr(x, "iloc", x)[rows] for name, x in parts})
 
     @cached_property
     def positive(self) -> Mask:

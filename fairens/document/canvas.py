@@ -11,6 +11,8 @@ from matplotlib import colormaps, style
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
+from fairens.document.wording import printable
+
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes back them up.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MORE_COLOURS = ("#882255", "#999933", "#332288", "#8C564B", "#44AA99", "#AA4499", "#117733")
@@ -59,5 +61,5 @@ def own_looks(count: int) -> list[dict[str, Any]]:
 
 def caption(text: str, most: int = 44) -> str:
     """Short enough for a legend or an axis, and free of characters that XML forbids."""
-    text = "".join(character if character.isprintable() else " " for character in text)
+    text = printable(text)
     return text if len(text) <= most else text[: most - 1] + "…"

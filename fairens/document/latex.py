@@ -9,6 +9,7 @@ from itertools import batched
 from math import ceil, isnan
 
 from fairens.document.blocks import Document, Grid, Heading, Number
+from fairens.document.wording import printable
 
 ROWS_ON_A_PAGE = 40
 WAITING_TABLES = 16  # LaTeX gives up where too many floats wait for a place
@@ -110,8 +111,7 @@ def _cell(cell: str) -> str:
 
 
 def _escape(text: str) -> str:
-    words = "".join(character if character.isprintable() else " " for character in text).split()
-    plain = "".join(map(_character, " ".join(words)))
+    plain = "".join(map(_character, " ".join(printable(text).split())))
     return re.sub(r"(?<=\w)\{-\}(?=\w)", "-", plain)
 
 

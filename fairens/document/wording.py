@@ -10,6 +10,11 @@ MAX_DECIMALS = 10
 UNDEFINED = "undefined"
 
 
+def printable(text: str) -> str:
+    """With spaces for a user's control characters, which could redraw a terminal or break XML."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def fraction(value: float, *, signed: bool = False) -> str:
     return UNDEFINED if isnan(value) else f"{value:{'+' if signed else ''}z.3f}"
 

@@ -18,7 +18,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from fairens.errors import InputError
-from fairens.files import draft_in
+from fairens.files import cannot_hold, draft_in
 from fairens.tables.table import Table
 from fairens.tables.values.cells import cell_text
 
@@ -37,9 +37,6 @@ class _Exact(float):
 
 
 def write_workbook(batches: Iterable[Table], header: list[str], path: Path, file: BinaryIO) -> None:
-    def refuse(reason: str) -> InputError:
-        return InputError(f"cannot write {path}: {reason}; write a .csv file instead")
-
     # Rows wait on disk: beside the output if possible, as a container may have no other place.
     beside = path.parent if os.access(path.parent, os.W_OK) else Path(gettempdir())
     with ExitStack() as stack:
@@ -55,7 +52,7 @@ def write_workbook(batches: Iterable[Table], header: list[str], path: Path, file
             sheet.write_string(0, place, name)
         for table in batches:
             if row + len(table) > MAX_ROWS:
-                raise refuse(f"an Excel sheet holds {MAX_ROWS:,} rows")
+                raise cannot_hold(path, f"an Excel sheet holds {MAX_ROWS:,} rows")
             columns = [_cells(table, name) for name in table.frame.columns]
             for line, *cells in zip(table.frame.index, *columns, strict=True):
                 row += 1
@@ -66,7 +63,9 @@ def write_workbook(batches: Iterable[Table], header: list[str], path: Path, file
                         sheet.write_string(row, place, value)
                     else:
                         where = f"column {header[place]!r}, line {line}"
-                        raise refuse(f"{where} is past Excel's {MAX_CHARACTERS:,} characters")
+                        raise cannot_hold(
+                            path, f"{where} is past Excel's {MAX_CHARACTERS:,} characters"
+                        )
         try:
             book.close()
         except FileCreateError as error:

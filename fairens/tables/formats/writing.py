@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 lazy from pyarrow import parquet
 
 from fairens.errors import InputError
+from fairens.files import cannot_hold
 from fairens.tables.formats.formulas import guard
 from fairens.tables.table import Table
 from fairens.tables.values.cells import cell_text
@@ -58,10 +59,6 @@ def write_tables(batches: Iterable[Table], path: Path, file: BinaryIO) -> None:
         _write_text(batches, header, "\t" if name.endswith(".tsv") else ",", file)
 
 
-def cannot_hold(path: Path, reason: str) -> InputError:
-    return InputError(f"cannot write {path}: {reason}; write a .csv file instead")
-
-
 def _write_text(batches: Iterable[Table], header: list[str], separator: str, file: Any) -> None:
     """pyarrow's own writer quotes every text, which makes numbers text to some programs."""
     names = _fields(pd.Series(header, dtype="str"), separator)
@@ -76,7 +73,7 @@ def _fields(column: pd.Series, separator: str) -> pa.Array:
     if column.dtype.kind in "iuf":
         return _array(column).cast(pa.string()).fill_null("")
     if column.dtype != "str":
-        column = pd.Series(list(map(as_text, column.astype(object))), dtype="str")
+        column = pd.Series(list(map(_text_or_none, column.astype(object))), dtype="str")
     texts = guard(_array(column).cast(pa.string()).fill_null(""))
     content = _content(texts).to_pybytes()
     if not any(mark.encode() in content for mark in f'"\r\n {separator}'):
@@ -85,7 +82,7 @@ def _fields(column: pd.Series, separator: str) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(texts, f'^ |["\r\n{separator}]'), quoted, texts)
 
 
-def as_text(cell: Any) -> str | None:
+def _text_or_none(cell: Any) -> str | None:
     return None if pd.api.types.is_scalar(cell) and pd.isna(cell) else cell_text(cell)
 
 
@@ -119,7 +116,7 @@ def _to_arrow(table: Table) -> pa.Table:
             column = column.astype(object)
         kinds = set(map(type, column.dropna())) if column.dtype == object else set()
         if len(kinds) > 1 and kinds != {int, float}:  # a column has one type
-            column = pd.Series(list(map(as_text, column)), dtype="str")
+            column = pd.Series(list(map(_text_or_none, column)), dtype="str")
         array = pa.array(column)
         columns[name] = array.cast(schema.field(name).type) if name in schema.names else array
     about = schema.pandas_metadata
