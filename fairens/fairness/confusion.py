@@ -36,13 +36,8 @@ class ConfusionCounts:
         return cls(counts[1:], rows[1:], counts.sum(axis=0), high, favourable)
 
     @property
-    def decisions(self) -> Any:
-        """[group, prediction]"""
-        return self.by_group.sum(axis=1)
-
-    @property
     def selection_rates(self) -> Floats:
-        return share(self.decisions)
+        return share(self.by_group.sum(axis=1))
 
     @property
     def true_positive_rates(self) -> Floats:

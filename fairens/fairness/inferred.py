@@ -23,7 +23,6 @@ from fairens.fairness.groups import UNCOUNTED, Floats, Groups
 from fairens.fairness.means import GroupMeans
 from fairens.fairness.overlap import MIN_OVERLAP
 from fairens.fairness.rates import GroupRates, Sample
-from fairens.fairness.statistics import LEVEL
 
 REST = "other"
 ATTRIBUTE = "inferred group"
@@ -141,8 +140,8 @@ class InferredMeans(GroupMeans):
             for means in (self, self.weighted)
         ]
 
-    def interval(self, level: float = LEVEL) -> tuple[Floats, Floats]:
-        ends = np.array([*super().interval(level), *self.weighted.interval(level)])
+    def interval(self) -> tuple[Floats, Floats]:
+        ends = np.array([*super().interval(), *self.weighted.interval()])
         ends = ends.clip(0, 1) if self.are_rates else ends
         return ends.min(axis=0), ends.max(axis=0)
 

@@ -191,35 +191,13 @@ def last_by(among: Mask, keys: Sequence[Any]) -> tuple[int, int] | None:
     return own, other
 
 
-def judge(
-    constraints: Sequence[Constraint], sample: Sample, min_group: float = 0
-) -> list[Judgement]:
-    """Judge each constraint on one sample, with one adjustment for all their pairs.
-
-    Parameters
-    ----------
-    constraints : list of Constraint
-    sample : Sample
-    min_group : float
-        Smaller groups stay out of the observed figure. They are tested, one by one and pooled.
-
-    Returns
-    -------
-    list of Judgement
-    """
-    return judge_estimates(
-        [
-            (constraint, sample.rates(constraint.rate, constraint.groups))
-            for constraint in constraints
-        ],
-        min_group,
-    )
-
-
 def judge_estimates(
     measured: Sequence[tuple[Constraint, Estimates]], min_group: float = 0
 ) -> list[Judgement]:
-    """The same for one family of tests that is measured already, on one sample or over splits."""
+    """Judge each constraint by its estimates, with one adjustment for all their pairs.
+
+    Groups under `min_group` stay out of the observed figure, but are tested, singly and pooled.
+    """
     # Two bounds on the same means ask nothing more of chance than one does.
     keys = [(constraint.rate, constraint.groups) for constraint, _ in measured]
     tests = {

@@ -77,10 +77,10 @@ class GroupMeans:
         found = contrast(self.values, self.values - reach, self.values + reach, self.correlation)
         return found if favourable else {name: x.swapaxes(1, 2) for name, x in found.items()}
 
-    def interval(self, level: float = LEVEL) -> tuple[Floats, Floats]:
+    def interval(self) -> tuple[Floats, Floats]:
         """For each group's mean by itself."""
         means, degrees = self.values.diagonal(), self.degrees.diagonal()
-        reach = stdtrit(degrees, 1 - level / 2) * np.sqrt(self.own_variances.diagonal())
+        reach = stdtrit(degrees, 1 - LEVEL / 2) * np.sqrt(self.own_variances.diagonal())
         return means - reach, means + reach
 
     def shifted(self, shifts: Floats) -> Self:

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairens.errors import InputError, Notice, counted, listing, unknown
+from fairens.errors import InputError, Notice, counted, listing
 from fairens.fairness.copies import rarely_repeats
 from fairens.spelling import option
 from fairens.tables.column import Column
 from fairens.tables.identifiers import holds_codes, numbers_the_rows
 from fairens.tables.names import is_place
-from fairens.tables.options import DATE_ORDERS, TYPES
+from fairens.tables.options import DATE_ORDERS
 from fairens.tables.table import SAMPLE_ROWS, Table
 from fairens.tables.values.cells import CellError, blank_remedy
 from fairens.tables.values.quantities import Parsed, Quantities
@@ -39,9 +39,6 @@ def infer_features(
     Without `dates`, a column of dates is left out unless `use` or `types` names it.
     """
     types, bands = table.by_column(types), table.by_column(bands)
-    for stated in types.values():
-        if stated not in TYPES:
-            raise InputError(unknown("type", stated, TYPES))
     wanted, excluded = {*map(table.find, use), *types}, set(map(table.find, exclude))
     columns, notices, errors = [], list[str](), []
     for name in (name for name in table.frame.columns if name not in excluded):

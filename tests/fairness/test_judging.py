@@ -11,13 +11,7 @@ from scipy import stats
 from fairens.fairness.constraints import RATES, SELECTION_RATE, Constraint, MaxGap, MinRatio
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Groups
-from fairens.fairness.judging import (
-    POOL,
-    judge,
-    judge_estimates,
-    largest_violation,
-    overall_verdict,
-)
+from fairens.fairness.judging import POOL, judge_estimates, largest_violation, overall_verdict
 from fairens.fairness.proportions import p_values, rate_interval
 from fairens.fairness.rates import Sample, rates_over_splits
 
@@ -29,6 +23,11 @@ SIZES = {
     "twenty small": [5, 10, 20, 30] * 5,
     "twenty": [10_000, 3000, 1000, 300, 100] * 4,
 }
+
+
+def judge(constraints, sample, min_group=0):
+    measured = [(each, sample.rates(each.rate, each.groups)) for each in constraints]
+    return judge_estimates(measured, min_group)
 
 
 def totals(hits, sizes, names=None):

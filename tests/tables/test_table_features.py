@@ -15,6 +15,7 @@ from numpy.testing import assert_array_equal
 from fairens.errors import InputError
 from fairens.tables.column import Column
 from fairens.tables.features import infer_features, read_features
+from fairens.tables.options import ColumnOptions
 from fairens.tables.roles import read_groups, read_outcome
 from fairens.tables.table import Table
 
@@ -77,7 +78,7 @@ def test_a_stated_type_wins():
     features, _ = trained(table(["1", "2", "3+"]), types={"X": "category"})
     assert list(features["x"]) == ["1", "2", "3+"]
     with pytest.raises(InputError, match="did you mean 'number'"):
-        trained(table(["1"]), types={"x": "numbr"})
+        ColumnOptions(types={"x": "numbr"})
 
 
 @pytest.mark.parametrize("cells", [["$4", "$5", "€6"], ["4%", "5%", "6"]])
