@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-lazy from scipy.sparse import coo_array
 
 from fairens.errors import InputError
 from fairens.fairness.groups import Floats, Indices, Mask
@@ -172,7 +171,9 @@ class Regression:
 
     def _table(self, codes: Indices, count: int, term: Regressor) -> Floats:
         """[code, the term's code]: the total weight."""
-        return coo_array((self._weights, (codes, term.codes)), (count, len(term.columns))).toarray()
+        width = len(term.columns)
+        totals = np.bincount(_flat(codes, term.codes, width), self._weights, count * width)
+        return totals.reshape(count, width)
 
 
 def unshrinking(leverages: Floats) -> Floats:
@@ -186,10 +187,15 @@ _TOO_MANY = (
 )
 
 
-def _entries(table: Floats, rows: Indices, columns: Indices) -> Floats:
-    places = np.multiply(rows, table.shape[1], dtype=np.intp)
+def _flat(rows: Indices, columns: Indices, width: int) -> Indices:
+    """The cells' places in a flattened table."""
+    places = np.multiply(rows, width, dtype=np.intp)
     places += columns
-    return table.ravel()[places]
+    return places
+
+
+def _entries(table: Floats, rows: Indices, columns: Indices) -> Floats:
+    return table.ravel()[_flat(rows, columns, table.shape[1])]
 
 
 def _term(control: Control, people: Floats, knots: int) -> Regressor:
