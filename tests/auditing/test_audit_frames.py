@@ -153,6 +153,7 @@ def test_the_words_agree_with_the_figures_on_any_table(seed, rows, options):
     frame = table(rows, seed).assign(
         g=np.array(["a", "b", "c", "Unknown", None])[groups],
         p=(random.random(rows) < random.choice([0, 0.3, 0.4, 1], 5)[groups]).astype(int),
+        h=random.integers(0, 2, rows) * (groups == 0),  # each crossed pair costs a regression
         part=random.integers(0, 3, rows),
         x=random.normal(size=rows),
         pay=np.where(random.random(rows) < 0.1, np.nan, random.lognormal(10, 1, rows)),

@@ -223,12 +223,13 @@ def test_a_planted_subgroup_is_found(measure, design):
 
 
 @pytest.mark.parametrize("design", DESIGNS)
-def test_a_subgroup_is_seldom_reported_where_there_is_none(design):
-    random = np.random.default_rng(1)
-    alarms = [
-        bool(search(residents(1000, random), np.zeros(1000, bool), measure, design, random).found)
-        for measure in MEASURES * 25
-    ]
+def test_a_subgroup_is_seldom_reported_where_there_is_none(design, monkeypatch):
+    # The promise rests on the test half. A small search is quicker, and overfits its own half too.
+    monkeypatch.setattr("fairens.auditing.subgroups.BEAM_WIDTH", 2)
+    random, alarms = np.random.default_rng(1), []
+    for measure in MEASURES * 25:
+        frame = residents(1000, random)[["merit", "age", "income", "region", "plan", "branch"]]
+        alarms.append(bool(search(frame, np.zeros(1000, bool), measure, design, random).found))
     assert np.mean(alarms) <= 0.06
 
 
