@@ -178,13 +178,14 @@ def proxies_section(proxies: Proxies) -> Iterator[Block]:
 
     shown = list(proxies.columns.items())[:MAX_COLUMNS_SHOWN]
     rest = len(proxies.columns) - len(shown)
-    yield Paragraph(
+    text = (
         f"How well each column tells one group by {proxies.attribute} from the rest, on rows held "
         "out from the guess. An AUC of 0.5 is guessing, and 1 gives the group away. A model can "
         "treat groups differently through such columns without seeing the group."
-        + f" Another {counted(rest, 'column')} reveal less."
-        * (rest > 0)
     )
+    if rest:
+        text += f" Another {counted(rest, 'column')} {'reveals' if rest == 1 else 'reveal'} less."
+    yield Paragraph(text)
     lines = [line("all columns together", proxies.together), *(line(*column) for column in shown)]
     yield Grid(["column", "AUC (interval)", "group best revealed"], lines, range(1, 2))
 

@@ -11,7 +11,8 @@ from scipy.special import expit
 
 from fairens.auditing.drivers import find_drivers
 from fairens.auditing.feature_models import BoostedTrees
-from fairens.auditing.proxies import find_proxies
+from fairens.auditing.proxies import Proxies, Proxy, find_proxies
+from fairens.auditing.sections import proxies_section
 from fairens.auditing.subgroups import find_subgroups
 from fairens.fairness.groups import Groups
 from fairens.fairness.rates import Sample
@@ -150,6 +151,16 @@ def test_a_proxy_is_ranked_first_and_noise_reveals_nothing():
     assert revealing(proxies) == ["all", "proxy", "cause"]
     truth = stats.norm.cdf(np.array([np.hypot(2.5, 0.8), 2.5, 0.8]) / np.sqrt(2))
     assert [proxy.auc for proxy in proxies.values()][:3] == pytest.approx(truth, abs=0.025)
+
+
+@pytest.mark.parametrize(
+    ("count", "ending"),
+    [(10, "the group."), (11, "1 column reveals less."), (12, "2 columns reveal less.")],
+)
+def test_the_proxies_that_are_not_shown_are_counted(count, ending):
+    proxy = Proxy("a", 0.5, (0.4, 0.6))
+    text, _ = proxies_section(Proxies("g", proxy, dict.fromkeys(map(str, range(count)), proxy)))
+    assert text.text.endswith(ending)
 
 
 def test_a_persons_own_rows_do_not_reveal_their_group():
