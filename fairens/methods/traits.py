@@ -52,3 +52,9 @@ def declares[Factory: Callable[..., Any]](**traits: Any) -> Callable[[Factory], 
         return factory
 
     return decorate
+
+
+def bound_met(estimator: Any) -> bool | None:
+    """What a fitted estimator says of its bounds; None if it takes none."""
+    met = getattr(estimator, "bound_met_", None)
+    return None if met is None else bool(met)

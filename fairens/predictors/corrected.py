@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -69,6 +70,12 @@ class Correction(Predictor):
     offset: float
     floors: Floats | None = None  # see `within_floors`
     plain_offset: float = 0.0  # the part of `offset` that the uncorrected model has too
+
+    @classmethod
+    def at_threshold(cls, label: Predictor, threshold: float) -> Self:
+        """No correction: a yes wherever `label`'s probability is above the threshold."""
+        offset = 2 * threshold - 1
+        return cls(label, (), offset, plain_offset=offset)
 
     def check(self, width: int) -> None:
         self.label.check(width)

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+lazy from importlib.metadata import version
 
-Counts = tuple[
-    tuple[float, float], tuple[float, float]
-]  # [label, prediction], each no and then yes
+import fairens
+
+# [label, prediction], each no and then yes
+Counts = tuple[tuple[float, float], tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -55,3 +57,8 @@ class Description:
     training_sha256: str | None = None
     training_rows: int | None = None
     versions: Mapping[str, str] = field(default_factory=dict)
+
+
+def library_versions() -> dict[str, str]:
+    """The `versions` of a model that is fitted now."""
+    return {"fairens": fairens.__version__, "scikit-learn": version("scikit-learn")}

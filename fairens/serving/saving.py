@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,14 +12,14 @@ from scipy.sparse import issparse
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
-import fairens
 from fairens.errors import listing
 from fairens.fairness.groups import Floats
 from fairens.files import MODEL, refuse_other_kind
 from fairens.methods.base import FairClassifier
 from fairens.methods.parity.learners import threshold_of
 from fairens.methods.parity.score import AT_CUTOFF
-from fairens.predictors.base import Predictor, require
+from fairens.methods.traits import bound_met
+from fairens.predictors.base import require
 from fairens.predictors.corrected import Correction
 from fairens.predictors.ensembles import View
 from fairens.predictors.export import (
@@ -34,7 +33,7 @@ from fairens.predictors.export import (
 from fairens.predictors.export_trees import IS_CATEGORY
 from fairens.predictors.transformed import Branches, Transformed
 from fairens.serving import model_file
-from fairens.serving.description import Description
+from fairens.serving.description import Description, library_versions
 from fairens.serving.model import Model, cases_in
 from fairens.serving.new_rows import ModelInput, underscored
 from fairens.serving.probes import ROWS, Probes
@@ -243,20 +242,16 @@ def _deciding(model: Model, estimator: Any, cutoff: float | None, pos_label: Any
         model = replace(model, outcomes=(model.outcomes[1], model.outcomes[0]))
         if threshold == 0.5:
             threshold -= AT_CUTOFF  # a tie goes to the first label
-    return replace(model, predictor=_cut_at(predictor, float(threshold)))
-
-
-def _cut_at(predictor: Predictor, threshold: float) -> Predictor:
-    offset = 2 * threshold - 1
-    return Correction(predictor, (), offset, plain_offset=offset) if offset else predictor
+    if threshold != 0.5:
+        predictor = Correction.at_threshold(predictor, float(threshold))
+    return replace(model, predictor=predictor)
 
 
 def _description(estimator: Any) -> Description:
     learner = unwrapped(estimator)
-    met = getattr(learner, "bound_met_", None)
     return Description(
         type(learner).__name__,
         bounds=[str(judgement.constraint) for judgement in getattr(learner, "judgements_", ())],
-        bound_met=None if met is None else bool(met),
-        versions={"fairens": fairens.__version__, "scikit-learn": version("scikit-learn")},
+        bound_met=bound_met(learner),
+        versions=library_versions(),
     )

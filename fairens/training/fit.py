@@ -3,14 +3,12 @@
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
-from importlib.metadata import version
 from math import inf
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-import fairens
 from fairens.datasets.dataset import Dataset
 from fairens.datasets.user_table import load_table
 from fairens.document.blocks import Block, Document, Grid, Heading, Paragraph
@@ -23,9 +21,10 @@ from fairens.fairness.goal import DEFAULT_GAP, Bounds, Goal
 from fairens.fairness.judging import Judgement
 from fairens.fairness.policies import unrefuted
 from fairens.files import MODEL, checksum, refuse_other_kind, refuse_overwriting
+from fairens.methods.traits import bound_met
 from fairens.parameters import takes
 from fairens.predictors.export import check_savable, export
-from fairens.serving.description import Description
+from fairens.serving.description import Description, library_versions
 from fairens.serving.model import Model
 from fairens.serving.model_file import save
 from fairens.serving.unusual import extent
@@ -195,7 +194,7 @@ def describe_training(
         training_file=source.path.name,
         training_sha256=checksum(source.path),
         training_rows=len(dataset.labels),
-        versions={"fairens": fairens.__version__, "scikit-learn": version("scikit-learn")},
+        versions=library_versions(),
     )
 
 
@@ -228,15 +227,18 @@ class Refit:
 
     @classmethod
     def of(cls, estimator: Any, path: Path, dataset: Dataset, *, binding: bool) -> Self:
-        met, shortfall = (
-            getattr(estimator, "bound_met_", None),
-            getattr(estimator, "shortfall_", ""),
-        )
         cutoffs = getattr(estimator, "cutoffs_", None) or {}
         if dataset.score and not cutoffs and estimator.cutoff_ is not None:
             cutoffs = {"everyone": estimator.cutoff_}
-        own = getattr(estimator, "judgements_", ()), getattr(estimator, "order_", np.nan)
-        return cls(path, binding, None if met is None else bool(met), shortfall, cutoffs, *own)
+        return cls(
+            path,
+            binding,
+            bound_met(estimator),
+            getattr(estimator, "shortfall_", ""),
+            cutoffs,
+            getattr(estimator, "judgements_", ()),
+            getattr(estimator, "order_", np.nan),
+        )
 
     def passed(self, hold_out: Assessment) -> bool:
         held = not self.binding or all(map(unrefuted, hold_out.judgements))

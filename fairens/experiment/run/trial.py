@@ -24,6 +24,7 @@ from fairens.fairness.groups import Floats, Indices, Mask
 from fairens.fairness.inferred import InferredGroups, RegressedSample, inferred_means
 from fairens.fairness.judging import largest_violation
 from fairens.fairness.rates import Sample
+from fairens.methods.traits import bound_met
 from fairens.metrics import measure
 from fairens.parameters import takes
 from fairens.spelling import Speller, current_speller
@@ -132,12 +133,12 @@ class _Trials:
     def _account(self, fitted: Fitted) -> Record:
         """What the fitted model says of itself, and what it was given."""
         estimator, traits = fitted.estimator, fitted.spec.traits
-        flips, met = (getattr(estimator, name, None) for name in ("n_flips_", "bound_met_"))
+        flips = getattr(estimator, "n_flips_", None)
         weighted = takes(estimator.fit, "sample_weight") or traits.yardstick
         asks = takes(getattr(estimator, "predict", None), "sensitive_features")
         return {
             "flips": None if flips is None else int(flips),
-            "bound_met": None if met is None else bool(met),
+            "bound_met": bound_met(estimator),
             "order": getattr(estimator, "order_", None),
             "shortfall": str(getattr(estimator, "shortfall_", "")),
             "speller": current_speller().__name__,

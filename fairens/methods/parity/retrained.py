@@ -149,9 +149,8 @@ class RetrainedClassifier(BoundedClassifier):
         Predictor
             It gives the same margins.
         """
-        width, offset = self.n_features_in_, 2 * self.cutoff_ - 1
-        label = CrossFitted([self.estimator_], self._class_order).to_predictor(width)
-        return OddsCorrection(label, (), offset, plain_offset=offset)
+        label = CrossFitted([self.estimator_], self._class_order).to_predictor(self.n_features_in_)
+        return OddsCorrection.at_threshold(label, self.cutoff_)
 
     @property
     def _evidence(self) -> Evidence:

@@ -107,9 +107,8 @@ class ScoreClassifier(FairClassifier):
         Predictor
             It gives the same margins.
         """
-        offset = 2 * self.threshold_ - 1
         label = Score(self._column, self.knots_, self.values_)
-        return Correction(label, (), offset, plain_offset=offset)
+        return Correction.at_threshold(label, self.threshold_)
 
     @property
     def _column(self) -> int:

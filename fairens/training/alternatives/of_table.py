@@ -93,10 +93,5 @@ def _served(winner: Trained, source: SearchSource, columns: tuple[Column, ...]) 
     description = describe_training(source, winner.fitted.spec, dataset, counts)
     description = replace(description, training_rows=len(winner.fitter.split.train))
     kept = [column for column in columns if column.name in dataset.features]
-    model, offset = (
-        saved_form(winner.fitted, winner.fitter, kept, description),
-        2 * tested.cutoffs[0] - 1,
-    )
-    return replace(
-        model, predictor=OddsCorrection(model.predictor, (), offset, plain_offset=offset)
-    )
+    model = saved_form(winner.fitted, winner.fitter, kept, description)
+    return replace(model, predictor=OddsCorrection.at_threshold(model.predictor, tested.cutoffs[0]))
