@@ -33,8 +33,8 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
     __metadata_request__fit: ClassVar = {"sensitive_features": True, "search": UNUSED}
 
     native = True
-    # A parameter whose whole grid comes from one fit at its largest value, through `at(value)`.
     shared_parameter: ClassVar[str | None] = None
+    _takes_any_columns = False  # True where another learner says what the columns may hold
     pos_label: Any
 
     def fit(
@@ -184,10 +184,8 @@ class FairClassifier(ClassifierMixin, BaseEstimator):
             check_argument(type(self), name, value)
 
     def _check_features(self, X: Any, reset: bool) -> Any:
-        return validate_data(self, X, reset=reset, dtype=np.float64, order="C")
-
-    def _check_loosely(self, X: Any, reset: bool) -> Any:
-        """The features, where what the columns may hold is for another learner to say."""
+        if not self._takes_any_columns:
+            return validate_data(self, X, reset=reset, dtype=np.float64, order="C")
         if isinstance(X, pd.DataFrame):
             return validate_data(self, X, reset=reset, skip_check_array=True)
         if isinstance(X, list | tuple | pd.Series | np.ndarray) and _is_text(X):

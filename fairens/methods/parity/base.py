@@ -14,7 +14,6 @@ from fairens.fairness.copies import Units
 from fairens.fairness.groups import Floats
 from fairens.methods.base import warn
 from fairens.methods.parity.bounded import BoundedClassifier
-from fairens.methods.parity.evidence import Evidence
 from fairens.methods.parity.held_out import HeldOut, Targets
 from fairens.methods.parity.inputs import is_one_score
 from fairens.methods.parity.policy import correct
@@ -98,7 +97,7 @@ class BaseParity(BoundedClassifier):
         points = []
         for bound in bounds:
             model = self._with_bounds(**{name: bound})
-            accuracy = model._solution.evidence.accuracy
+            accuracy = model._evidence.accuracy
             judged = model.bound_met_, model.verdict_, model.order_
             points.append((bound, getattr(model, f"{figure}_"), accuracy, *judged))
         columns = [name, figure, "accuracy", "bound_met", "verdict", "order"]
@@ -132,12 +131,8 @@ class BaseParity(BoundedClassifier):
     def shortfall_(self) -> str:
         """Why the goal was not reached, and what would reach it. Empty where it was."""
         if self._shortfall is None:
-            self._shortfall = explain(self.held_out_, self._solution.evidence.goal, self._solution)
+            self._shortfall = explain(self.held_out_, self._solution)
         return self._shortfall
-
-    @property
-    def _evidence(self) -> Evidence:
-        return self._solution.evidence
 
     def _fit_to(self, X: Any, targets: Targets, units: Units, search: Any) -> None:
         held_out = self._hold_out(X, targets, self._cells(targets), units, search)
@@ -178,7 +173,7 @@ class BaseParity(BoundedClassifier):
 
     def _solve(self) -> None:
         self._solution, self._shortfall = correct(self.held_out_, self._goal), None
-        self.gap_ = self._solution.evidence.gap
+        self.gap_ = self._evidence.gap
         self.bound_met_ = self._solution.met
 
     def _with_bounds(self, **bounds: float | None) -> Self:
@@ -194,7 +189,7 @@ class BaseParity(BoundedClassifier):
         return other
 
     def _warn_of_shortfall(self) -> None:
-        decisions = self._solution.evidence.decisions
+        decisions = self._evidence.decisions
         self._warn_if_constant(decisions == decisions[0])
         if self.shortfall_:
             warn(self.shortfall_.removesuffix("."))

@@ -161,6 +161,7 @@ class BoostedTreesClassifier(FairClassifier):
 
     feature_encoding = "ordinal"
     needs_groups = False
+    _takes_any_columns = True
 
     def __init__(self, random_state: int | None = 0, pos_label: Any = None) -> None:
         self.random_state = random_state
@@ -186,9 +187,6 @@ class BoostedTreesClassifier(FairClassifier):
 
     def _margin(self, X: Any) -> Floats:
         return 2 * self.model_.probabilities(X)[1] - 1
-
-    def _check_features(self, X: Any, reset: bool) -> Any:
-        return self._check_loosely(X, reset)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -19,6 +19,7 @@ from fairens.methods.base import FairClassifier
 from fairens.methods.parity.evidence import Evidence
 from fairens.methods.parity.held_out import Targets
 from fairens.methods.parity.inputs import check_inferred, inferred_groups
+from fairens.methods.parity.policy import Solution
 from fairens.neighbors.search import NeighborSearch
 from fairens.spelling import option
 
@@ -34,11 +35,12 @@ else:
 
 
 class BoundedClassifier(FairClassifier):
-    """A classifier whose parameters state a `Goal`. A subclass writes `_fit_to` and `_evidence`."""
+    """A classifier whose parameters state a `Goal`. A subclass writes `_fit_to`."""
 
     __metadata_request__fit: ClassVar = {"ids": True, "group_probability": True}
 
     favourable: Any
+    _solution: Solution  # which `_fit_to` sets
 
     def fit(  # type: ignore[override]
         self,
@@ -136,7 +138,7 @@ class BoundedClassifier(FairClassifier):
 
     @property
     def _evidence(self) -> Evidence:
-        raise NotImplementedError
+        return self._solution.evidence
 
     def _fit_to(self, X: Any, targets: Targets, units: Units, search: Any) -> None:
         raise NotImplementedError

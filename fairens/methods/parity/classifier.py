@@ -119,6 +119,7 @@ class ParityClassifier(BaseParity):
 
     feature_encoding = "learner"
     base_learner = "boosted_trees"
+    _takes_any_columns = True
 
     def __init__(
         self,
@@ -257,9 +258,6 @@ class ParityClassifier(BaseParity):
     @property
     def _score(self) -> ExistingScore | None:
         return self.label_model_ if isinstance(self.label_model_, ExistingScore) else None
-
-    def _check_features(self, X: Any, reset: bool) -> Any:
-        return self._check_loosely(X, reset)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

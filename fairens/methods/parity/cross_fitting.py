@@ -16,6 +16,8 @@ from fairens.predictors.base import Predictor
 from fairens.predictors.ensembles import Mean, View
 from fairens.predictors.export import class_order, to_predictor
 
+FOLDS = 3
+
 # Fits one fold's model, given the rows to train on and those held out.
 Trainer = Callable[[Indices, Indices], Any]
 
@@ -77,9 +79,6 @@ class CrossFitted:
         return np.array(
             [own[names.index(c)] if c in names else none for c in self.classes.tolist()]
         )
-
-
-FOLDS = 3
 
 
 def _splitter_or_count(value: Any, check: Any) -> Any:

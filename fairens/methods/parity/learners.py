@@ -72,7 +72,8 @@ def for_groups(learner: Any, several: bool) -> Any:
 
     Resampling is such a setting: it would bend the groups' probabilities, and fail on a small one.
     """
-    learner = _without_threshold(learner)
+    if isinstance(learner, THRESHOLDED):
+        learner = learner.estimator
     if several and not getattr(get_tags(learner).classifier_tags, "multi_class", True):
         return None
     learner = clone(learner)
@@ -104,10 +105,6 @@ def threshold_of(model: Any, classes: np.ndarray) -> float:
     # The threshold itself gets the wrapper's own positive label, by default the greater.
     same = classes[1] == (max(classes) if own is None else own)
     return float(threshold - AT_CUTOFF if same else 1 - threshold + AT_CUTOFF)
-
-
-def _without_threshold(learner: Any) -> Any:
-    return learner.estimator if isinstance(learner, THRESHOLDED) else learner
 
 
 def numbers_for_groups(model: Any, X: Any) -> tuple[Any, Any]:

@@ -17,7 +17,7 @@ from functools import cache
 import numpy as np
 
 from fairens.fairness.goal import Goal
-from fairens.fairness.groups import Floats, Indices
+from fairens.fairness.groups import Floats
 from fairens.methods.parity import quota
 from fairens.methods.parity.deployment import contradicts, deployed_rates
 from fairens.methods.parity.evidence import Evidence, confidence_level
@@ -85,7 +85,7 @@ def correct(data: HeldOut, goal: Goal) -> Solution:
         tightest = _tightest_safe(at, at(1).evidence.slack)
     # Ties and noise make the gap jump about as the bound moves. Trying each whole point keeps a
     # tighter bound from ending with a wider gap than a looser one.
-    nearest = at(tightest) if not at(tightest).breaks else at(1)
+    nearest = at(1) if at(tightest).breaks else at(tightest)
     points = np.arange(tightest // POINT + 1, nearest.evidence.slack / POINT) * POINT
     safe = [solution for solution in (nearest, *map(at, points.round(2))) if not solution.breaks]
     kept = [solution for solution in safe if solution.evidence.kept] or safe
@@ -136,7 +136,11 @@ def _attempt(data: HeldOut, aim: Goal, goal: Goal, lifted: str = "") -> Solution
         shift = deployed_rates(program, data, rule, saved) - program.rates(decisions)
         agrees = checking and not contradicts(program, decisions, shift)
         evidence = Evidence(data, goal, decisions, {} if agrees else program.by_block(shift))
-        breaks = LEVELLING_DOWN if loses else DISORDER * (evidence.order < goal.min_order)
+        breaks = ""
+        if loses:
+            breaks = LEVELLING_DOWN
+        elif evidence.order < goal.min_order:
+            breaks = DISORDER
         return Solution(saved, evidence, float(plain.offset), breaks), shift
 
     first, shift = judged(data, 0.0, checking=True)
@@ -226,9 +230,8 @@ def _eased(data: HeldOut, goal: Goal, plain: Rule) -> Floats:
     goal = replace(goal, max_gap=goal.max_gap and 0.0, min_ratio=goal.min_ratio and 1.0)
     floors, ideal, free = np.array(plain.floors), data.with_groups_known, Rule(plain.offset)
     program = Program.of(ideal, goal)
-    by_cutoffs: Indices = program.rule(solve(program, free.utilities(ideal.scores)), free).decide(
-        ideal.scores
-    )
+    multipliers = solve(program, free.utilities(ideal.scores))
+    by_cutoffs = program.rule(multipliers, free).decide(ideal.scores)
     for target, probabilities in enumerate(data.scores.probabilities):
         passing = probabilities[(by_cutoffs == target) & (probabilities < floors[target])]
         if len(passing) > FEW_ROWS:

@@ -59,12 +59,12 @@ class Program:
     @classmethod
     def of(cls, data: HeldOut, goal: Goal) -> Program:
         requirements, selection_rate = data.targets.requirements(goal), goal.selection_rate
-        keys: list[tuple[Cells | None, int]] = [
-            (requirement.cells, requirement.target) for requirement in requirements
-        ]
+        keys: list[tuple[Cells | None, int]] = [(own.cells, own.target) for own in requirements]
+        if selection_rate is not None:
+            keys.append((None, 1))
         blocks: dict[tuple[Cells | None, int], RateBlock] = {}
         width = 0
-        for key in dict.fromkeys(keys + [(None, 1)] * (selection_rate is not None)):
+        for key in dict.fromkeys(keys):
             blocks[key] = _block(data, *key, start=width)
             width = blocks[key].span.stop
 

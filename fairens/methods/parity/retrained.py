@@ -17,7 +17,6 @@ from fairens.methods.parity.boosted_trees import fold_count
 from fairens.methods.parity.bounded import BoundedClassifier, Criterion
 from fairens.methods.parity.classifier import ParityClassifier
 from fairens.methods.parity.cross_fitting import CrossFitted, Splitter
-from fairens.methods.parity.evidence import Evidence
 from fairens.methods.parity.held_out import HeldOut, Targets
 from fairens.methods.parity.learners import weight_argument
 from fairens.methods.parity.policy import Solution, correct, plain_rule
@@ -105,6 +104,7 @@ class RetrainedClassifier(BoundedClassifier):
 
     feature_encoding = "learner"
     base_learner = "gradient_boosting"
+    _takes_any_columns = True
 
     def __init__(
         self,
@@ -153,20 +153,15 @@ class RetrainedClassifier(BoundedClassifier):
         return OddsCorrection.at_threshold(label, self.cutoff_)
 
     @property
-    def _evidence(self) -> Evidence:
-        return self._solution.evidence
-
-    @property
     def plain_learner(self) -> Any:
         """The learner whose copy makes every decision."""
         return gradient_boosting() if self.estimator is None else self.estimator
 
     def _fit_to(self, X: Any, targets: Targets, units: Units, search: Any) -> None:
-        if isinstance(self.plain_learner, FrozenEstimator) or not weight_argument(
-            self.plain_learner
-        ):
+        learner = self.plain_learner
+        if isinstance(learner, FrozenEstimator) or not weight_argument(learner):
             raise ValueError(
-                f"{type(self.plain_learner).__name__} cannot be retrained: its fit must take "
+                f"{type(learner).__name__} cannot be retrained: its fit must take "
                 "sample_weight. ParityClassifier corrects a model as it is"
             )
         retraining = self._retraining(X, targets, units)
@@ -176,7 +171,7 @@ class RetrainedClassifier(BoundedClassifier):
         stopped_by = OUT_OF_REACH if short else correction.stopped_by
         self._solution = Solution(correction.rule, copy.evidence, 0.0, stopped_by=stopped_by)
         self.gap_, self.bound_met_ = copy.evidence.gap, self._solution.met
-        self.shortfall_ = explain(None, retraining.goal, self._solution)
+        self.shortfall_ = explain(None, self._solution)
         self._warn_if_constant(copy.evidence.decisions == 1)
         if self.shortfall_:
             warn(self.shortfall_.removesuffix("."))
@@ -207,9 +202,6 @@ class RetrainedClassifier(BoundedClassifier):
     def _margin(self, X: Any) -> Floats:
         probabilities = self.estimator_.predict_proba(X)[:, self.positive_index_].astype(float)
         return odds_margin(2 * (probabilities - self.cutoff_), 2.0, probabilities, None)
-
-    def _check_features(self, X: Any, reset: bool) -> Any:
-        return self._check_loosely(X, reset)
 
     def __sklearn_tags__(self) -> Any:
         tags, inputs = super().__sklearn_tags__(), get_tags(self.plain_learner).input_tags

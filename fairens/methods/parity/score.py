@@ -55,6 +55,7 @@ class ScoreClassifier(FairClassifier):
 
     feature_encoding = "ordinal"
     needs_groups = False
+    _takes_any_columns = True
 
     def __init__(
         self,
@@ -93,10 +94,9 @@ class ScoreClassifier(FairClassifier):
         weights = np.ones(len(labels)) if weights is None else weights
         kept = weights > 0
         self.knots_, self.values_ = _rising(scores[kept], labels[kept], weights[kept], self.cutoff)
-        at_cutoff = (
-            None if self.cutoff is None else np.interp(self.cutoff, self.knots_, self.values_)
-        )
-        self.threshold_ = 0.5 if at_cutoff is None else float(at_cutoff) - AT_CUTOFF
+        self.threshold_ = 0.5
+        if self.cutoff is not None:
+            self.threshold_ = float(np.interp(self.cutoff, self.knots_, self.values_)) - AT_CUTOFF
         return self
 
     def to_predictor(self) -> Correction:
@@ -137,9 +137,6 @@ class ScoreClassifier(FairClassifier):
     def _read(self, X: Any) -> Floats:
         column = _safe_indexing(X, [self._column], axis=1)
         return check_array(column, dtype=float, input_name="the score")[:, 0]
-
-    def _check_features(self, X: Any, reset: bool) -> Any:
-        return self._check_loosely(X, reset)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

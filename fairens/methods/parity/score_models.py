@@ -13,11 +13,7 @@ from fairens.errors import listing
 from fairens.fairness.groups import Floats, Groups, Indices
 from fairens.fairness.inferred import InferredGroups
 from fairens.methods.parity import learners
-from fairens.methods.parity.boosted_trees import (
-    Binned,
-    GroupTreeTrainer,
-    TreeTrainer,
-)
+from fairens.methods.parity.boosted_trees import Binned, GroupTreeTrainer, TreeTrainer
 from fairens.methods.parity.cross_fitting import CrossFitted, assign_folds
 from fairens.methods.parity.held_out import ByFolds, Targets
 from fairens.methods.parity.lookup import GroupLookup
@@ -117,11 +113,12 @@ class Training:
         codes, weights, classes = members.codes, self.targets.weights, np.arange(members.count)
         if isinstance(learner, FrozenEstimator):
             return learners.frozen_for(learner, members)
-        if learner is not None:
-            train = learners.trainer(learner, self.X, codes, weights, self.seed)
-            return CrossFitted.fit(train, codes, classes, self.folds)
-        trees = GroupTreeTrainer(self._binned, codes, weights, self.seed)
-        return CrossFitted.fit(trees, codes, classes, self.folds)
+        train = (
+            GroupTreeTrainer(self._binned, codes, weights, self.seed)
+            if learner is None
+            else learners.trainer(learner, self.X, codes, weights, self.seed)
+        )
+        return CrossFitted.fit(train, codes, classes, self.folds)
 
     @cached_property
     def _binned(self) -> Binned:

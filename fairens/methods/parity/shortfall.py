@@ -14,11 +14,12 @@ from fairens.spelling import option
 PLACES_TOLERANCE = 0.1  # of the share that was asked for
 
 
-def explain(data: HeldOut | None, goal: Goal, solution: Solution) -> str:
+def explain(data: HeldOut | None, solution: Solution) -> str:
     """Sentences for the user; none where the goal was reached.
 
     With `data`, they also say what a cut-off for each group would do on it.
     """
+    goal = solution.evidence.goal
     sentences = [] if solution.met else _unmet(data, goal, solution)
     if goal.selection_rate is not None:
         selected = solution.evidence.data.targets.shares @ solution.evidence.decisions
@@ -44,7 +45,9 @@ def _unmet(data: HeldOut | None, goal: Goal, solution: Solution) -> list[str]:
     sentences = [f"{_asked(failed)} was not met: the {_figure(failed)}."]
     known = data is not None and data.knows_groups(goal)
     if solution.stopped_by:
-        lift = f" ({option('min_order', goal.min_order)})" * (solution.stopped_by == DISORDER)
+        lift = (
+            f" ({option('min_order', goal.min_order)})" if solution.stopped_by == DISORDER else ""
+        )
         sentences.append(f"Going further would {solution.stopped_by}{lift}.")
     elif known:
         sentences.append("No cut-offs come nearer at a fair price, short of drawing lots.")

@@ -6,24 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import linprog
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from fairens.fairness.constraints import CRITERIA
 from fairens.fairness.groups import Floats, Mask
 from fairens.methods.base import Learner
 from fairens.methods.rivals.held_out_scores import cross_fit, folds_of
-from fairens.methods.rivals.peers import Criterion
+from fairens.methods.rivals.peers import Criterion, Peer
 from fairens.parameters import Share
 
 NOISE = 1e-4  # added to each risk, so that the programme's prices decide every row
 
 
-class LinearPost(ClassifierMixin, BaseEstimator):
+class LinearPost(Peer):
     """Xian and Zhao's LinearPost: a linear programme prices each row's likely group."""
 
-    base_learner = "logistic"
-    feature_encoding = "learner"
-    needs_groups = True
     shared_parameter = "max_gap"
 
     def __init__(
