@@ -170,6 +170,6 @@ def _metrics(
                 metrics[name] = METRICS.find(name, user_code.metrics)
         except InputError as error:
             raise located.mistake(["metrics"], str(error)) from None
-    for name in metrics.keys() & {*BUILT_IN_METRICS, "method", "split", "dataset", "flips"}:
-        raise InputError(f"the tables already have a column {name!r}; rename your metric")
+    if taken := metrics.keys() & {*BUILT_IN_METRICS, "method", "split", "dataset", "flips"}:
+        raise InputError(f"the tables already have a column {min(taken)!r}; rename your metric")
     return metrics

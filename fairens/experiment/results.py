@@ -289,9 +289,7 @@ class Results:
 
     def _overview(self) -> pd.DataFrame:
         summary = self.summary
-        figures = [
-            f"{name}_{part}" for name in ("sd", "eo", "accuracy") for part in ("mean", "std")
-        ]
+        figures = [f"{name}_{part}" for name in COMPARED for part in ("mean", "std")]
         marks = [name for name in ("variant", "uses_group") if any(summary.get(name, ()))]
         table = summary.filter(["dataset", "method", *self.parameters, *figures, *marks])
         return table.round(dict.fromkeys(figures, 3)).astype(object).fillna("")

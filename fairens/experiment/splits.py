@@ -43,26 +43,18 @@ class SplitSettings:
         if dataset.held_out is not None:
             tested = np.flatnonzero(dataset.held_out)
             rest = np.flatnonzero(~np.isin(ids, ids[tested]))
-            shares = {"test": 0.0, "validation": self.validation}
-            train, validation, _ = draw_split(strata[rest], self.seed, index, ids[rest], **shares)
-            return Split(rest[train], rest[validation], tested)
+            own = draw_split(strata[rest], self.seed, index, ids[rest], 0.0, self.validation)
+            return Split(rest[own.train], rest[own.validation], tested)
         if self.folds:
             return draw_fold(strata, self.seed, index, ids, self.folds, self.validation)
-        return draw_split(strata, self.seed, index, ids, test=self.test, validation=self.validation)
+        return draw_split(strata, self.seed, index, ids, self.test, self.validation)
 
 
 def draw_split(
-    strata: Indices,
-    seed: int,
-    index: int,
-    ids: Indices | None = None,
-    *,
-    test: float,
-    validation: float = 0.0,
+    strata: Indices, seed: int, index: int, ids: Indices, test: float, validation: float
 ) -> Split:
     """Give each part its share of every stratum; one stratum makes a plain random split."""
     rows = len(strata)
-    ids = np.arange(rows) if ids is None else ids
     shuffled, positions = line_up(strata, ids, np.random.default_rng([seed, index]))
     return _cut(shuffled, positions, round(rows * validation), round(rows * test))
 

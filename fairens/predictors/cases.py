@@ -83,7 +83,6 @@ class CaseVote(Cases):
         require((self.weights >= 0).all(), "no weight is negative")
 
     def margin(self, X: Floats) -> Floats:
-
         return votes(self.labels, self.weights, self.neighbors(X))
 
     def vote_weights(self, neighbors: Indices) -> Floats:

@@ -66,7 +66,7 @@ def check_scores(predictor: Predictor, X: Floats, scores: Floats, *, single: boo
     tolerance = SINGLE_TOLERANCE if single or in_single_precision(predictor) else TOLERANCE
     difference = abs(predictor.probabilities(X) - scores).max()
     if not difference <= tolerance:
-        advice = ". A model file computes in 64 bits; fit it on float64 columns" * single
+        advice = ". A model file computes in 64 bits; fit it on float64 columns" if single else ""
         raise ValueError(f"its saved form does not give the same scores{advice}")
 
 

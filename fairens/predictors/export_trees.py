@@ -177,7 +177,9 @@ def lightgbm(model: Any) -> Predictor:
     lists = model.booster_.pandas_categorical or []
     features = _category_features(text, len(lists), width)
     recodes = {at: numbered(own, as_pandas=True) for at, own in zip(features, lists, strict=True)}
-    steps = recoded(recodes, width) + [as_blank(zeros)] * bool((zeros == 0).any())
+    steps = recoded(recodes, width)
+    if (zeros == 0).any():
+        steps.append(as_blank(zeros))
     return Transformed.of(steps, WalkedTrees.of(trees, outputs, np.zeros(per_round)))
 
 

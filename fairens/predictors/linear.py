@@ -5,14 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairens.fairness.groups import Floats
-from fairens.predictors.base import (
-    Parts,
-    Predictor,
-    check_numbers,
-    require,
-    sigmoid,
-    softmax,
-)
+from fairens.predictors.base import Parts, Predictor, check_numbers, require, sigmoid, softmax
 from fairens.predictors.chords import chord, softmax_chords
 
 

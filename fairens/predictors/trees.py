@@ -8,14 +8,7 @@ from typing import Self
 import numpy as np
 
 from fairens.fairness.groups import Floats, Indices
-from fairens.predictors.base import (
-    Parts,
-    Predictor,
-    check_indexes,
-    check_numbers,
-    require,
-    softmax,
-)
+from fairens.predictors.base import Parts, Predictor, check_indexes, check_numbers, require, softmax
 from fairens.predictors.chords import softmax_chords
 from fairens.predictors.leaf_table import LeafTable
 from fairens.predictors.nodes import Nodes

@@ -1,1 +1,1 @@
-"""The model file, and deciding from it. Nothing here imports scikit-learn."""
+"""The model file, and deciding from it. Only `saving` imports scikit-learn."""

@@ -1,4 +1,4 @@
-"""What both formats share: a zip archive of JSON and arrays, and the columns that it lists."""
+"""What all formats share: a zip archive of JSON and arrays, and the columns that it lists."""
 
 import json
 from collections.abc import Mapping
@@ -80,7 +80,7 @@ def conforms(value: Any, annotation: Any) -> bool:
 
 
 def read_columns(manifest: dict[str, Any]) -> tuple[tuple[Column, ...], Encoder]:
-    """How a table is read and encoded, which both formats store alike."""
+    """How a table is read and encoded, which all formats store alike."""
     columns = tuple(from_fields(Column, stored) for stored in manifest["columns"])
     features = [from_fields(Feature, stored) for stored in manifest["encoding"]]
     require(all(len(column.extent) in (0, 4) for column in columns), "an extent has four numbers")

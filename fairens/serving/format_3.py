@@ -1,11 +1,9 @@
 """Format 3: format 2 with more kinds of predictor. docs/model-file.md specifies it."""
 
-from collections.abc import Callable
 from functools import partial
 
 from fairens.predictors import cases, corrected, transformed, walked
 from fairens.serving import format_2
-from fairens.serving.model import Model
 
 FORMAT = 3
 KINDS = format_2.KINDS | {
@@ -21,4 +19,4 @@ KINDS = format_2.KINDS | {
 }
 
 model_bytes = partial(format_2.model_bytes, number=FORMAT, kinds=KINDS)
-read_model: Callable[..., Model] = partial(format_2.read_model, kinds=KINDS)
+read_model = partial(format_2.read_model, kinds=KINDS)

@@ -133,7 +133,6 @@ class Model:
         >>> model.decide(row, explain=True)["reasons"].item().split("; ")[0]
         'income'
         """
-
         decided = self._decide(frame, explain)
         index = frame.index if isinstance(frame, pd.DataFrame) else None
         if isinstance(frame, pd.Series) and frame.name is not None:

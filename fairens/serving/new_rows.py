@@ -149,16 +149,14 @@ class Batches:
         notices = [notice for _, assumed in self._assumed.values() for notice in assumed]
         for (kind, name), count in self._counts.items():
             examples, rows = list(self._examples[kind, name]), counted(count, "row")
-            shown = ", ".join(map(repr, examples[:MAX_SHOWN])) + ", ..." * (
-                len(examples) > MAX_SHOWN
-            )
-            lines = f"line{'s' * (count > 1)} {shown}"
+            shown = ", ".join(map(repr, examples[:MAX_SHOWN]))
+            if len(examples) > MAX_SHOWN:
+                shown += ", ..."
+            lines = f"lines {shown}" if count > 1 else f"line {shown}"
             if kind == "unseen":
                 what = f"column {name!r} has a value that the model did not learn: {shown}"
             elif kind == "blank":
-                feature = next(
-                    candidate for candidate in self._encoder.features if candidate.name == name
-                )
+                feature = next(x for x in self._encoder.features if x.name == name)
                 what = (
                     f"column {name!r} is blank ({lines}). The model learned no blank there, "
                     f"and took it for {_stand_in(feature)}"

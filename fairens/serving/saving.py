@@ -184,10 +184,8 @@ def _column_names(estimator: Any, X: Any) -> tuple[Sequence[Any], list[str]]:
     if not hasattr(estimator, "n_features_in_"):
         estimator = getattr(estimator, "estimator_", estimator)
     require(hasattr(estimator, "n_features_in_"), "it knows how many columns it reads")
-    width, known = (
-        estimator.n_features_in_,
-        list(map(str, getattr(estimator, "feature_names_in_", ()))),
-    )
+    width = estimator.n_features_in_
+    known = list(map(str, getattr(estimator, "feature_names_in_", ())))
     given = [name for name in getattr(X, "columns", ()) if isinstance(name, str)]
     if X is not None and X.shape[1] != width:
         raise ValueError(f"it was fitted on {width} columns, and X has {X.shape[1]}")

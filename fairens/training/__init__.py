@@ -1,1 +1,1 @@
-"""Training on a user's table: `fit` and `compare`."""
+"""Training on a user's table: `fit`, `compare` and `alternatives`."""

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from fairens.datasets.dataset import Dataset
-from fairens.fairness.constraints import Constraint, Rate
+from fairens.fairness.constraints import Constraint, MaxGap, Rate
 from fairens.fairness.estimates import Estimates
 from fairens.fairness.goal import Goal, Objective
 from fairens.fairness.groups import Floats, Groups
@@ -51,6 +51,10 @@ class Assessment:
             for constraint in constraints
         ]
         return judge_estimates(measured, self.dataset.min_group)
+
+    def gap(self, rate: Rate, groups: Groups) -> Judgement:
+        """The gap in any rate, judged against none at all."""
+        return self.judge([Constraint(rate, groups, MaxGap(0), self.dataset.favourable)])[0]
 
     def rates(self, rate: Rate, groups: Groups) -> Estimates:
         tested = 1 - (1 - self.test) ** len(self.records)

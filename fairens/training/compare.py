@@ -35,12 +35,7 @@ UNBOUNDED = {
 }
 
 
-def plan_comparison(
-    source: TableSource,
-    goal: Goal,
-    out: Path,
-    splits: int | None,
-) -> Job:
+def plan_comparison(source: TableSource, goal: Goal, out: Path, splits: int | None) -> Job:
     refuse_overwriting([out], [source.path])
     command = partial(fit_command, source, goal)
     dataset, columns = load_table(source, separately=goal.separately)
@@ -106,10 +101,11 @@ def _plain(label: str, learner: str, goal: Goal, method: str = "parity") -> Entr
 
 
 def _bounded(label: str, method: str, goal: Goal, **params: Any) -> Entry:
-    entry = {"method": method, "label": label, "params": params | goal.stated()}
+    params |= goal.stated()
+    entry: Entry = {"method": method, "label": label, "params": params}
     if goal.max_gap and goal.confidence is None:
         # A bound of zero costs no further fit, and may qualify where the stated one just misses.
-        entry["grid"] = {"max_gap": [entry["params"].pop("max_gap"), 0]}  # type: ignore[attr-defined]
+        entry["grid"] = {"max_gap": [params.pop("max_gap"), 0]}
     return entry
 
 

@@ -36,6 +36,7 @@ from fairens.training.assessment import Assessment
 
 HOLD_OUT = SplitSettings(test=0.2)
 SAMPLE_ROWS = 2_000  # on which the saved form is checked, and from which reasons are measured
+UNREACHED = {inf: "none is enough", -inf: "any"}  # cut-offs beyond every score
 
 
 @dataclass(frozen=True)
@@ -148,10 +149,9 @@ def _hold_out(dataset: Dataset, spec: MethodSpec, goal: Goal) -> tuple[Assessmen
         others = {key: value for key, value in spec.params.items() if not hasattr(Goal, key)}
         plain, name = MethodSpec(spec.method, others | goal.unbounded()), "uncorrected"
     trials = {spec.method: spec} if plain is spec else {name: plain, spec.method: spec}
+    results = run_split(dataset, HOLD_OUT, 0, [*trials.values()])
     assessments = []
-    for name, trial in zip(
-        trials, run_split(dataset, HOLD_OUT, 0, [*trials.values()]), strict=True
-    ):
+    for name, trial in zip(trials, results, strict=True):
         if trial.record is None:
             raise InputError(f"{name} could not be fitted on this table: {trial.failure}")
         assessments.append(Assessment(name, [trial.record], dataset, goal, HOLD_OUT.test))
@@ -159,14 +159,13 @@ def _hold_out(dataset: Dataset, spec: MethodSpec, goal: Goal) -> tuple[Assessmen
 
 
 def saved_form(
-    fitted: Fitted, fitter: SplitFitter, columns: Any, description: Description
+    fitted: Fitted, fitter: SplitFitter, columns: Sequence[Column], description: Description
 ) -> Model:
     features = fitter.dataset.features
     X = fitted.encoder.transform(features.iloc[:: 1 + len(features) // SAMPLE_ROWS])
     predictor = export(fitted.estimator, X)
-    lines = features.index.to_numpy(np.intp)[
-        fitter.split.train[: None if predictor.holds_rows else 0]
-    ]
+    cases = fitter.split.train if predictor.holds_rows else []
+    lines = features.index.to_numpy(np.intp)[cases]
     outcomes = fitter.dataset.outcomes
     columns = tuple(
         replace(x, extent=extent(features[x.name].to_numpy(float))) if x.kind == "number" else x
@@ -196,9 +195,6 @@ def describe_training(
         training_rows=len(dataset.labels),
         versions=library_versions(),
     )
-
-
-UNREACHED = {inf: "none is enough", -inf: "any"}
 
 
 @dataclass(frozen=True)

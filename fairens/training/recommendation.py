@@ -26,7 +26,7 @@ class Candidate:
     assessment : Assessment
     label : str
         Shared by the rows that differ only in their bound.
-    setting : Setting
+    spec : MethodSpec
         How to fit it again.
     fitted_to_bound : bool
         Whether it was given the goal's bounds, or tighter ones.
@@ -51,10 +51,7 @@ def objections(candidates: Sequence[Candidate]) -> dict[Candidate, str]:
     contenders = len({candidate.label for candidate in candidates if not reasons[candidate]})
     for candidate in candidates:
         if not reasons[candidate] and candidate.assessment.p_no_gain * contenders >= LEVEL:
-            by_lot = candidate.assessment.skill_measure.name == "precision"
-            reasons[candidate] = (
-                f"not clearly better than {'drawing lots' if by_lot else 'the constant'}"
-            )
+            reasons[candidate] = f"not clearly better than {_baseline(candidate.assessment)}"
     return reasons
 
 
@@ -67,6 +64,10 @@ def recommend(candidates: Sequence[Candidate]) -> Candidate | None:
         candidate for candidate, objection in objections(candidates).items() if not objection
     )
     return max(qualified, key=_merit, default=None)
+
+
+def _baseline(assessment: Assessment) -> str:
+    return "drawing lots" if assessment.skill_measure.name == "precision" else "the constant"
 
 
 def _merit(candidate: Candidate) -> float:
@@ -123,7 +124,6 @@ def comparison_report(
     command: Callable[[MethodSpec], str],
 ) -> Document:
     """`plain` holds the labels of the rows with nothing done for fairness."""
-
     plan, candidates = results.plan, list(_candidates(results, goal, plain))
     title = f"{plan.name}: {len(plan.dataset.labels):,} rows, {counted(plan.splits, 'split')}"
     details = [
@@ -197,12 +197,11 @@ def _none_qualifies(
     bounds = " and ".join(bound_words(judgement.constraint) for judgement in first.judgements)
     yield f"None qualifies: no method keeps to {bounds} and clearly does better than {baseline}."
 
-    skilled = [candidate for candidate in candidates if candidate.assessment.p_no_gain < 0.05]
+    skilled = [candidate for candidate in candidates if candidate.assessment.p_no_gain < LEVEL]
     fitted = [candidate for candidate in skilled if candidate.fitted_to_bound]
     steps = [f"a wider {option('max_gap' if goal.max_gap is not None else 'min_ratio')}"]
     if not skilled:
-        rule = "drawing lots" if first.skill_measure.name == "precision" else "the constant"
-        yield f"No method beats {rule} by more than chance, even with no bound."
+        yield f"No method beats {_baseline(first)} by more than chance, even with no bound."
         steps = ["more rows or better features"]
         if first.skill_measure.name == "accuracy":
             stated = option("cutoff" if first.dataset.score else "false_negative_cost")
@@ -216,7 +215,8 @@ def _none_qualifies(
         if nearest.assessment.verdict == "exceeds":
             yield from words.verdict_sentences(nearest.assessment)
         shortfalls = filter(None, (record["shortfall"] for record in nearest.assessment.records))
-        yield from [f"One of its fits reported: {text}" for text in shortfalls][:1]
+        if shortfall := next(shortfalls, None):
+            yield f"One of its fits reported: {shortfall}"
     if skilled and goal.confidence is not None:
         steps.append(f"more rows, or a lower {option('confidence')}")
     if skilled and first.dataset.all_groups.certain and not first.records[0]["uses_group"]:

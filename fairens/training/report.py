@@ -30,6 +30,7 @@ lazy from fairens.document.canvas import COLOURS, GREY, canvas, caption, to_svg
 
 TOO_SMALL = "The table is too small"
 MIN_STEADY_SPLITS = 5  # with fewer, most rows are never tested on
+MAX_PANELS = 3
 
 
 def performance(assessment: Assessment) -> str:
@@ -150,8 +151,7 @@ def side_effects(before: Assessment, after: Assessment) -> Iterator[str]:
     bounded = {judgement.constraint.rate for judgement in after.judgements}
     for groups in dataset.all_groups.compared(goal.separately):
         for rate in (rate for rate in others if rate not in bounded):
-            constraint = c.Constraint(rate, groups, c.MaxGap(0), dataset.favourable)
-            [old], [new] = before.judge([constraint]), after.judge([constraint])
+            old, new = before.gap(rate, groups), after.gap(rate, groups)
             if new.surest and old.surest and new.surest.gap_interval[0] > old.surest.gap:
                 yield (
                     f"Closing this gap widens another: the {rate.gap_words} by {groups.attribute} "
@@ -184,7 +184,7 @@ def methods_table(
         [
             assessment.name,
             (fraction if objective.name == "cost" else percent)(objective.value(assessment.shares)),
-            *[percent(assessment.accuracy)][: len(merits) - 1],
+            *([] if objective.name == "accuracy" else [percent(assessment.accuracy)]),
             percent(assessment.selected),
             *(estimate(judged.quoted, judged.constraint.bound) for judged in assessment.judgements),
             assessment.verdict,
@@ -204,8 +204,7 @@ def groups_tables(before: Assessment, after: Assessment) -> Iterator[Block]:
     )
     for groups in dataset.all_groups.compared(after.goal.separately):
         for rate in rates:
-            constraint = c.Constraint(rate, groups, c.MaxGap(0), dataset.favourable)
-            [old], [new] = before.judge([constraint]), after.judge([constraint])
+            old, new = before.gap(rate, groups), after.gap(rate, groups)
             lines = []
             for at, name in enumerate(new.estimates.names):
                 was, now = old.estimates.values[at, at], new.estimates.values[at, at]
@@ -254,12 +253,11 @@ def _why_aside(judgement: Judgement, name: str) -> str:
 
 
 def _effect(change: float, favourable: bool) -> str:
-    if isnan(change) or abs(change) < 0.0005:
-        return "" if isnan(change) else "no change"
+    if isnan(change):
+        return ""
+    if abs(change) < 0.0005:
+        return "no change"
     return f"{'gains' if (change > 0) == favourable else 'loses'} {points(abs(change))}"
-
-
-MAX_PANELS = 3
 
 
 def comparison_figure(assessments: Sequence[Assessment], chosen: Assessment | None) -> Picture:

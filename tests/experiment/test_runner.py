@@ -182,7 +182,7 @@ def test_a_failed_trial_is_named_and_the_rest_are_kept(cli, loans, monkeypatch):
 
 def test_splits_partition_the_rows_and_stratify_rare_labels():
     strata = np.array([0] * 979 + [1] * 20 + [2])
-    splits = [draw_split(strata, 0, index, test=0.2, validation=0.1) for index in range(20)]
+    splits = [draw_split(strata, 0, index, np.arange(len(strata)), 0.2, 0.1) for index in range(20)]
     for split in splits:
         assert sorted(np.concatenate(split)) == list(range(1000))
         assert list(map(len, split)) == [700, 100, 200]

@@ -120,16 +120,12 @@ def _register(module: ModuleType, path: Path, user_code: UserCode) -> None:
             continue
         if isclass(value) and not hasattr(value, "fit"):
             continue
-        factory, earlier = (
-            as_factory(value),
-            user_code.datasets.get(name) or user_code.metrics.get(name),
-        )
+        factory = as_factory(value)
+        earlier = user_code.datasets.get(name) or user_code.metrics.get(name)
         if earlier not in (None, factory):
             raise InputError(f"{path} and another plugin file both define {name!r}; rename one")
         if list(parameters_of(factory))[:1] == ["y_true"]:
             user_code.metrics[name] = factory
         else:
-            user_code.methods[name], user_code.datasets[name] = (
-                UserMethod(factory, module=path.stem),
-                factory,
-            )
+            user_code.methods[name] = UserMethod(factory, module=path.stem)
+            user_code.datasets[name] = factory

@@ -25,9 +25,10 @@ from fairens.tables.options import TableSource, as_pairs
 
 MAX_SPLITS = 10_000
 
+AS_LIST = BeforeValidator(lambda x: x if isinstance(x, list) else [x])
 # `positive: 1` and `positive: true` name a value in the table, which is compared as text.
 Text = Annotated[str, BeforeValidator(lambda x: str(x) if isinstance(x, int | float) else x)]
-Texts = Annotated[list[Text], BeforeValidator(lambda x: x if isinstance(x, list) else [x])]
+Texts = Annotated[list[Text], AS_LIST]
 Choices = dict[str, Annotated[list[Any], Field(min_length=1)]]
 
 
@@ -120,7 +121,7 @@ class Leaderboard(Section):
 
     criterion: Annotated[
         list[Literal["sd", "eo", "equalized_odds"]],
-        BeforeValidator(lambda x: x if isinstance(x, list) else [x]),
+        AS_LIST,
         AfterValidator(lambda x: list(dict.fromkeys(x))),
         Field(min_length=1),
     ] = ["sd"]
@@ -159,9 +160,9 @@ def read_config(located: Located, more_methods: tuple[Any, ...] = ()) -> Config:
         advice = "a test file goes under `dataset`, as `test` beside `path`"
         raise located.mistake(["splits", "test"], f"`test` is a share here; {advice}")
     if "methods" not in data:
-        for key in sorted(data.keys() - {*Config.model_fields, *Entry.model_fields}):
-            valid = [*Config.model_fields, *Entry.model_fields]
-            raise located.mistake([key], unknown("key", key, valid))
+        valid = [*Config.model_fields, *Entry.model_fields]
+        if strays := sorted(data.keys() - set(valid)):
+            raise located.mistake(strays[:1], unknown("key", strays[0], valid))
         if entry := {key: data.pop(key) for key in Entry.model_fields if key in data}:
             data["methods"] = [entry]
             located.lines |= {("methods", 0, *at): line for at, line in located.lines.items()}

@@ -92,7 +92,9 @@ def _metric_table(results: Results, metric: str, title: str) -> list[Block]:
     for row in means.index:
         cells = [Number(means.at[row, n], spreads.at[row, n], best=best.at[row, n]) for n in means]
         mean_rank = f"{ranks.loc[row].mean():.1f}" if row in ranks.index else ""
-        lines.append([row.name, *cells, *[mean_rank] * bool(ranking), marks_of(results, [row])])
+        lines.append(
+            [row.name, *cells, *([mean_rank] if ranking else []), marks_of(results, [row])]
+        )
     header = ["method", *means, *(["mean rank"] if ranking else []), "notes"]
     words = ranking_words(ranking) if ranking else ""
     grid = Grid(header, lines, range(1, len(header) - 1), True, f"{SPREAD} {words}")

@@ -100,7 +100,7 @@ def _manifest(results: Results, files: list[str]) -> str:
         for plan in plans
     }
     specs = [row.spec for row in plans[0].rows]
-    versions = environment(set().union(*(spec.installed_names() for spec in specs)))
+    versions = environment({*spec.installed_names() for spec in specs})
     for spec in specs:
         for method in spec.user_methods.values():
             versions |= method.code or {}

@@ -96,13 +96,13 @@ def summary_tables(results: Results) -> list[Block]:
 
 def marks(results: Results, row: SummaryRow) -> list[str]:
     """What ran under this row's name."""
-    unweighted = any(record["ignores_weights"] for record in results.records[row].values())
-    holding = {
-        results.summaries[row]["variant"]: True,
-        USES_GROUP: results.summaries[row]["uses_group"],
-        "fitted without the weights": unweighted,
-    }
-    return [words for words, holds in holding.items() if words and holds]
+    line = results.summaries[row]
+    words = [line["variant"]] if line["variant"] else []
+    if line["uses_group"]:
+        words.append(USES_GROUP)
+    if any(record["ignores_weights"] for record in results.records[row].values()):
+        words.append("fitted without the weights")
+    return words
 
 
 def marks_of(results: Results, rows: Sequence[SummaryRow]) -> str:
@@ -196,12 +196,10 @@ def _finding(results: Results) -> list[Block]:
     fairest = min(useful, key=lambda row: np.nan_to_num(useful[row]["sd_mean"], nan=2))
     sharpest = max(useful, key=lambda row: useful[row]["accuracy_mean"])
     words = [
-        f"The smallest gap between the groups' selection rates comes from {describe(fairest)}."
-    ]
-    words.append(
+        f"The smallest gap between the groups' selection rates comes from {describe(fairest)}.",
         f"The most accurate is {'the same' if sharpest is fairest else describe(sharpest)}. "
-        f"Only methods that beat {constant} are considered."
-    )
+        f"Only methods that beat {constant} are considered.",
+    ]
     return list(map(Paragraph, words))
 
 

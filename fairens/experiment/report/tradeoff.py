@@ -50,7 +50,9 @@ def draw_tradeoff(
         rows = [row for row in all_rows if row in results.by_row]
         for row in rows:
             values = [as_text(v) for key, v in row.point.items() if _varies(key, all_rows)]
-            text = caption(" ".join([name] * (not small and row is rows[-1]) + values), 30)
+            if not small and row is rows[-1]:
+                values.insert(0, name)
+            text = caption(" ".join(values), 30)
             trials = results.by_row[row][[gap, "accuracy"]]
             reach = margin_of_error(trials, results.plan.overlap)
             labels.append(Label(axes, text, trials.mean().to_numpy(), reach, look["color"]))

@@ -50,7 +50,7 @@ class Cluster(Workers):
             self._client.close(timeout=1)
 
     def _submit_task(self, task: Task) -> Future[list[TrialResult]]:
-        methods = sorted(set().union(*(spec.installed_names() for spec in task.specs)))
+        methods = sorted({*spec.installed_names() for spec in task.specs})
         ours, checksum = environment(methods), task.dataset.checksum
         try:
             if repr(methods) not in self._checked:
@@ -130,7 +130,6 @@ def _run_if_same(
     methods: list[str], ours: dict[str, str], dataset: Any, task: bytes
 ) -> list[TrialResult]:
     """Workers may join after the run has begun, so each task checks again."""
-
     worker = get_worker()
     _refuse_if_different(f"{worker.name} ({worker.address})", environment(methods), ours)
     return run_task(replace(cloudpickle.loads(task), dataset=dataset))

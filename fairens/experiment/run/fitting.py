@@ -142,10 +142,8 @@ class SplitFitter:
         return view
 
     def _ask(self, method: Callable[..., Any], fitted: Fitted, part: Part) -> Any:
-        groups, seed = (
-            self._groups(fitted.spec, part),
-            crc32(b"%d %d" % (self.splitting.seed, self.index)),
-        )
+        groups = self._groups(fitted.spec, part)
+        seed = crc32(b"%d %d" % (self.splitting.seed, self.index))
         extras = _named(method, {"sensitive_features": groups, "random_state": seed})
         return np.asarray(method(self._matrix(fitted.spec, fitted.view, part), **extras))
 

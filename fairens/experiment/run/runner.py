@@ -10,9 +10,10 @@ import numpy as np
 from loky import cpu_count
 
 from fairens.errors import InputError
+from fairens.experiment.config.rows import SummaryRow
 from fairens.experiment.fingerprint import digest, environment, installed_versions
 from fairens.experiment.method_spec import MethodSpec
-from fairens.experiment.plan import Plan, SummaryRow
+from fairens.experiment.plan import Plan
 from fairens.experiment.run.cluster import Cluster
 from fairens.experiment.run.store import Store
 from fairens.experiment.run.trial import Record, Task, TrialResult, describe, kept_predictions

@@ -172,10 +172,8 @@ class BoostedTreesClassifier(FairClassifier):
     ) -> Self:
         self._check_parameters()
         check_in_step(X=X, y=y, sample_weight=sample_weight, ids=ids)
-        features, labels = (
-            self._check_features(X, reset=True),
-            self._check_labels(y).astype(np.intp),
-        )
+        features = self._check_features(X, reset=True)
+        labels = self._check_labels(y).astype(np.intp)
         together, seed = find_units(features, labels, ids).together, self.random_state
         folds = assign_folds(fold_count(len(labels)), features, labels, labels, together, seed)
         train = TreeTrainer(Binned(features), labels, self._check_weights(sample_weight), seed)

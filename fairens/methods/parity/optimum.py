@@ -64,10 +64,8 @@ def _over_blocks(
             scales, found = _sweep(yes - no - offset, charges, totals)
             if (merits := merit(found)).max() > best + 1e-9:
                 moved = replace(plain, offset=plain.offset + offset)
-                best, rule = (
-                    merits.max(),
-                    program.rule(scales[merits.argmax()] * multipliers, moved),
-                )
+                best = merits.max()
+                rule = program.rule(scales[merits.argmax()] * multipliers, moved)
     return rule
 
 

@@ -53,7 +53,6 @@ def xgboost(
     random_state: int | None = 0,
 ) -> Any:
     """XGBoost's boosted trees."""
-
     return XGBClassifier(
         n_estimators=n_estimators,
         learning_rate=learning_rate,
@@ -71,7 +70,6 @@ def lightgbm(
     random_state: int | None = 0,
 ) -> Any:
     """LightGBM's boosted trees."""
-
     return LGBMClassifier(
         n_estimators=n_estimators,
         learning_rate=learning_rate,

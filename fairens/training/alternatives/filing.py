@@ -27,14 +27,14 @@ from fairens.errors import listing
 from fairens.files import write_files
 from fairens.tables.formats.writing import table_bytes
 from fairens.training.alternatives.performance import Figure, Performance
-from fairens.training.alternatives.searcher import FOLDS, TODAY, Alternative, Search
+from fairens.training.alternatives.searcher import FOLD_COUNT, TODAY, Alternative, Search
 lazy from fairens.document.canvas import COLOURS, GREY, canvas, to_svg
 
 FILES = ("report.html", "candidates.csv")
 MEASURES = {"auc": "AUC", "bad_rate": "approvals that go bad", "lowest_ratio": "lowest ratio"}
 METHOD = [
     f"A quarter of the rows were set aside. On the others, every candidate was trained and tested "
-    f"on the same {FOLDS.folds} folds, and cut so as to approve the same share as today's model.",
+    f"on the same {FOLD_COUNT} folds, and cut so as to approve the same share as today's model.",
     "A group's impact ratio is its approval rate over the highest rate of its attribute. An "
     "approval goes bad if its true label is not the favourable one.",
     "The columns that were left out are those that account for most of the gap. A retrained "
@@ -162,8 +162,9 @@ def _standing(search: Search, alternative: Alternative) -> str:
 def _cell(figure: Figure, today: Figure) -> str:
     change = figure - today
     reach = change.interval[1] - change.value
-    words = f" ({fraction(change.value, signed=True)} ± {fraction(reach)})"
-    return fraction(figure.value) + words * bool(change.value or reach)
+    if not (change.value or reach):
+        return fraction(figure.value)
+    return f"{fraction(figure.value)} ({fraction(change.value, signed=True)} ± {fraction(reach)})"
 
 
 def _overview(search: Search) -> Grid:
@@ -173,7 +174,7 @@ def _overview(search: Search) -> Grid:
             "" if isinstance(own, str) else _cell(getattr(own, name), getattr(search.today, name))
             for name in MEASURES
         ]
-        standing = _standing(search, alternative) * bool(number)
+        standing = _standing(search, alternative) if number else ""
         lines.append([_numbered(number, alternative), *cells, standing])
     return Grid(["candidate", *MEASURES.values(), ""], lines, range(1, 4), notes=True, spare=(2,))
 
@@ -211,10 +212,8 @@ def _figure(search: Search) -> Picture:
         axes = figure.subplots()
         for number, (alternative, own) in enumerate(search.tried.items()):
             if isinstance(own, Performance):
-                chosen, point = (
-                    alternative is search.chosen,
-                    (own.lowest_ratio.value, own.auc.value),
-                )
+                chosen = alternative is search.chosen
+                point = (own.lowest_ratio.value, own.auc.value)
                 colour = COLOURS[1] if chosen else COLOURS[0] if number else "black"
                 axes.plot(*point, marker="D" if chosen else "o", color=colour)
                 offset = (5, 4) if number else (5, -11)
@@ -223,8 +222,6 @@ def _figure(search: Search) -> Picture:
         axes.set(xlabel="lowest impact ratio", ylabel="AUC")
         axes.margins(0.08, 0.12)
         words = "The candidates, by their numbers below. One under the dashed line loses too much."
-        return Picture(
-            "alternatives.svg",
-            words + " The diamond was chosen." * bool(search.chosen),
-            to_svg(figure),
-        )
+        if search.chosen:
+            words += " The diamond was chosen."
+        return Picture("alternatives.svg", words, to_svg(figure))

@@ -223,7 +223,8 @@ class _AsGiven:
     goal: Mapping[str, Any]
     model: Any = None
 
-    native, feature_encoding = True, "frame"
+    native = True
+    feature_encoding = "frame"
 
     def fit(
         self, X: Any, y: Any, sensitive_features: Any, sample_weight: Any = None, ids: Any = None
@@ -234,9 +235,8 @@ class _AsGiven:
             retrained = RetrainedClassifier(self.learner, **self.goal, **roles)
             self.model = retrained.fit(X, y, sensitive_features, sample_weight, ids).estimator_
         else:
-            self.model = learners.trainer(self.learner, X, y, sample_weight, 0)(
-                np.arange(len(y)), y[:0]
-            )
+            train = learners.trainer(self.learner, X, y, sample_weight, 0)
+            self.model = train(np.arange(len(y)), np.arange(0))
         return self
 
     def predict_proba(self, X: Any) -> Floats:

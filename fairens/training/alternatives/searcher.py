@@ -28,7 +28,8 @@ from fairens.training.alternatives.performance import GroupKey, Performance
 from fairens.training.alternatives.search_options import SearchTerms
 
 SET_ASIDE = SplitSettings(test=0.25)
-FOLDS = SplitSettings(folds=3)
+FOLD_COUNT = 3
+FOLDS = SplitSettings(folds=FOLD_COUNT)
 MAX_DRIVERS = 3
 STRENGTHS = 3  # of retraining
 AIM = 0.8  # of the AUC that may be lost, so that chance seldom takes a candidate over it
@@ -131,7 +132,7 @@ class Searcher:
                 f"a search needs {MIN_OF_EACH_LABEL} rows of each label, and one has {rarer}"
             )
         rows = dataset._rows(np.sort(SET_ASIDE.split(dataset, 0).train))
-        folds = [FOLDS.split(rows, index).test for index in range(FOLDS.folds or 0)]
+        folds = [FOLDS.split(rows, index).test for index in range(FOLD_COUNT)]
         as_it_is = Alternative(TODAY)
         [scores] = self._scores(rows, [as_it_is])
         if isinstance(scores, str):
@@ -160,10 +161,10 @@ class Searcher:
         tried: Tried = {}
         lowest, share, ratios = max(today.lowest_ratio.value, 0), 0.5, set()
         for _ in range(STRENGTHS):
-            while (
-                ratio := round(lowest + share * (1 - lowest), 2)
-            ) in ratios and ratio > lowest + 0.01:
+            ratio = round(lowest + share * (1 - lowest), 2)
+            while ratio in ratios and ratio > lowest + 0.01:
                 share *= 0.75
+                ratio = round(lowest + share * (1 - lowest), 2)
             if ratio in ratios or not ratio > lowest:
                 break
             ratios.add(ratio)
@@ -178,22 +179,20 @@ class Searcher:
         return dict(sorted(tried.items(), key=lambda pair: pair[0].name))
 
     def _tried(self, today: Performance, alternatives: Sequence[Alternative]) -> Tried:
+        found = self._scores(today.dataset, alternatives)
         return {
             other: scores if isinstance(scores, str) else replace(today, scores=scores)
-            for other, scores in zip(
-                alternatives, self._scores(today.dataset, alternatives), strict=True
-            )
+            for other, scores in zip(alternatives, found, strict=True)
         }
 
     def _scores(self, dataset: Dataset, alternatives: Sequence[Alternative]) -> Iterator[Any]:
         """For each, every row's score by the fold that held it out, or else why a fit failed."""
-        config, everyone = Config.model_construct(keep_predictions=True), range(len(dataset.labels))
+        config = Config.model_construct(keep_predictions=True)
+        everyone = np.arange(len(dataset.labels))
         for dropped, same_columns in groupby(alternatives, lambda other: other.dropped):
             rows = [SummaryRow(other.name, {}, self.specify(other)) for other in same_columns]
             name, data = rows[0].label if len(rows) == 1 else "The grid", _without(dataset, dropped)
-            plan = Plan(
-                name, config, data, (), FOLDS, FOLDS.folds or 0, rows, [], np.array(everyone)
-            )
+            plan = Plan(name, config, data, (), FOLDS, FOLD_COUNT, rows, [], everyone)
             run = run_plan(plan, self.workers, self.store, self.progress)
             for row in rows:
                 failures = [why for (failed, _), why in run.failures.items() if failed is row]
@@ -204,7 +203,8 @@ class Searcher:
 
     def _trained(self, dataset: Dataset, alternative: Alternative, volume: float) -> Trained:
         dataset = _without(dataset, alternative.dropped)
-        fitter = SplitFitter(dataset, SET_ASIDE, split := SET_ASIDE.split(dataset, 0))
+        split = SET_ASIDE.split(dataset, 0)
+        fitter = SplitFitter(dataset, SET_ASIDE, split)
         fitted = fitter.train(self.specify(alternative))
         if isinstance(fitted.estimator, RetrainedClassifier):  # its plain copy is the whole model
             fitted = replace(fitted, estimator=fitted.estimator.estimator_)
