@@ -7,16 +7,19 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from scipy.sparse import csr_array
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from threadpoolctl import threadpool_limits
+from xgboost import XGBClassifier
 
 from fairens import FairnessWarning, ParityClassifier, ParityNeighborsClassifier, ScoreClassifier
 from fairens.methods.parity.boosted_trees import BoostedTreesClassifier
@@ -76,6 +79,19 @@ def test_a_pipeline_gets_raw_documents(form, frozen):
     learner = FrozenEstimator(learner.fit(documents(X), Y)) if frozen else learner
     model = ParityClassifier(learner).fit(documents(X), Y, GROUP, sample_weight=np.ones(4000))
     assert abs(gap(model.predict(documents(NEW)), NEW_GROUP)) < 0.04
+
+
+@pytest.mark.parametrize("sparse_input", [False, True])
+def test_a_frozen_model_may_read_sparse_rows_with_blanks(sparse_input):
+    rows = pd.DataFrame(X, columns=["a", "b", "c"]).assign(branch=np.arange(4000) % 40)
+    rows.loc[::9, "b"] = np.nan
+    if sparse_input:
+        rows, learner = csr_array(rows), make_pipeline(SimpleImputer(), LogisticRegression())
+    else:
+        encode = make_column_transformer((OneHotEncoder(), ["branch"]), remainder="passthrough")
+        learner = make_pipeline(encode, XGBClassifier(n_estimators=5, n_jobs=1))
+    model = ParityClassifier(FrozenEstimator(learner.fit(rows, Y))).fit(rows, Y, GROUP)
+    assert abs(gap(model.predict(rows), GROUP)) < 0.03 < 0.2 < gap(learner.predict(rows), GROUP)
 
 
 def test_the_learner_sees_the_users_labels_and_folds():

@@ -9,6 +9,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -121,7 +122,8 @@ def numbers_for_groups(model: Any, X: Any) -> tuple[Any, Any]:
         encoder = make_column_transformer((codes, text), remainder="passthrough").fit(X)
     sample = _safe_indexing(X, [0])
     if issparse(sample if encoder is None else encoder.transform(sample)):
-        return encoder, make_pipeline(MaxAbsScaler(), LogisticRegression(max_iter=1000))
+        zeros = SimpleImputer(strategy="constant", fill_value=0, keep_empty_features=True)
+        return encoder, make_pipeline(MaxAbsScaler(), zeros, LogisticRegression(max_iter=1000))
     return encoder, None
 
 
