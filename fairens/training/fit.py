@@ -14,6 +14,7 @@ from fairens.datasets.user_table import load_table
 from fairens.document.blocks import Block, Document, Grid, Heading, Paragraph
 from fairens.errors import FairnessWarning, InputError, counted
 from fairens.experiment.method_spec import LEARNER, MethodSpec
+from fairens.experiment.report.summary import ENCODINGS
 from fairens.experiment.run.fitting import Fitted, SplitFitter
 from fairens.experiment.run.trial import run_split
 from fairens.experiment.splits import SplitSettings
@@ -246,6 +247,7 @@ def fit_report(
 ) -> Document:
     body: list[Block] = [
         column_table(columns),
+        Paragraph(ENCODINGS[HOLD_OUT.onehot]),
         Heading(f"On a {ours.test:.0%} hold-out, with 95% intervals"),
         words.methods_table(list(dict.fromkeys([plain, ours]))),
         *(() if plain is ours else words.groups_tables(plain, ours)),

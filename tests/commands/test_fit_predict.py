@@ -53,6 +53,7 @@ def test_a_row_gets_the_same_answer_before_saving_after_loading_and_in_any_batch
 def test_the_default_closes_the_gap_on_new_rows_and_says_what_it_cost(cli):
     support.loans(4000).to_csv("loans.csv", index=False)
     result = cli(FIT)
+    assert "The encoding is one-hot" in result.out
     assert re.search(r"plain \w+ .* [23]\d\.\d \(.* exceeds.*\nparity .* \d\.\d+ \(", result.out)
     decided = predict(cli, support.loans(8000, seed=1), "--explain")
     by_sex = (decided[["score", "score_before_correction"]] > 0.5).groupby(decided["sex"]).mean()
