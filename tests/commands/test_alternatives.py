@@ -1,5 +1,6 @@
 """The search finds a real alternative, claims none where there is no gap, and can be filed."""
 
+from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -74,7 +75,8 @@ def test_figures_match_scikit_learns_and_paired_intervals_cover_the_truth():
         )
         data = data._rows(twice)
         scores = [data.features @ np.array(slopes) for slopes in ([1.5, 0.6, 0.2], [1.5, 0.3, 0])]
-        old, new = (Performance(data, x.to_numpy(), [np.arange(2 * rows)], 0.6) for x in scores)
+        groups, folds = data.counted_groups, [np.arange(2 * rows)]
+        old, new = (Performance(data, groups, x.to_numpy(), folds, 0.6) for x in scores)
         expected = roc_auc_score(data.labels, scores[0], sample_weight=data.weights)
         assert old.auc.value == pytest.approx(expected)
         return [getattr(new, x) - getattr(old, x) for x in ("auc", "bad_rate", "lowest_ratio")]
@@ -97,6 +99,23 @@ def test_the_learners_constraints_follow_its_columns_and_a_grid_is_tried(tmp_pat
     assert "<b>age" not in found.to_html() == (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_the_whole_table_decides_which_groups_are_judged():
+    X, y, group = book(3_000, 0)
+    rows = np.flatnonzero(group == "a")
+    group[rows[:36]], group[rows[36:40]] = "c", "d"  # 27 of the first are searched, and 9 set aside
+    found = search(X, y, group)
+    assert {"ratio[group=c]", "ratio[group=d]"} & set(found.candidates) == {"ratio[group=c]"}
+    page = unescape(found.to_html())
+    assert ("approval rate, group: c" in page, "fewer than 30 rows: 'd'" in page) == (True, True)
+
+
+def test_the_report_names_a_group_with_no_row_set_aside():
+    X, y, group = book(3_000, 0)
+    group[np.flatnonzero(y == "defaulted")[:2]] = "c"
+    page = unescape(search(X, y, group, min_group=0).to_html())
+    assert "These figures leave out 'c'" in page
+
+
 def test_groups_may_be_probabilities():
     X, y, group = book(10_000, 0)
     chances = expit(np.random.default_rng(0).normal(np.where(group == "b", 2, -2), 2) - 0.85)
@@ -113,6 +132,8 @@ def test_groups_may_be_probabilities():
         ({"cutoff": 650}, "cutoff takes"),
         ({"cutoff": 1e-9}, "every row the same decision"),
         ({"favourable": "paid"}, "not among"),
+        ({"min_group": 200}, "two known groups of 200 rows"),
+        ({"min_group": "2%"}, "min_group takes"),
     ],
 )
 def test_slips_are_refused(options, refusal):

@@ -205,6 +205,8 @@ def _confirmation(search: Search) -> Iterator[Block]:
         lines = [[name, fraction(old.value), _cell(new, old)] for name, (old, new) in pairs.items()]
         yield Heading(f"On the {len(after.scores):,} rows set aside")
         yield Grid(["", TODAY, search.chosen.name], lines, range(1, 3))
+        if absent := [key[1] for key in search.today.rates if key not in before.rates]:
+            yield Paragraph(f"These figures leave out {listing(absent)}, with no row among them.")
 
 
 def _figure(search: Search) -> Picture:

@@ -1,8 +1,9 @@
 """The search in Python, on a user's own estimator and data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -84,7 +85,7 @@ def alternatives(
     sample_weight, ids : array-like of shape (rows,), optional
         Survey weights, and a value that the rows of one person share.
     min_group : int, default=30
-        Groups with fewer rows are not judged.
+        Groups with fewer rows are not judged. Each attribute must keep two groups.
     out : str or path, optional
         A folder to write `report.html` and `candidates.csv` in.
     jobs : int, optional
@@ -122,6 +123,7 @@ def alternatives(
         (str(classes[0]), str(classes[1])),
         bool(wanted == classes[1]),
         min_group if groups.certain else 0,
+        notices=tuple(_small_groups(groups, min_group)) if groups.certain else (),
         weights=None if sample_weight is None else pd.Series(np.asarray(sample_weight, float)),
         ids=None if people is None else pd.Series(people),
     )
@@ -268,6 +270,24 @@ def _groups(sensitive_features: Any, probabilities: Any, features: pd.DataFrame)
     if groups.count < 2:
         raise InputError(f"a search needs two groups or more, not only {listing(groups.names)}")
     return replace(groups, screened=True) if isinstance(groups, InferredGroups) else groups
+
+
+def _small_groups(groups: Groups, min_group: int) -> Iterator[str]:
+    """A notice for each attribute with groups that are not judged. Two must be left."""
+    if not isinstance(min_group, Integral) or min_group < 0:
+        raise InputError(f"min_group takes a number of rows, not {min_group!r}")
+    for own in groups.compared(separately=True):
+        judged = own.known & (own.sizes >= min_group)
+        if judged.sum() < 2:
+            raise InputError(
+                f"a search needs two known groups of {min_group:,} rows or more, and "
+                f"{own.attribute!r} has {judged.sum()}; lower min_group, or merge small groups"
+            )
+        if names := [name for name, kept in zip(own.names, judged, strict=True) if not kept]:
+            yield (
+                f"By {own.attribute}, these groups are not judged, as they stand for no answer or "
+                f"have fewer than {min_group:,} rows: {listing(names, len(names))}."
+            )
 
 
 def _as_frame(groups: Groups) -> pd.DataFrame:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from fairens.datasets.dataset import Dataset
-from fairens.fairness.groups import Floats, Indices, Mask
+from fairens.fairness.groups import Floats, Groups, Indices, Mask
 from fairens.fairness.rates import Sample
 from fairens.methods.parity.quota import cut
 
@@ -60,6 +60,7 @@ class Performance:
     """
 
     dataset: Dataset
+    groups: Groups  # those that count in the whole table, however few of their rows are here
     scores: Floats
     folds: Sequence[Indices]
     volume: float
@@ -102,7 +103,7 @@ class Performance:
     def rates(self) -> dict[GroupKey, Figure]:
         """Each group's approval rate. For inferred groups it is the regression estimate."""
         rates = {}
-        for groups in self.dataset.counted_groups.compared(separately=True):
+        for groups in self.groups.compared(separately=True):
             inverse = np.linalg.pinv(gram := groups.gram(self._mass), hermitian=True)
             means = inverse @ groups.totals(self._mass * self.approved)
             residuals = self.approved - groups.for_rows(means)

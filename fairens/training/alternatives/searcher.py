@@ -131,13 +131,14 @@ class Searcher:
             raise InputError(
                 f"a search needs {MIN_OF_EACH_LABEL} rows of each label, and one has {rarer}"
             )
-        rows = dataset._rows(np.sort(SET_ASIDE.split(dataset, 0).train))
+        searched = np.sort(SET_ASIDE.split(dataset, 0).train)
+        rows, groups = dataset._rows(searched), dataset.counted_groups[searched]
         folds = [FOLDS.split(rows, index).test for index in range(FOLD_COUNT)]
         as_it_is = Alternative(TODAY)
         [scores] = self._scores(rows, [as_it_is])
         if isinstance(scores, str):
             raise InputError(f"today's model could not be fitted: {scores}")
-        today = Performance(rows, scores, folds, _volume(rows, scores, terms))
+        today = Performance(rows, groups, scores, folds, _volume(rows, scores, terms))
 
         tried = {as_it_is: today, **self._tried(today, list(_without_drivers(today)))}
         tried |= self._retrained(today, terms.max_loss) | self._tried(today, list(_on_grid(grid)))
@@ -209,9 +210,8 @@ class Searcher:
         if isinstance(fitted.estimator, RetrainedClassifier):  # its plain copy is the whole model
             fitted = replace(fitted, estimator=fitted.estimator.estimator_)
         scores = fitter.scores(fitted, "test").astype(float)
-        performance = Performance(
-            dataset._rows(split.test), scores, [np.arange(len(scores))], volume
-        )
+        rows, groups = dataset._rows(split.test), dataset.counted_groups[split.test]
+        performance = Performance(rows, groups, scores, [np.arange(len(scores))], volume)
         return Trained(fitter, fitted, performance)
 
 
@@ -244,7 +244,7 @@ def _drivers(today: Performance) -> list[Any]:
     """The columns that account for most of the gap that is surest. One column always stays."""
     features, leads = today.dataset.features, {key: today.lead(key) for key in today.rates}
     behind = min(leads, key=lambda key: leads[key].value / (leads[key].error or 1))
-    attributes = today.dataset.counted_groups.compared(separately=True)
+    attributes = today.groups.compared(separately=True)
     groups = next(own for own in attributes if own.attribute == behind[0])
     groups = groups.drawn(0) if isinstance(groups, InferredGroups) else groups
     members = groups.codes == groups.names.index(behind[1])
