@@ -8,6 +8,7 @@ import pytest
 
 import fairens
 import support
+from fairens.experiment import job
 from fairens.training import compare
 from support import LOANS
 
@@ -18,6 +19,12 @@ QUICK = f"compare {LOANS} --splits 2 --jobs 1"
 def parity_alone(monkeypatch):
     """The papers' methods are most of the time, and most of these tests do not concern them."""
     monkeypatch.setattr(compare, "UNBOUNDED", {})
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """For tests that read no figure."""
+    monkeypatch.setattr(job, "stored_figures", lambda *_: [])
 
 
 def fit_recommended(cli, result):
@@ -45,7 +52,7 @@ def test_hands_over_a_command_and_a_config_that_work(cli, loans):
     assert rerun == first
 
 
-def test_a_tiny_group_does_not_excuse_the_plain_model(cli, parity_alone):
+def test_a_tiny_group_does_not_excuse_the_plain_model(cli, parity_alone, undrawn):
     table = support.loans(2000)
     table.loc[:31, "sex"] = "other"
     table.to_csv("loans.csv", index=False)
@@ -57,7 +64,7 @@ def test_a_tiny_group_does_not_excuse_the_plain_model(cli, parity_alone):
     assert abs(support.gap(approved, new["sex"] == "male")) < 0.07
 
 
-def test_says_when_no_method_beats_the_constant(cli, parity_alone):
+def test_says_when_no_method_beats_the_constant(cli, parity_alone, undrawn):
     table = support.loans(1000)
     rare = np.random.default_rng(0).random(1000) < 0.02
     table.assign(decision=np.where(rare, "approved", "denied")).to_csv("loans.csv", index=False)
@@ -67,13 +74,13 @@ def test_says_when_no_method_beats_the_constant(cli, parity_alone):
     assert ("None qualifies" in result.out, "fairens fit" in result.out) == (True, False)
 
 
-def test_ranks_fixed_places_by_precision(cli, loans):
+def test_ranks_fixed_places_by_precision(cli, loans, undrawn):
     result = cli(f"{QUICK} --selection-rate 0.2")
     assert "the most precise" in result.out
     assert re.search(r"fairens fit .*--selection-rate 0.2", result.out)
 
 
-def test_ranks_unequal_costs_by_cost(cli, parity_alone):
+def test_ranks_unequal_costs_by_cost(cli, parity_alone, undrawn):
     support.loans(2000).to_csv("loans.csv", index=False)
     result = cli(f"{QUICK} --false-negative-cost 2 --max-gap 0.1")
     assert "the least costly" in result.out
@@ -81,7 +88,7 @@ def test_ranks_unequal_costs_by_cost(cli, parity_alone):
     assert re.search(r"fairens fit .*--false-negative-cost 2", result.out)
 
 
-def test_shows_a_score_beside_its_present_cut_off(cli):
+def test_shows_a_score_beside_its_present_cut_off(cli, undrawn):
     table = support.loans(3000)
     table = table.assign(points=(table["income"] / 80 + 100 * table["savings"]).round())
     table.to_csv("loans.csv", index=False)
@@ -96,9 +103,9 @@ def test_shows_a_score_beside_its_present_cut_off(cli):
     assert (decided == (table["points"] >= table["sex"].map(cutoffs).astype(float))).all()
 
 
-def test_leaves_out_methods_that_would_take_hours(cli, loans, monkeypatch):
+def test_leaves_out_methods_that_would_take_hours(cli, loans, monkeypatch, undrawn):
     monkeypatch.setattr(compare, "MAX_SEARCH_WORK", 1e6)
-    result = cli(f"{QUICK} --criterion eo --criterion fpr --min-ratio 0.5")
+    result = cli(f"{QUICK} --criterion eo --criterion fpr --max-gap 0 --min-ratio 0.5")
     assert "Left out parity_knn, situation_boost" in result.err
     assert "Parity k-NN" not in result.out
     for bounded in ("true-positive-rate gap", "false-positive-rate gap", "impact ratio"):
@@ -128,7 +135,7 @@ def scored(rows):
     return table
 
 
-def test_a_prudent_cut_off_is_corrected_and_every_group_gets_its_cut_off(cli):
+def test_a_prudent_cut_off_is_corrected_and_every_group_gets_its_cut_off(cli, undrawn):
     table = scored(3000)
     result = cli(f"compare {LOANS} --splits 5 --jobs 1 --score points --cutoff 650 --keep-group")
     assert "Recommended: Corrected score (max_gap=0.02)" in result.out
@@ -141,7 +148,7 @@ def test_a_prudent_cut_off_is_corrected_and_every_group_gets_its_cut_off(cli):
     assert (by_hand == (fairens.load("loans.fairens").predict(table) == "approved")).all()
 
 
-def test_no_cut_off_is_called_present_unless_one_was_given(cli):
+def test_no_cut_off_is_called_present_unless_one_was_given(cli, undrawn):
     scored(600)
     for line in (QUICK, f"fit {LOANS} --out m"):
         said = cli(f"{line} --score points").out.lower()

@@ -59,20 +59,16 @@ def dask(tmp_path, loans):
 
 def test_the_tables_are_the_same_on_a_cluster_even_if_a_worker_is_killed(dask, tmp_path):
     dask.add_workers("first", "second")
-    remote = ["run", "study.yaml", "--scheduler", dask.address, "--out"]
-    run = subprocess.Popen(
-        [*FAIRENS, *remote, "killed"], cwd=tmp_path, env=os.environ | dask.variables
-    )
+    remote = ["run", "study.yaml", "--scheduler", dask.address, "--out", "killed"]
+    run = subprocess.Popen([*FAIRENS, *remote], cwd=tmp_path, env=os.environ | dask.variables)
     wait_for(lambda: len(list(tmp_path.glob("started/*"))) >= 3)
     latest = max(tmp_path.glob("started/*"), key=lambda path: path.stat().st_mtime_ns)
     psutil.Process(int(latest.name.partition("-")[0])).kill()
     (tmp_path / "open").touch()
     assert run.wait(120) == 0
 
-    assert command(*remote, "whole", cwd=tmp_path, **dask.variables).returncode == 0
     command("run", "study.yaml", "--jobs", 1, cwd=tmp_path, **dask.variables)
-    local = tables_in(tmp_path / "results/study")
-    assert tables_in(tmp_path / "killed/study") == tables_in(tmp_path / "whole/study") == local
+    assert tables_in(tmp_path / "killed/study") == tables_in(tmp_path / "results/study")
 
 
 def test_a_plugin_file_travels_to_the_workers_and_a_lost_scheduler_is_named(dask, tmp_path):

@@ -1,5 +1,7 @@
 """Each kind of goal and each safeguard, judged on fresh rows from a known truth."""
 
+from copy import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -171,8 +173,8 @@ def test_places_that_ties_rule_out_are_said():
 def test_the_interval_covers_the_true_gap_and_confidence_keeps_the_bound():
     covered, kept, kept_without = [], [], []
     for seed in range(30):
-        data = biased(8000, 10 + seed)
-        ordinary, sure = (logistic(max_gap=0.05, confidence=c).fit(*data) for c in (None, 0.9))
+        ordinary = logistic(max_gap=0.05).fit(*biased(8000, 10 + seed))
+        sure = copy(ordinary).set_params(confidence=0.9).at()  # with the same learners
         true, true_when_sure = (gap(each.predict(NEW), GROUP) for each in (ordinary, sure))
         covered.append(ordinary.gap_interval_[0] <= true <= ordinary.gap_interval_[1])
         kept_without.append(true <= 0.05)
