@@ -165,7 +165,7 @@ def saved_form(
     features = fitter.dataset.features
     X = fitted.encoder.transform(features.iloc[:: 1 + len(features) // SAMPLE_ROWS])
     predictor = export(fitted.estimator, X)
-    cases = fitter.split.train if predictor.holds_rows else []
+    cases = fitter.split.train if predictor.holds_rows else np.arange(0)
     lines = features.index.to_numpy(np.intp)[cases]
     outcomes = fitter.dataset.outcomes
     columns = tuple(

@@ -45,9 +45,8 @@ def _unmet(data: HeldOut | None, goal: Goal, solution: Solution) -> list[str]:
     sentences = [f"{_asked(failed)} was not met: the {_figure(failed)}."]
     known = data is not None and data.knows_groups(goal)
     if solution.stopped_by:
-        lift = (
-            f" ({option('min_order', goal.min_order)})" if solution.stopped_by == DISORDER else ""
-        )
+        min_order = option("min_order", goal.min_order)
+        lift = f" ({min_order})" if solution.stopped_by == DISORDER else ""
         sentences.append(f"Going further would {solution.stopped_by}{lift}.")
     elif known:
         sentences.append("No cut-offs come nearer at a fair price, short of drawing lots.")
