@@ -169,7 +169,7 @@ class Searcher:
             if ratio in ratios or not ratio > lowest:
                 break
             ratios.add(ratio)
-            goal = {"min_ratio": ratio, "selection_rate": today.volume, "separately": True}
+            goal = {"min_ratio": float(ratio), "selection_rate": today.volume, "separately": True}
             other = Alternative(f"Retrained toward {ratio:.2f}", goal=goal)
             tried |= self._tried(today, [other])
             if isinstance(own := tried[other], str):
