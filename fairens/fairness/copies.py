@@ -76,6 +76,8 @@ def rarely_repeats(values: Any) -> bool:
 
 def _hash_rows(X: Any) -> np.ndarray:
     if not isinstance(X, np.ndarray | pd.DataFrame) and issparse(X):  # spares an import
+        X = X.copy()
+        X.data = np.nan_to_num(X.data, nan=np.pi)  # any number that a cell is unlikely to hold
         return X @ np.random.default_rng(0).normal(size=X.shape[1])
     if isinstance(X, np.ndarray) and X.dtype == np.float64 and X.ndim == 2:
         halves = np.ascontiguousarray(X).view(np.uint32)

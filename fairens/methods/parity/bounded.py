@@ -18,7 +18,7 @@ from fairens.fairness.judging import Judgement, Verdict
 from fairens.methods.base import FairClassifier
 from fairens.methods.parity.evidence import Evidence
 from fairens.methods.parity.held_out import Targets
-from fairens.methods.parity.inputs import check_inferred, inferred_groups, without_sparse_blanks
+from fairens.methods.parity.inputs import check_inferred, inferred_groups
 from fairens.methods.parity.policy import Solution
 from fairens.neighbors.search import NeighborSearch
 from fairens.spelling import option
@@ -104,7 +104,7 @@ class BoundedClassifier(FairClassifier):
 
         count = len(self.classes_)
         outcomes = (groups.codes + 1) * count + labels
-        units = find_units(without_sparse_blanks(features), outcomes, ids)
+        units = find_units(features, outcomes, ids)
         wanted, separately = self._favourable_class(), self._goal.separately
         targets = Targets(labels, count, groups, separately, wanted, weights, units.people)
         self._fit_to(features, targets, units, search)

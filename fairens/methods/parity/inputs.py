@@ -1,4 +1,4 @@
-"""What a correction must know of its inputs: inferred groups, blanks, and a lone score."""
+"""What a correction must know of its inputs: inferred groups, and a lone score."""
 
 from typing import Any
 
@@ -36,15 +36,6 @@ def check_inferred(groups: Groups, X: Any, goal: Goal) -> None:
             f"{listing(sources)}. A correction would use it to close the estimated gap, and leave "
             "the true one"
         )
-
-
-def without_sparse_blanks(X: Any) -> Any:
-    """A sparse matrix with zeros for its blanks, so that its rows can be compared."""
-    if not issparse(X):
-        return X
-    X = X.copy()
-    X.data = np.nan_to_num(X.data)
-    return X
 
 
 def is_one_score(X: Any, scores: Scores) -> bool:
