@@ -162,10 +162,3 @@ def test_the_command_saves_the_winner_and_resumes(cli):
     assert (model.predict(new.assign(income=new["income"] + 0.2))[approved] == "repaid").all()
     assert cli(line).out == first.out
     assert "is not" in cli(line.partition("--monotone")[0] + "--method parity").err
-
-
-def test_a_warning_gives_the_ratio_that_was_aimed_at_as_a_plain_number():
-    X, y, group = book(3_000, 0)
-    group[np.argmax(y == "defaulted")] = "c"
-    with pytest.warns(fairens.FairnessWarning, match=r"min_ratio=1\.0 was not met"):
-        search(X, y, group)

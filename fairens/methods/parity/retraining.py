@@ -1,8 +1,8 @@
 """Teaching a plain learner what a correction does, so that the correction can be left out.
 
 The correction moves each row's threshold. The same move, in log-odds, turns the row's held-out
-probability into a soft label, and the learner is fitted to those. A learner follows its labels
-only in part, so the move is scaled by a strength, which is searched for.
+probability and its true label into a soft label, and the learner is fitted to those. A learner
+follows its labels only in part, so the move is scaled by a strength, which is searched for.
 """
 
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from scipy.special import expit, logit, ndtri
 from sklearn.utils import _safe_indexing
 
 from fairens.fairness.goal import Goal
-from fairens.fairness.groups import Floats, Indices
+from fairens.fairness.groups import Floats
 from fairens.methods.parity import learners, quota
 from fairens.methods.parity.evidence import Evidence
 from fairens.methods.parity.held_out import HeldOut
@@ -101,6 +101,9 @@ class Retraining:
         unseen = self._unseen_rates(evidence)
         reach = TRUST * np.sqrt(self._variances * self._fewer) * (self.goal.confidence is None)
         rates = np.fmin(np.fmax(rates, unseen - reach), unseen + reach)
+        error = self.taught.targets.shares @ (seen != self.taught.targets.labels)
+        memorised = np.clip(1 - error / max(1 - evidence.accuracy, EDGE), 0, 1)
+        rates += memorised * np.nan_to_num(unseen - rates)
         return Copy(model, strength, cutoff, evidence, rates)
 
     def _fitted(self, strength: float) -> Any:
@@ -110,11 +113,13 @@ class Retraining:
             labels = self.classes[targets.labels]
             return learners.fitted(self.learner, self.X, labels, targets.weights, self.seed)
         eta = self.taught.scores.probabilities[1].clip(EDGE, 1 - EDGE)
-        soft = expit(logit(eta) - strength * self._moves)
+        moved = expit(logit(eta) - strength * self._moves)
+        # The true labels know what η missed. Add as much of that as keeps a label within [0, 1].
+        soft = moved + (targets.labels - eta) * np.minimum(moved / eta, (1 - moved) / (1 - eta))
         weights = np.array([1 - soft, soft]) * (1 if targets.weights is None else targets.weights)
-        rows: Indices = np.tile(np.arange(len(eta)), 2)
-        X, labels = _safe_indexing(self.X, rows), self.classes.repeat(len(eta))
-        return learners.fitted(self.learner, X, labels, weights.ravel(), self.seed)
+        sides, rows = np.nonzero(weights > EDGE * weights.max())
+        X, labels = _safe_indexing(self.X, rows), self.classes[sides]
+        return learners.fitted(self.learner, X, labels, weights[sides, rows], self.seed)
 
     @cached_property
     def _moves(self) -> Floats:
