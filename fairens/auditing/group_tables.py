@@ -147,7 +147,9 @@ def _standing(question: Question, at: int) -> str:
 
 
 def _with_interval(rate: float, low: float, high: float) -> str:
-    return UNDEFINED if isnan(rate) else f"{percent(rate)} ({100 * low:.1f} to {100 * high:.1f})"
+    if isnan(low + high + rate):
+        return percent(rate)
+    return f"{percent(rate)} ({100 * low:.1f} to {100 * high:.1f})"
 
 
 def _grid(question: Question, columns: dict[str, list[str]], spare: Sequence[str]) -> Grid:

@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from fairlearn import metrics as theirs
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from sklearn import metrics
 
@@ -125,6 +125,7 @@ def test_parts_come_in_the_order_of_time():
         assert found.within["value"].tolist() == list(map(str, values))
 
 
+@example(seed=1047, rows=3, options={"group": "g", "label": "y", "group_probability": "chance"})
 @given(
     seed=st.integers(0, 10_000),
     rows=st.sampled_from([3, 8, 40, 400]),
