@@ -186,13 +186,11 @@ class RetrainedClassifier(BoundedClassifier):
         teacher.classes_, teacher.positive_index_ = self.classes_, self.positive_index_
         teacher._fit_to(X_taught, targets[rows], units.of(rows), None)
         unseen = HeldOut(targets[aside], teacher._scores(X_unseen, ()))
-        correction = teacher._solution
         return Retraining(
             self.plain_learner,
             self.random_state,
             self._class_order,
-            correction.evidence.goal,
-            correction,
+            teacher._solution,
             X_taught,
             teacher.held_out_,
             X_unseen,

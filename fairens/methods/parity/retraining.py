@@ -56,12 +56,16 @@ class Retraining:
     learner: Any
     seed: int | None
     classes: np.ndarray  # the user's labels, with the positive one second
-    goal: Goal  # with a selection rate
     correction: Solution
     X: Any
     taught: HeldOut
     X_unseen: Any
     unseen: HeldOut
+
+    @property
+    def goal(self) -> Goal:
+        """The correction's, which always has a selection rate."""
+        return self.correction.evidence.goal
 
     def best_copy(self) -> Copy:
         """The weakest that does what the correction does or, if none does, the nearest."""
