@@ -22,6 +22,7 @@ from fairens.experiment.run.trial import kept_predictions
 from fairens.experiment.run.workers import Workers
 from fairens.experiment.splits import SplitSettings
 from fairens.fairness.inferred import InferredGroups
+from fairens.fairness.statistics import LEVEL
 from fairens.methods.parity.retrained import RetrainedClassifier
 from fairens.spelling import option
 from fairens.training.alternatives.performance import GroupKey, Performance
@@ -33,7 +34,6 @@ FOLDS = SplitSettings(folds=FOLD_COUNT)
 MAX_DRIVERS = 3
 STRENGTHS = 3  # of retraining
 AIM = 0.8  # of the AUC that may be lost, so that chance seldom takes a candidate over it
-LEVEL = 0.05  # of each one-sided test
 MIN_OF_EACH_LABEL = 40  # leaves ten to confirm on
 TODAY = "Today's model"
 
