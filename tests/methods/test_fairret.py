@@ -72,3 +72,13 @@ def test_by_hand_it_mutes_a_feature_that_hides_the_low_groups_positives():
     low = group[1000:] == 0
     assert model.predict(X[1000:])[low].sum() / y[1000:][low].sum() == pytest.approx(1, abs=0.1)
     assert 0 <= model.feature_weights_.min() <= model.feature_weights_.max() <= 1
+
+
+def test_searches_under_changing_weights_equal_plain_ones(monkeypatch):
+    monkeypatch.setattr(fairret, "REMEMBERED", 3)
+    random = np.random.default_rng(0)
+    cases, queries = np.split(random.integers(0, 4, (400, 4)) * 1.0, [300])
+    searches = fairret._Searches(cases, queries, 5)
+    for weights in [*random.normal(0.3, 0.5, (10, 4)).clip(0, 1), np.zeros(4)]:
+        expected = plain.neighbors(cases * np.sqrt(weights), queries * np.sqrt(weights), 5)
+        assert (searches.under(weights) == expected).all()

@@ -1,5 +1,6 @@
 """Blanzeisky, Smyth and Cunningham's FairRet, from its description by Mitra et al."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,7 @@ from fairens.predictors.base import Predictor
 
 MAX_CASES, MAX_QUERIES = 5000, 2000
 INERTIA, ATTRACTION = 0.5, 1.5
+REMEMBERED = 50  # searches, which only bounds the memory
 
 
 class FairRetClassifier(NeighborClassifier):
@@ -89,15 +91,11 @@ class FairRetClassifier(NeighborClassifier):
         sample = random.permutation(len(X))[: MAX_CASES + MAX_QUERIES]
         held_out = max(1, len(sample) * MAX_QUERIES // (MAX_CASES + MAX_QUERIES))
         queries, cases = sample[:held_out], sample[held_out:]
-        case_rows, query_rows, query_groups = X[cases], X[queries], groups[queries]
-        high, k = groups.high(y), min(self.n_neighbors, len(cases))
-        neighbors = None
+        query_groups, high, k = groups[queries], groups.high(y), min(self.n_neighbors, len(cases))
+        searches = _Searches(X[cases], X[queries], k)
 
         def costs(weights: Floats) -> Floats:
-            nonlocal neighbors  # those under the last weights give the search a head start
-            stretch = np.sqrt(weights)
-            search = NeighborSearch(case_rows * stretch)
-            neighbors = search.query(query_rows * stretch, k, likely=neighbors)
+            neighbors = searches.under(weights)
             decisions = votes(y[cases], np.ones(len(cases)), neighbors) > 0
             counts = ConfusionCounts.of(y[queries], decisions, query_groups, high)
             scores = [METRICS[name](counts) for name in ("underestimation", "balanced_accuracy")]
@@ -110,6 +108,25 @@ class FairRetClassifier(NeighborClassifier):
 
     def _nearest(self, X: Floats) -> Indices:
         return super()._nearest(X * np.sqrt(self.feature_weights_))
+
+
+class _Searches:
+    """The same queries' k nearest cases, under one set of feature weights after another."""
+
+    def __init__(self, cases: Floats, queries: Floats, k: int) -> None:
+        self._cases, self._queries, self._k = cases, queries, k
+        self._stretches = np.empty((0, cases.shape[1]))
+        self._answers: deque[Indices] = deque(maxlen=REMEMBERED)
+
+    def under(self, weights: Floats) -> Indices:
+        stretch, likely = np.sqrt(weights), None
+        if self._answers:  # the answer under the most alike weights gives the search a head start
+            likely = self._answers[abs(self._stretches - stretch).sum(axis=1).argmin()]
+        read = np.flatnonzero(stretch) if stretch.any() else [0]  # the swarm mutes many columns
+        cases, queries = (x.take(read, 1) * stretch[read] for x in (self._cases, self._queries))
+        self._answers.append(NeighborSearch(cases).query(queries, self._k, likely))
+        self._stretches = np.vstack([self._stretches, stretch])[-REMEMBERED:]
+        return self._answers[-1]
 
 
 def pareto_swarm(
