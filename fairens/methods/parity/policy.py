@@ -88,10 +88,19 @@ def correct(data: HeldOut, goal: Goal) -> Solution:
     nearest = at(1) if at(tightest).breaks else at(tightest)
     points = np.arange(tightest // POINT + 1, nearest.evidence.slack / POINT) * POINT
     safe = [solution for solution in (nearest, *map(at, points.round(2))) if not solution.breaks]
-    kept = [solution for solution in safe if solution.evidence.kept] or safe
-    least = min(solution.evidence.excess for solution in kept)
-    best = next(solution for solution in kept if solution.evidence.excess <= least + TIE)
+    best = _nearest(safe)
     return _stopped(best, asked.breaks or _obstacle(data, goal, best))
+
+
+def _nearest(solutions: list[Solution]) -> Solution:
+    """The first that is about as near its bounds as any, among those that keep them if any does.
+
+    Whether one keeps them takes tests, so that is asked of as few as can be.
+    """
+    ranked = sorted((solution.evidence for solution in solutions), key=lambda own: own.excess)
+    least = next((own for own in ranked if own.kept), ranked[0])
+    near = (solution for solution in solutions if solution.evidence.excess <= least.excess + TIE)
+    return next(solution for solution in near if solution.evidence.kept == least.kept)
 
 
 def _loosened(goal: Goal, slack: float) -> Goal:
