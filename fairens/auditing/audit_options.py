@@ -84,6 +84,10 @@ class AuditOptions(ColumnOptions):
         return [*outcomes, *self.group, *self.group_probability, *filter(None, single)]
 
     @property
+    def numeric_columns(self) -> list[str]:
+        return [*super().numeric_columns, *self.amount, *self.selected, *filter(None, [self.count])]
+
+    @property
     def inquiry(self) -> str | None:
         """The first option given that looks into the other columns."""
         return self._given(*INQUIRIES)

@@ -25,7 +25,7 @@ from fairens.fairness.rates import Sample
 from fairens.spelling import option
 from fairens.tables import roles
 from fairens.tables.cutoff import read_cutoff
-from fairens.tables.features import infer_features, read_features
+from fairens.tables.features import assumed_of_numbers, infer_features, read_features
 from fairens.tables.people import find_people, read_audited_table
 from fairens.tables.roles import Outcome
 from fairens.tables.table import Table, name_lines
@@ -112,7 +112,7 @@ class AuditedTable:
 def read_audited(data: Path | pd.DataFrame, options: AuditOptions) -> AuditedTable:
     table = read_audited_table(data, options, options.columns)
     _check_roles(table, options)
-    reader = _Reader(table, options)
+    assumed, reader = assumed_of_numbers(table, options), _Reader(table, options)
     outcomes = [*reader.decisions(), *reader.amounts()]
     used = np.zeros(len(table), bool)
     for outcome in outcomes:
@@ -120,7 +120,8 @@ def read_audited(data: Path | pd.DataFrame, options: AuditOptions) -> AuditedTab
     groupings = tuple(present(groups[used]) for groups in reader.groupings)
     roles.check_groups(groupings[-1])
     controls, on_controls = _read_controls(table, options)
-    notices = [*table.notices, *reader.notices, *_blank_groups(groupings, table.frame.index[used])]
+    notices = [*table.notices, *assumed, *reader.notices]
+    notices += [*_blank_groups(groupings, table.frame.index[used]), *on_controls]
     return AuditedTable(
         table,
         outcomes,
@@ -130,7 +131,7 @@ def read_audited(data: Path | pd.DataFrame, options: AuditOptions) -> AuditedTab
         controls,
         read_parts(table, options, used),
         _phrases(reader.truth) if reader.truth else ("negative", "positive"),
-        [*notices, *on_controls, *dict.fromkeys(_wanted(x, options) for x in outcomes)],
+        list(dict.fromkeys([*notices, *(_wanted(x, options) for x in outcomes)])),
     )
 
 
@@ -189,8 +190,7 @@ class _Reader:
 
     def amounts(self) -> Iterator[AuditedOutcome]:
         for name in dict.fromkeys(map(self.table.find, self.options.amount)):
-            values, _, notices, unit = self.table.cells(name).numbers()
-            self.notices += notices
+            values, _, _, unit = self.table.cells(name).numbers()
             phrases = f"a low {name!r}", f"a high {name!r}"
             outcome = self._outcome(name, values, SIDES, phrases, self._side != 0)
             yield replace(outcome, sample=replace(outcome.sample, labels=None), unit=unit or "")

@@ -16,7 +16,7 @@ from fairens.spelling import option
 from fairens.tables import sensitive
 from fairens.tables.column import Column
 from fairens.tables.cutoff import read_cutoff
-from fairens.tables.features import infer_features, read_features
+from fairens.tables.features import assumed_of_numbers, infer_features, read_features
 from fairens.tables.formats.reading import read_table
 from fairens.tables.leaks import find_leaks
 from fairens.tables.options import SIGNS, TableSource
@@ -55,6 +55,7 @@ def load_table(
     if test is not None:
         table = _appended(table, test)
     _check_roles(table, source)
+    assumed = assumed_of_numbers(table, source)
     outcome = read_outcome(
         table, source.label, source.positive, negative=source.negative, bands=source.bands
     )
@@ -107,7 +108,7 @@ def load_table(
         _check_some(columns, source, on_columns)
         features, blanks = read_features(table, columns)
     favourable, wanted = favourable_outcome(source.favourable, outcome)
-    notices = [*table.notices, *on_roles, *on_groups, *on_columns, *on_copies, *blanks]
+    notices = [*table.notices, *assumed, *on_roles, *on_groups, *on_columns, *on_copies, *blanks]
     dataset = Dataset(
         features,
         labels,
@@ -115,7 +116,7 @@ def load_table(
         outcome.words,
         favourable,
         min_group=0 if inferred else min_group,
-        notices=(*notices, wanted),
+        notices=(*dict.fromkeys(notices), wanted),
         weights=None if weights is None else weights[complete],
         ids=ids,
         score=table.find(source.score) if source.score else None,

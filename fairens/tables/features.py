@@ -1,6 +1,7 @@
 """Deciding how each feature is read, and reading it that way in any later file."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from fairens.spelling import option
 from fairens.tables.column import Column
 from fairens.tables.identifiers import holds_codes, numbers_the_rows
 from fairens.tables.names import is_place
-from fairens.tables.options import DATE_ORDERS
+from fairens.tables.options import DATE_ORDERS, ColumnOptions
 from fairens.tables.table import SAMPLE_ROWS, Table
 from fairens.tables.values.cells import CellError, blank_remedy
 from fairens.tables.values.quantities import Parsed, Quantities
@@ -125,8 +126,7 @@ def read_columns(table: Table, columns: Sequence[Column]) -> list[Parsed]:
     for column in columns:
         try:
             reading = _read(cells := table.cells(column.name, column.blank), column)
-            if reading.notices and reading.convention in (".", ","):
-                _check_mark(table, cells, str(reading.convention))
+            _check_mark(table, cells, reading)
         except CellError as error:
             errors.append(error)
         except InputError as error:
@@ -139,8 +139,25 @@ def read_columns(table: Table, columns: Sequence[Column]) -> list[Parsed]:
     return readings
 
 
-def _check_mark(table: Table, cells: Quantities, mark: str) -> None:
+def assumed_of_numbers(table: Table, options: ColumnOptions) -> list[str]:
+    """What was assumed to read the numbers that have a role, as it would be told of a feature."""
+    notices = []
+    for cells in map(table.cells, options.numeric_columns):
+        try:
+            reading = cells.numbers()
+        except CellError:
+            continue  # whatever reads the column refuses it, or leaves it out
+        _check_mark(table, cells, reading)
+        notices += reading.notices
+    return notices
+
+
+def _check_mark(table: Table, cells: Quantities, reading: Parsed) -> None:
     """A decimal mark that was only assumed must agree with the file's other columns."""
+    if not reading.notices or (mark := reading.convention) not in (".", ","):
+        return
+    with suppress(InputError):  # a fault in a column that nobody asked for stops nothing
+        table = table.whole() if table.whole else table
     for name in (name for name in table.frame.columns if name not in table.faults):
         if table.cells(name).shown_mark not in (None, mark):
             cells.refuse_assuming(mark, name)

@@ -116,6 +116,11 @@ class ColumnOptions(FileOptions):
         if self.cutoff is not None and not self.score:
             raise InputError(f"{option('cutoff')} takes a number, and needs {option('score')}")
 
+    @property
+    def numeric_columns(self) -> list[str]:
+        """The columns that an option has read as numbers."""
+        return [*filter(None, [self.score, self.weight]), *self.group_probability, *self.bands]
+
     def min_group_rows(self, total: float) -> int:
         """`min_group` as a number of rows, in a table of `total` rows."""
         if isinstance(self.min_group, int):

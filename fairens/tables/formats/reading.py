@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain, pairwise
 from pathlib import Path
 from traceback import format_exception_only
@@ -61,7 +61,7 @@ def read_table(
         parts = list(_parts(Source(source), options, Wanted(names, further)))
         frame = pd.concat([part.frame for part in parts])
         notices = tuple(notice for part in parts for notice in part.notices)
-        whole = partial(read_table, source, options) if columns else None
+        whole = cache(partial(read_table, source, options)) if columns else None
         table = replace(parts[0], frame=frame, notices=notices, whole=whole)
         table = _finished(table, options, whole=True)
     else:
