@@ -21,6 +21,7 @@ from fairens.auditing.groupings import (
 from fairens.errors import InputError, Notice, counted
 from fairens.fairness.controls import Control
 from fairens.fairness.groups import Floats, Groups, Indices, Mask
+from fairens.fairness.inferred import InferredGroups
 from fairens.fairness.rates import Sample
 from fairens.spelling import option
 from fairens.tables import roles
@@ -206,8 +207,7 @@ class _Reader:
         for column in filter(None, [*self.columns.values(), self.truth]):
             outcomes = 3 * outcomes + column.values.to_numpy(np.intp, na_value=2)
         groups = self.groupings[-1]
-        if not groups.certain:  # a person's rows agree in their likeliest group
-            groups = Groups(groups.probabilities.argmax(axis=1), groups.names)  # type: ignore[attr-defined]
+        groups = groups.likeliest() if isinstance(groups, InferredGroups) else groups
         free = [name for name in table.frame.columns if name not in taken]
         ids, notices = find_people(table, free, groups, outcomes)
         self.notices += notices
