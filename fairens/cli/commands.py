@@ -25,7 +25,6 @@ lazy from fairens.experiment.job import Changes, Job, plan_jobs
 lazy from fairens.experiment.method_spec import MethodSpec
 lazy from fairens.experiment.report.summary import columns_line
 lazy from fairens.experiment.run.runner import open_workers
-lazy from fairens.experiment.run.store import Store
 lazy from fairens.experiment.run.workers import Workers
 lazy from fairens.files import refuse_other_kind, write_files
 lazy from fairens.reproduction.studies import run_studies
@@ -240,11 +239,11 @@ def run(
 
 def carry_out(job: Job, workers: Workers) -> bool:
     """Run a job under a progress bar and show its results. False where a trial failed."""
-    Store(job.out)  # a folder that cannot be written is refused before anything is said
+    store = job.open_store()  # first, so that a refusal stands alone
     for plan in job.study.plans:
         notify([columns_line(plan), *plan.dataset.notices])
     with progress_bar() as progress:
-        results, document = job.run(workers, progress)
+        results, document = job.run(workers, store, progress)
     computed = sum(run.computed for run in results.runs)
     reused = sum(len(plan.rows) * plan.splits for plan in job.study.plans) - computed
     notify(sorted({line for run in results.runs for line in run.warnings}))

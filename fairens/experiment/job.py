@@ -58,15 +58,20 @@ class Job:
         runs = [run_plan(plan, workers, store, progress) for plan in self.study.plans]
         return Results(self.study, runs)
 
-    def run(self, workers: Workers, progress: Progress | None = None) -> tuple[Results, Document]:
-        folder = self.page.parent
-        outputs = [self.out, *(folder / name for name in (*OUTPUTS, *self.extra_files))]
-        refuse_overwriting(outputs, [path for plan in self.study.plans for path in plan.inputs])
-        store = Store(self.out)
+    def open_store(self) -> Store:
+        """Refuses a folder that cannot be written, or whose files would replace an input."""
+        outputs = [self.page.parent / name for name in (*OUTPUTS, *self.extra_files)]
+        inputs = [path for plan in self.study.plans for path in plan.inputs]
+        refuse_overwriting([self.out, *outputs], inputs)
+        return Store(self.out)
+
+    def run(
+        self, workers: Workers, store: Store, progress: Progress | None = None
+    ) -> tuple[Results, Document]:
         results = self.compute(workers, store, progress)
         pictures = stored_figures(results, store, self.figure_options)
         document = self.report(results, pictures)
-        write_folder(folder, results, document, pictures, self.extra_files)
+        write_folder(self.page.parent, results, document, pictures, self.extra_files)
         return results, document
 
 
@@ -123,7 +128,9 @@ def run(
         study = load_study(config, Changes(splits, user_code, tuple(more), pdf))
         job = Job(study, Path(out or ""))
         with open_workers(jobs, scheduler) as workers:
-            return job.compute(workers, Store(None)) if out is None else job.run(workers)[0]
+            if out is None:
+                return job.compute(workers, Store(None))
+            return job.run(workers, job.open_store())[0]
 
 
 def load_study(config: ConfigSource, changes: Changes | None = None) -> Study:
