@@ -96,10 +96,8 @@ class Quantities(ColumnCells):
             return None
         if self._bare_numbers is not None:
             return self._bare_numbers.convention
-        point, comma = (np.isfinite(self._numbers_by_mark[mark]) for mark in ".,")
-        proofs = {".": point & ~comma, ",": comma & ~point}
-        shown = [mark for mark, cells in proofs.items() if cells.any()]
-        return shown[0] if len(shown) == 1 else None
+        shown = _shown(self._numbers_by_mark)
+        return shown.pop() if len(shown) == 1 else None
 
     def refuse_assuming(self, mark: str, other: str) -> None:
         """Where a cell has two readings, though column `other` shows another mark than `mark`."""
@@ -234,10 +232,8 @@ class Quantities(ColumnCells):
     ) -> Parsed:
         """Merge the readings under each convention. The column's own cells outweigh any hint."""
         stacked = np.array(list(readings.values()))
-        values, readable = np.fmax.reduce(stacked), np.isfinite(stacked)
+        values, shown = np.fmax.reduce(stacked), _shown(readings)
         doubtful = values > np.fmin.reduce(stacked)
-        alone = readable & (readable.sum(axis=0) == 1)
-        shown = {name for name, proofs in zip(readings, alone, strict=True) if proofs.any()}
         if not doubtful.any():
             return Parsed(values, shown.pop() if len(shown) == 1 else known, [])
         candidates = set(shown) or {name for name in (known, hint) if name}
@@ -249,6 +245,13 @@ class Quantities(ColumnCells):
         return Parsed(
             np.where(doubtful, readings[settled], values), settled, [] if shown else [notice]
         )
+
+
+def _shown(readings: Mapping[str, Floats]) -> set[str]:
+    """The conventions that some cell proves, as it can be read under no other."""
+    readable = np.isfinite(list(readings.values()))
+    alone = readable & (readable.sum(axis=0) == 1)
+    return {name for name, proofs in zip(readings, alone, strict=True) if proofs.any()}
 
 
 def _state_mark() -> str:
