@@ -23,6 +23,7 @@ COMMANDS = [
     "export compas --out compas.csv",
     f"compare {ROLES} --splits 2",
     f"fit {ROLES} --out model.fairens",
+    f"alternatives {ROLES} --method logistic",
     "describe model.fairens",
     "predict model.fairens compas.csv --explain --out decided.xlsx",
     "predict model.fairens compas.csv --out decided.csv",
