@@ -12,7 +12,8 @@ from fairens.datasets import bundled
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
-os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and so do the commands they start
+# Tests run side by side, so each has one core. A command starts workers only if it states --jobs.
+os.environ["OMP_NUM_THREADS"] = os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 threadpool_limits(1)
 os.environ["PYTHONWARNINGS"] = "error::FutureWarning"  # the deprecations that a command would print
 
@@ -37,6 +38,12 @@ def loans(tmp_path):
     table = support.loans()
     table.to_csv(tmp_path / "loans.csv", index=False)
     return table
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Drawing is most of a small run's time, so a test that reads only the tables leaves it out."""
+    monkeypatch.setattr("fairens.experiment.job.stored_figures", lambda *_: [])
 
 
 @pytest.fixture

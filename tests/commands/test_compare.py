@@ -8,7 +8,6 @@ import pytest
 
 import fairens
 import support
-from fairens.experiment import job
 from fairens.training import compare
 from support import LOANS
 
@@ -19,12 +18,6 @@ QUICK = f"compare {LOANS} --splits 2 --jobs 1"
 def parity_alone(monkeypatch):
     """The papers' methods are most of the time, and most of these tests do not concern them."""
     monkeypatch.setattr(compare, "UNBOUNDED", {})
-
-
-@pytest.fixture
-def undrawn(monkeypatch):
-    """For tests that read no figure."""
-    monkeypatch.setattr(job, "stored_figures", lambda *_: [])
 
 
 def fit_recommended(cli, result):

@@ -38,7 +38,7 @@ STUDY = "dataset: {name: applicants, rows: 500}\nsplits: {count: 2}\nmethods: [l
 
 
 @pytest.fixture
-def rerun(cli, loans):
+def rerun(cli, loans, undrawn):
     """Run the study; give the number of trials computed, and the summary."""
     Path("parts").mkdir()
     Path("parts/penalty.py").write_text("from . import value\nstrength = lambda: value.C")
@@ -130,7 +130,7 @@ def wrong(y_true: ArrayLike, y_pred: ArrayLike) -> float:
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_a_plugin_may_import_lazily_or_for_type_checkers_alone(cli, jobs):
+def test_a_plugin_may_import_lazily_or_for_type_checkers_alone(cli, undrawn, jobs):
     Path("modern.py").write_text(MODERN)
     Path("helper.py").write_text(
         "lazy import sklearn.linear_model as m\nborrowed = lambda: m.LogisticRegression()"

@@ -57,11 +57,13 @@ def test_only_what_is_new_is_computed(computed):
         ("group: sex", "group: sex, drop: savings", 12),
     ],
 )
-def test_a_changed_setting_is_never_served_stale(computed, old, new, expected):
+def test_a_changed_setting_is_never_served_stale(undrawn, computed, old, new, expected):
     assert computed(STUDY.replace(old, new)) == expected
 
 
-def test_changed_data_code_or_libraries_are_never_served_stale(computed, loans, monkeypatch):
+def test_changed_data_code_or_libraries_are_never_served_stale(
+    undrawn, computed, loans, monkeypatch
+):
     loans.loc[5, "savings"] += 0.01
     loans.to_csv("loans.csv", index=False)
     assert computed() == 12
@@ -85,7 +87,7 @@ def test_a_library_is_known_under_the_name_that_it_was_installed_by(tmp_path, mo
 
 
 @pytest.mark.parametrize("doomed", [STORE, STORE.parent])
-def test_the_store_may_be_deleted_in_the_middle_of_a_run(computed, monkeypatch, doomed):
+def test_the_store_may_be_deleted_in_the_middle_of_a_run(undrawn, computed, monkeypatch, doomed):
     computed(options="--splits 6 --out whole")
     train = SplitFitter.train
 
@@ -100,7 +102,7 @@ def test_the_store_may_be_deleted_in_the_middle_of_a_run(computed, monkeypatch, 
 
 
 @pytest.mark.parametrize("damage", ["garbage", "truncated", "altered"])
-def test_a_damaged_store_is_rebuilt(computed, damage):
+def test_a_damaged_store_is_rebuilt(undrawn, computed, damage):
     before = tables_in(Path("results/study"))
     for file in STORE.glob("[!.]*"):
         content = file.read_bytes()

@@ -60,7 +60,7 @@ def test_the_tables_are_the_same_bytes_for_any_number_of_jobs(cli, loans):
     assert figures == {"tradeoff", "spread", "sweep-max_gap", "sweep-n_estimators"}
 
 
-def test_adding_methods_grid_points_or_splits_changes_no_other_number(cli, loans):
+def test_adding_methods_grid_points_or_splits_changes_no_other_number(cli, loans, undrawn):
     Path("study.yaml").write_text(STUDY)
     wider = STUDY.replace("- labels", "- parity_knn\n  - labels").replace("[2, 8]", "[2, 8, 20]")
     Path("wider.yaml").write_text(wider.replace("[0, 0.1]", "[0.3, 0, 0.1]"))
@@ -162,7 +162,7 @@ def test_a_grid_over_the_bound_costs_one_fit_and_equals_separate_ones(monkeypatc
     assert len(fits) == 1
 
 
-def test_a_failed_trial_is_named_and_the_rest_are_kept(cli, loans, monkeypatch):
+def test_a_failed_trial_is_named_and_the_rest_are_kept(cli, loans, undrawn, monkeypatch):
     Path("study.yaml").write_text(STUDY.split("methods")[0] + "methods: [logistic, knn]")
     fit = SplitFitter.train
 
@@ -190,7 +190,7 @@ def test_splits_partition_the_rows_and_stratify_rare_labels():
     assert len({tuple(split.test) for split in splits}) == 20
 
 
-def test_users_splits_are_stratified_and_the_papers_plain(cli, loans):
+def test_users_splits_are_stratified_and_the_papers_plain(cli, loans, undrawn):
     Path("study.yaml").write_text(STUDY)
     assert (
         load_study("study.yaml").plans[0].splitting.stratify,
@@ -237,7 +237,9 @@ def test_a_grid_reaches_into_a_base_learner_and_into_a_pipeline():
     ("stated", "encoding"), [("", "one-hot"), ("encoding: ordinal", "ordinal")]
 )
 @pytest.mark.parametrize("key", ["dataset: german", "datasets: [german]"])
-def test_a_run_names_its_encoding_in_one_line_and_in_its_report(cli, key, stated, encoding):
+def test_a_run_names_its_encoding_in_one_line_and_in_its_report(
+    cli, undrawn, key, stated, encoding
+):
     Path("study.yaml").write_text(f"{key}\nmethod: labels\n{stated}")
     result = cli("run study.yaml --splits 1 --jobs 1")
     assert f"19 features, 6 numeric and 13 categorical; {encoding} encoding" in result.err

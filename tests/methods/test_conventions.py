@@ -39,11 +39,14 @@ def with_groups(model):
     name = f"Grouped{type(model).__name__}"
     bases = AlternatingGroups, type(model)
     globals().setdefault(name, type(name, bases, {"__module__": __name__}))
-    return globals()[name](**model.get_params(deep=False))
+    params = model.get_params(deep=False)
+    if "max_gap" in params:  # the checks' tables are tiny, and the search for a gap of 0 is long
+        params["max_gap"] = 0.1
+    return globals()[name](**params)
 
 
 @parametrize_with_checks(
-    [*map(with_groups, [*ESTIMATORS, fairens.ParityClassifier()]), fairens.ScoreClassifier()]
+    [*map(with_groups, [*ESTIMATORS, fairens.ParityClassifier(cv=2)]), fairens.ScoreClassifier()]
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

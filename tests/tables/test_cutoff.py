@@ -14,7 +14,7 @@ from fairens.tables.cutoff import read_cutoff
 from fairens.tables.options import ColumnOptions
 from fairens.tables.table import Table
 
-pytestmark = pytest.mark.usefixtures("command_words")
+pytestmark = pytest.mark.usefixtures("command_words", "undrawn")
 PERCENT, DOLLARS, COMMAS = ["9.5%", "12.31%"], ["$40,000", "$51,250.50"], ["0,25", "1.300,5"]
 
 
