@@ -159,9 +159,8 @@ def _contest(
 
     def opponent(curve: Curve) -> Curve | None:
         """The reference; or the best other curve that needs the group no more than this does."""
-        if stated:
-            reference = next((other for other in stated if other in family), stated[0])
-            return None if reference is curve else reference
+        if stated and curve not in stated:
+            return next((other for other in stated if other in family), stated[0])
         barred = group_aware if group_aware.isdisjoint(curve.rows) else set()
         return next((c for c in order if c is not curve and barred.isdisjoint(c.rows)), None)
 

@@ -106,8 +106,8 @@ def test_wins_and_losses_have_margins_against_a_rival_that_needs_no_group(
 def test_all_are_tested_against_the_reference_at_an_equal_gap(at_a_tenth):
     curves = {"a": [(0.1, 0.8)], "b": [(0.01, 0.7)], "ours": [(0.05, 0.82), (0.2, 0.88)]}
     board = planted(curves, leaderboard={}, reference="a").leaderboard.set_index("method")
-    assert board["against"].to_dict() == {"ours": "a", "a": "", "b": "a"}
-    assert board["margin"][["ours", "b"]].tolist() == pytest.approx([0.04, -0.1])
+    assert board["against"].to_dict() == {"ours": "a", "a": "ours", "b": "a"}
+    assert board["margin"][["ours", "a", "b"]].tolist() == pytest.approx([0.04, -0.04, -0.1])
 
     results = planted(curves, reference="ours")
     table = results.comparisons.set_index(["metric", "method"])
