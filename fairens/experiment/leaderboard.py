@@ -171,7 +171,10 @@ def _contest(
         for curve, other in zip(order, opponents, strict=True)
     ]
     p_behind = holm([nan, *(paired_test(lead, plan.overlap) for lead in behind[1:])])
-    p_margins = holm([paired_test(lead, plan.overlap) for lead in margins])
+    # Two methods that are set against each other make one test.
+    pairs = [frozenset(pair) for pair in zip(order, opponents, strict=True)]
+    tests = dict(zip(pairs, (paired_test(lead, plan.overlap) for lead in margins), strict=True))
+    p_margins = dict(zip(tests, holm(list(tests.values())), strict=True))
     for at, (curve, other) in enumerate(zip(order, opponents, strict=True)):
         reading = readings[curve]
         yield {
@@ -188,7 +191,7 @@ def _contest(
             "against": other.label if other else "",
             "margin": margins[at].mean(),
             "margin_error": float(margin_of_error(margins[at], plan.overlap)),
-            "p_margin": p_margins[at],
+            "p_margin": p_margins[pairs[at]],
         }
 
 

@@ -108,6 +108,9 @@ def test_all_are_tested_against_the_reference_at_an_equal_gap(at_a_tenth):
     board = planted(curves, leaderboard={}, reference="a").leaderboard.set_index("method")
     assert board["against"].to_dict() == {"ours": "a", "a": "ours", "b": "a"}
     assert board["margin"][["ours", "a", "b"]].tolist() == pytest.approx([0.04, -0.04, -0.1])
+    # Of the two tests, b's has no spread and so comes first. The other is then adjusted no further.
+    t = 0.04 / (WOBBLE.std(ddof=1) * np.sqrt(1 / 3 + 0.25))
+    assert board["p_margin"][["ours", "a"]].tolist() == pytest.approx([2 * stats.t.sf(t, 2)] * 2)
 
     results = planted(curves, reference="ours")
     table = results.comparisons.set_index(["metric", "method"])

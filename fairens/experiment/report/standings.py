@@ -22,7 +22,7 @@ KEY = (
 )
 MARGINS = (
     "A margin is the method's accuracy less the other's at the same gap, in points, with half its "
-    "95% interval. The paired tests have Holm's adjustment among the methods of one dataset."
+    "95% interval. The paired tests have Holm's adjustment among the pairs on one dataset."
 )
 
 
