@@ -174,6 +174,13 @@ def test_linear_post_keeps_its_bound_on_new_rows(criterion):
     assert gaps[0] < 0.05 < gaps[1]
 
 
+def test_with_no_bound_linear_posts_scores_rank_as_its_learners_do():
+    X, y, group = biased(2000)
+    scores = LinearPost(max_gap=1).fit(X, y, group).decision_function(X)
+    plain = LogisticRegression().fit(X, y).predict_proba(X)[:, 1]
+    assert scores == pytest.approx(2 * plain - 1, abs=0.03)
+
+
 @pytest.mark.parametrize("rival", [LinearPost, OxonFair])
 def test_a_learner_of_two_classes_serves_for_three_groups(rival):
     pytest.importorskip("oxonfair")

@@ -55,9 +55,11 @@ class LinearPost(Peer):
         return copy(self).set_params(max_gap=max_gap)._choose()
 
     def predict(self, X: Any) -> Any:
+        return self.classes_[(self.decision_function(X) > 0).astype(np.intp)]
+
+    def decision_function(self, X: Any) -> Floats:
         risks = self._risks(self.label_model_.probabilities(X))
-        selected = risks + self.prices_ @ self.cell_model_.probabilities(X) < 0
-        return self.classes_[selected.astype(np.intp)]
+        return -risks - self.prices_ @ self.cell_model_.probabilities(X)
 
     def _choose(self) -> Self:
         self.prices_ = prices(self.risks_, self.memberships_, self.compared_, self.max_gap)
