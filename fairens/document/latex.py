@@ -112,7 +112,8 @@ def _cell(cell: str) -> str:
 
 def _escape(text: str) -> str:
     plain = "".join(map(_character, " ".join(printable(text).split())))
-    return re.sub(r"(?<=\w)\{-\}(?=\w)", "-", plain)
+    hyphened = re.sub(r"(?<=\w)\{-\}(?=\w)", "-", plain)
+    return re.sub(r"(?<![^ (])\{-\}(?=\d)", "$-$", hyphened)
 
 
 def _character(character: str) -> str:

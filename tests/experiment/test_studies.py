@@ -130,6 +130,12 @@ def test_latex_keeps_users_text_as_text():
     assert text.count(r"\toprule") == text.count(r"\bottomrule") == 2
 
 
+def test_latex_sets_a_minus_sign_before_a_number_and_a_hyphen_inside_a_name():
+    grid = Grid(["a", "b"], [["k-5", "-0.60 (-1.2 to 0.3)"]])
+    text = to_latex(Document("signs", [], [], [grid]))
+    assert "k-5 & $-$0.60 ($-$1.2 to 0.3)" in text
+
+
 def test_latex_cuts_a_wide_table_and_loses_no_cell():
     cells = [Number(at / 10, 0.01) for at in range(9)]
     grid = Grid(["method", *"abcdefghi", "notes"], [["x", *cells, "why"]], range(1, 10), notes=True)
