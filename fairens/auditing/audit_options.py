@@ -7,6 +7,7 @@ from fairens.errors import InputError
 from fairens.fairness.goal import Bounds
 from fairens.spelling import option
 from fairens.tables.options import ColumnOptions, Texts
+lazy from fairens.tables.names import is_logarithm
 
 DECISIONS = ("prediction", "stage", "selected", "score")
 INQUIRIES = ("drivers", "proxies", "situation", "subgroups")
@@ -74,6 +75,12 @@ class AuditOptions(ColumnOptions):
             raise InputError(
                 f"{option('max_gap')} bounds rates; bound an {option('amount')} by the ratio of "
                 f"its means, as in {option('min_ratio', 0.95)}"
+            )
+        if bounds.min_ratio is not None and (logged := list(filter(is_logarithm, self.amount))):
+            raise InputError(
+                f"by its name, {logged[0]!r} is a logarithm, whose ratio of means would hide "
+                f"nearly any gap from {option('min_ratio')}; audit the amount itself, or rename "
+                "the column if it is no logarithm"
             )
 
     @property

@@ -27,6 +27,7 @@ from fairens.spelling import option
 from fairens.tables import roles
 from fairens.tables.cutoff import read_cutoff
 from fairens.tables.features import assumed_of_numbers, infer_features, read_features
+from fairens.tables.names import is_logarithm
 from fairens.tables.people import find_people, read_audited_table
 from fairens.tables.roles import Outcome
 from fairens.tables.table import Table, name_lines
@@ -192,6 +193,11 @@ class _Reader:
     def amounts(self) -> Iterator[AuditedOutcome]:
         for name in dict.fromkeys(map(self.table.find, self.options.amount)):
             values, _, _, unit = self.table.cells(name).numbers()
+            if is_logarithm(name):
+                self.notices.append(
+                    f"By its name, {name!r} is a logarithm. Read its gap, which is in log points: "
+                    "a ratio of such means says nothing."
+                )
             phrases = f"a low {name!r}", f"a high {name!r}"
             outcome = self._outcome(name, values, SIDES, phrases, self._side != 0)
             yield replace(outcome, sample=replace(outcome.sample, labels=None), unit=unit or "")

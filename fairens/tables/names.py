@@ -20,6 +20,7 @@ PLACE_CODE = re.compile(rf"(.* )?{_ANY['place_code']}{_CODE_OF}")
 PLACE_OR_NAME = re.compile(
     rf"(?!.*\b(at|in|since)\b)(.* )?({_ANY['place_or_name']}{_CODE_OF}|{_ANY['place_code']}( .*)?)"
 )
+LOGARITHM = re.compile(rf"{_ANY['logarithm']} .*|.* {_ANY['logarithm']}|l(n|og)?{_ANY['pay']}s?")
 
 PROTECTED_VALUES: list[list[list[str]]] = _WORDS["values"]["protected"]
 PROTECTED_INITIALS: list[list[str]] = _WORDS["values"]["initials"]
@@ -30,6 +31,10 @@ def name_words(name: str) -> str:
     """A column's name as words in lower case: 'StaffNumber' gives 'staff number'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
     return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
+
+
+def is_logarithm(name: str) -> bool:
+    return bool(LOGARITHM.fullmatch(name_words(name)))
 
 
 def is_place(name: str) -> bool:

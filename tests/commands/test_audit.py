@@ -343,3 +343,14 @@ def test_many_dates_are_gathered_into_periods(audit, step, form, parts):
     table = pd.DataFrame({"g": list("ab") * 200, "p": [1, 1, 0, 0] * 100, "when": when})
     found = audit(table, "--within when").data["within"]
     assert [each["value"] for each in found] == [*parts, "(blank)"]
+
+
+@pytest.mark.parametrize(
+    ("name", "logged"),
+    [("ln_pay", True), ("WageLog", True), ("lwage", True), ("logins", False), ("wage", False)],
+)
+def test_a_bound_on_the_ratio_of_logarithms_is_refused(audit, name, logged):
+    table = pd.DataFrame({"g": list("ab") * 50, name: np.log([40e3, 50e3, 41e3, 51e3] * 25)})
+    base = f"audit t.csv --amount {name} --group g"
+    assert ("in log points" in audit(table, base=base).err) == logged
+    assert audit(table, "--min-ratio 0.95", base).code == 2 * logged
