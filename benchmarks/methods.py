@@ -2,7 +2,8 @@
 
 Each cell is fairens's time to fit on four fifths of the rows and predict the rest, its process's
 peak memory, and how many times as fast it is as the plain version. One thread on each side, each
-in its own process. Work that its growth so far puts above 45 seconds is not run.
+in its own process. Work that its growth so far puts above 45 seconds is not run. The two accuracies
+are not at an equal gap: the suite peer_accuracy compares those.
 """
 
 import json
