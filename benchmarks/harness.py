@@ -55,7 +55,8 @@ def run_process(
             with suppress(psutil.Error):
                 family = [process, *process.children()]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
-            time.sleep(0.005)
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0.03)  # to look more often would take much of a core from the work
         seconds = time.perf_counter() - start
         out.seek(0), err.seek(0)
         if process.returncode:

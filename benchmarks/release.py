@@ -18,9 +18,7 @@ WORK = {
     "fit on census": [FIT],
     "compare on census": [COMPARE],
     "audit of census as .xlsx": [["audit", "table.xlsx", *ROLES[1:], "--prediction", "income"]],
-    "the six experiments, on ten splits": [
-        ["run", "--skip-unavailable", "--splits", "10", *EXPERIMENTS]
-    ],
+    "make reproduce": [["run", "--skip-unavailable", *EXPERIMENTS], ["verify"]],
 }
 
 
