@@ -114,6 +114,25 @@ def test_a_tighter_bound_gives_no_wider_gap(table):
     assert not (curve["bound_met"] & (curve["verdict"] == "exceeds")).any()
 
 
+@pytest.mark.parametrize("bound", [{"max_gap": 0.02}, {"min_ratio": 0.95}], ids=["gap", "ratio"])
+def test_a_tiny_groups_luck_does_not_weaken_the_correction_between_large_ones(bound):
+    def table(rows, seed):
+        random = np.random.default_rng(seed)
+        behind = random.random(rows) < 0.4
+        X = random.normal(size=(rows, 6)) + np.outer(behind, [-0.45, 0, 0, 1, 0, 0])
+        return X, X[:, :3] @ [1.5, 1, 0.5] + random.logistic(size=rows) > 0, behind.astype(int)
+
+    (fresh, _, behind), widenings = table(20_000, 99), []
+    for seed in range(20):
+        X, y, two = table(2000, seed)
+        three = two.copy()
+        three[np.flatnonzero(two == 0)[:32]] = 2
+        model = ParityClassifier(LogisticRegression(), **bound)
+        gaps = [gap(model.fit(X, y, own).predict(fresh), behind) for own in (two, three)]
+        widenings.append(np.diff(np.abs(gaps)))
+    assert np.mean(widenings) < 0.002
+
+
 def test_a_large_gap_by_age_is_nearly_closed_on_the_census():
     data = fairens.load_dataset("census")
     young, features = data.features["age"].to_numpy() < 30, data.features.drop(columns="age")

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairens.fairness.constraints import Constraint
+from fairens.fairness.estimates import Estimates
 from fairens.fairness.goal import Goal
 from fairens.fairness.groups import Floats, Groups, Indices
 from fairens.fairness.judging import ROUNDING, Judgement, Verdict, judge_estimates, overall_verdict
@@ -53,6 +54,14 @@ class Evidence:
     def excess(self) -> float:
         """How far the widest gap, or the lowest ratio, lies beyond its bound."""
         return max(0, *(bound.excess(figure) for bound, figure, _ in self._observed))
+
+    @cached_property
+    def distance(self) -> float:
+        """The same as a root mean square over the pairs of groups, each weighed by its precision.
+
+        The widest gap is mostly the smallest group's luck, so it is no guide to the better rule.
+        """
+        return max(_distance(constraint, measured) for constraint, measured in self.measured)
 
     @property
     def slack(self) -> float:
@@ -148,6 +157,15 @@ class Evidence:
         if self.goal.confidence is None:
             return unrefuted(judgement) and not np.isnan(judgement.observed)
         return confirmed(replace(judgement, level=self.level))
+
+
+def _distance(constraint: Constraint, measured: Estimates) -> float:
+    rates, sizes = measured.values.diagonal(), measured.sizes
+    pairs = np.array(np.triu_indices(len(rates), 1))
+    low, high = np.sort((rates if constraint.favourable else 1 - rates)[pairs], axis=0)
+    figures = high - low if constraint.bound.measure == "gap" else low / np.where(high, high, 1)
+    excess, precision = constraint.bound.excess(figures).clip(0), 1 / (1 / sizes[pairs]).sum(axis=0)
+    return float(np.sqrt(precision @ excess**2 / (precision.sum() or 1)))
 
 
 def confidence_level(targets: Targets, goal: Goal) -> float:

@@ -97,9 +97,9 @@ def _nearest(solutions: list[Solution]) -> Solution:
 
     Whether one keeps them takes tests, so that is asked of as few as can be.
     """
-    ranked = sorted((solution.evidence for solution in solutions), key=lambda own: own.excess)
+    ranked = sorted((solution.evidence for solution in solutions), key=lambda own: own.distance)
     least = next((own for own in ranked if own.kept), ranked[0])
-    near = (solution for solution in solutions if solution.evidence.excess <= least.excess + TIE)
+    near = (own for own in solutions if own.evidence.distance <= least.distance + TIE)
     return next(solution for solution in near if solution.evidence.kept == least.kept)
 
 
@@ -164,7 +164,7 @@ def _attempt(data: HeldOut, aim: Goal, goal: Goal, lifted: str = "") -> Solution
         (first, *again),
         key=lambda x: (
             bool(x.breaks),
-            replace(x.evidence, goal=aim).excess // TIE,
+            replace(x.evidence, goal=aim).distance // TIE,
             -x.evidence.accuracy,
         ),
     )
