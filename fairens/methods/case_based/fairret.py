@@ -115,18 +115,18 @@ class _Searches:
 
     def __init__(self, cases: Floats, queries: Floats, k: int) -> None:
         self._cases, self._queries, self._k = cases, queries, k
-        self._stretches = np.empty((0, cases.shape[1]))
-        self._answers: deque[Indices] = deque(maxlen=REMEMBERED)
+        self._past: deque[tuple[Floats, Indices]] = deque(maxlen=REMEMBERED)
 
     def under(self, weights: Floats) -> Indices:
         stretch, likely = np.sqrt(weights), None
-        if self._answers:  # the answer under the most alike weights gives the search a head start
-            likely = self._answers[abs(self._stretches - stretch).sum(axis=1).argmin()]
+        if self._past:  # the answer under the most alike weights gives the search a head start
+            stretches, answers = zip(*self._past, strict=True)
+            likely = answers[abs(stretch - stretches).sum(axis=1).argmin()]
         read = np.flatnonzero(stretch) if stretch.any() else [0]  # the swarm mutes many columns
         cases, queries = (x.take(read, 1) * stretch[read] for x in (self._cases, self._queries))
-        self._answers.append(NeighborSearch(cases).query(queries, self._k, likely))
-        self._stretches = np.vstack([self._stretches, stretch])[-REMEMBERED:]
-        return self._answers[-1]
+        neighbors = NeighborSearch(cases).query(queries, self._k, likely)
+        self._past.append((stretch, neighbors))
+        return neighbors
 
 
 def pareto_swarm(
